@@ -1,0 +1,137 @@
+// Package catalog is the durable half of an index, in Badger: the entries by
+// path, the record of each content, and the outbox of the text index.
+//
+// Changes are queued and return at once. One goroutine commits them in order, so
+// after a crash the catalog holds some prefix of them. Reads of content records
+// see queued changes; the other reads are for start-up and upkeep.
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/dgraph-io/badger/v4"
+	"github.com/dgraph-io/badger/v4/options"
+)
+
+// Catalog is safe for concurrent use.
+type Catalog struct {
+	db      *badger.DB
+	failed  func(error)
+	stopped chan struct{}
+
+	// Serials, Docs and Sequences give out entry ids, document numbers and
+	// outbox sequence numbers.
+	Serials, Docs, Sequences *Counter
+
+	mu              sync.Mutex
+	changed         sync.Cond
+	queue           []change
+	queued, written uint64 // changes ever
+	unwritten       map[string]*write
+	closing         bool
+	err             error
+}
+
+// Open opens the catalog in dir, making it if need be, and finishes a folder move
+// that was cut short. If a later commit fails, failed is called, once.
+func Open(dir string, failed func(error)) (*Catalog, error) {
+	if err := removeEmptyLogs(dir); err != nil {
+		return nil, err
+	}
+	// The defaults take 730 MB for a million keys. The memtable size is part of
+	// the format: Badger ends the process on a log from a larger one.
+	db, err := badger.Open(badger.DefaultOptions(dir).
+		WithMemTableSize(8 << 20).WithNumMemtables(2).WithValueLogFileSize(16 << 20).
+		WithBlockCacheSize(0).WithCompression(options.None).WithDetectConflicts(false).
+		WithNumCompactors(2).WithNumLevelZeroTables(2).WithMetricsEnabled(false).WithLogger(nil).
+		WithChecksumVerificationMode(options.OnTableRead))
+	if err != nil {
+		return nil, fmt.Errorf("opening the catalog: %w", err)
+	}
+	c := &Catalog{db: db, failed: failed, stopped: make(chan struct{}), unwritten: map[string]*write{}}
+	c.changed.L = &c.mu
+	c.Serials, c.Docs, c.Sequences = c.counter("serial"), c.counter("doc"), c.counter("sequence")
+	if err := errors.Join(c.Serials.load(), c.Docs.load(), c.Sequences.load(), c.resumeMove()); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	go c.commitLoop()
+	return c, nil
+}
+
+// removeEmptyLogs clears what a kill between creating and sizing a log leaves
+// behind, on which Badger fails to open.
+func removeEmptyLogs(dir string) error {
+	files, err := os.ReadDir(dir)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	for _, file := range files {
+		ext := filepath.Ext(file.Name())
+		if info, infoErr := file.Info(); infoErr == nil && info.Size() == 0 && (ext == ".mem" || ext == ".vlog") {
+			err = errors.Join(err, os.Remove(filepath.Join(dir, file.Name())))
+		}
+	}
+	return err
+}
+
+// Sync returns when every earlier change would survive a power cut.
+func (c *Catalog) Sync() error {
+	if err := c.Await(0); err != nil {
+		return err
+	}
+	return c.db.Sync()
+}
+
+// Close commits what is queued and closes the catalog.
+func (c *Catalog) Close() error {
+	c.Serials.release()
+	c.Docs.release()
+	c.Sequences.release()
+	c.mu.Lock()
+	c.closing = true
+	c.changed.Broadcast()
+	c.mu.Unlock()
+	<-c.stopped
+	return errors.Join(c.err, c.db.Close())
+}
+
+// get returns the value of a key, or nil.
+func (c *Catalog) get(key []byte) (value []byte, err error) {
+	c.mu.Lock()
+	w := c.unwritten[string(key)]
+	c.mu.Unlock()
+	if w != nil {
+		return w.value, nil
+	}
+	err = c.db.View(func(txn *badger.Txn) error {
+		item, err := txn.Get(key)
+		if err == nil {
+			value, err = item.ValueCopy(nil)
+		}
+		return err
+	})
+	if errors.Is(err, badger.ErrKeyNotFound) {
+		return nil, nil
+	}
+	return value, err
+}
+
+// each visits the committed keys that have a prefix, in order. Key and value are
+// valid during the call only.
+func (c *Catalog) each(prefix []byte, visit func(key, value []byte) error) error {
+	return c.db.View(func(txn *badger.Txn) error {
+		it := txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
+		defer it.Close()
+		for it.Rewind(); it.Valid(); it.Next() {
+			item := it.Item()
+			if err := item.Value(func(value []byte) error { return visit(item.Key(), value) }); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,72 @@
+package catalog
+
+import "encoding/binary"
+
+// Content returns the record of a document. Its Doc is 0 if there is none.
+func (c *Catalog) Content(doc uint32) (Content, error) {
+	value, err := c.get(keyOfDoc(doc))
+	if value == nil {
+		return Content{}, err
+	}
+	return decodeContent(value)
+}
+
+// Find returns the record with this key. Its Doc is 0 if there is none.
+func (c *Catalog) Find(key Key) (Content, error) {
+	value, err := c.get(key.bytes())
+	if value == nil {
+		return Content{}, err
+	}
+	d := decoder{rest: value}
+	return c.Content(uint32(d.number()))
+}
+
+// Contents visits the committed content records.
+func (c *Catalog) Contents(visit func(Content) error) error {
+	return c.each([]byte{contentKey}, func(_, value []byte) error {
+		content, err := decodeContent(value)
+		if err != nil {
+			return err
+		}
+		return visit(content)
+	})
+}
+
+// PutContent stores a record, in one transaction with the outbox rows given.
+func (c *Catalog) PutContent(content Content, rows ...Row) {
+	c.enqueue(change{writes: withRows(rows,
+		write{keyOfDoc(content.Doc), content.encode()},
+		write{content.bytes(), encode([]uint64{uint64(content.Doc)})},
+	)})
+}
+
+// DeleteContent removes a record, in one transaction with the outbox rows given.
+func (c *Catalog) DeleteContent(content Content, rows ...Row) {
+	c.enqueue(change{writes: withRows(rows, write{key: keyOfDoc(content.Doc)}, write{key: content.bytes()})})
+}
+
+func withRows(rows []Row, writes ...write) []write {
+	for _, row := range rows {
+		writes = append(writes, write{keyOfRow(row.Sequence), encode([]uint64{uint64(row.Doc)})})
+	}
+	return writes
+}
+
+// Outbox returns the rows that are not acknowledged, oldest first.
+func (c *Catalog) Outbox() ([]Row, error) {
+	var rows []Row
+	err := c.each([]byte{outboxKey}, func(key, value []byte) error {
+		if len(key) != len(keyOfRow(0)) {
+			return ErrDamaged
+		}
+		d := decoder{rest: value}
+		rows = append(rows, Row{Sequence: binary.BigEndian.Uint64(key[1:]), Doc: uint32(d.number())})
+		return d.err
+	})
+	return rows, err
+}
+
+// Acknowledge removes a row, once the text index has its document durably.
+func (c *Catalog) Acknowledge(row Row) {
+	c.enqueue(change{writes: []write{{key: keyOfRow(row.Sequence)}}})
+}

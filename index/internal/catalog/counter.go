@@ -1,0 +1,62 @@
+package catalog
+
+import "sync"
+
+// lease is how many numbers one synced write reserves.
+const lease = 4096
+
+// Counter gives out numbers from 1 up, and none twice, even after a power cut:
+// a number is reserved on disk before anything else can have stored it.
+type Counter struct {
+	catalog *Catalog
+	key     []byte
+
+	mu          sync.Mutex
+	next, limit uint64
+}
+
+func (c *Catalog) counter(name string) *Counter {
+	return &Counter{catalog: c, key: append([]byte{numbersKey}, name...), next: 1, limit: 1}
+}
+
+func (n *Counter) load() error {
+	value, err := n.catalog.get(n.key)
+	if value == nil {
+		return err
+	}
+	d := decoder{rest: value}
+	n.next = d.number()
+	n.limit = n.next
+	return d.err
+}
+
+// Next returns a new number. If the reservation fails, so does the catalog.
+func (n *Counter) Next() uint64 {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.next == n.limit {
+		n.limit += lease
+		b := batch{db: n.catalog.db, writes: n.writes()}
+		err := b.commit()
+		if err == nil {
+			err = n.catalog.db.Sync()
+		}
+		if err != nil {
+			n.catalog.enqueue(change{subtree: func() error { return err }})
+		}
+	}
+	n.next++
+	return n.next - 1
+}
+
+func (n *Counter) writes() []write { return []write{{n.key, encode([]uint64{n.limit})}} }
+
+// release gives back the numbers that were reserved but not used.
+func (n *Counter) release() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.limit > n.next {
+		n.limit = n.next
+		n.catalog.enqueue(change{writes: n.writes()})
+	}
+}

@@ -1,0 +1,87 @@
+package catalog
+
+import "bytes"
+
+// longestKey is Badger's limit. An entry with a longer path is not stored, so
+// each start finds it anew.
+const longestKey = 65000
+
+// Entries visits every entry, each folder before what it holds.
+func (c *Catalog) Entries(visit func(path string, e Entry)) error {
+	return c.each([]byte{pathKey}, func(key, value []byte) error {
+		e, err := decodeEntry(value)
+		if err == nil {
+			visit(string(key[1:]), e)
+		}
+		return err
+	})
+}
+
+// Put stores the entry at a path.
+func (c *Catalog) Put(path string, e Entry) {
+	if len(path) < longestKey {
+		c.enqueue(change{writes: []write{{keyOfPath(path), e.encode()}}})
+	}
+}
+
+// Delete removes the entry at a path and, for a folder, all that is below it.
+func (c *Catalog) Delete(path string, isFolder bool) {
+	if len(path) >= longestKey {
+		return
+	}
+	ch := change{writes: []write{{key: keyOfPath(path)}}}
+	if isFolder {
+		ch.subtree = func() error {
+			b := batch{db: c.db}
+			err := c.each(keyOfPath(path+"/"), func(key, _ []byte) error { return b.add(write{key: bytes.Clone(key)}) })
+			if err != nil {
+				return err
+			}
+			return b.commit()
+		}
+	}
+	c.enqueue(ch)
+}
+
+// Move stores an entry at a new path, which is free. A folder's keys are too
+// many for one transaction, so its move is first recorded as an intent.
+func (c *Catalog) Move(from, to string, e Entry, isFolder bool) {
+	if len(from) >= longestKey || len(to) >= longestKey {
+		c.Delete(from, isFolder)
+		c.Put(to, e)
+		return
+	}
+	ch := change{writes: []write{{key: keyOfPath(from)}, {keyOfPath(to), e.encode()}}}
+	if isFolder {
+		ch.writes = append(ch.writes, write{[]byte{moveKey}, encode(nil, from, to)})
+		ch.subtree = c.resumeMove
+	}
+	c.enqueue(ch)
+}
+
+func (c *Catalog) resumeMove() error {
+	intent, err := c.get([]byte{moveKey})
+	if intent == nil {
+		return err
+	}
+	d := decoder{rest: intent}
+	from, to := keyOfPath(d.text()+"/"), d.text()+"/"
+	if d.err != nil {
+		return d.err
+	}
+	b := batch{db: c.db}
+	err = c.each(from, func(key, value []byte) error {
+		old, moved := write{key: bytes.Clone(key)}, append(keyOfPath(to), key[len(from):]...)
+		if len(moved) > longestKey {
+			return b.add(old)
+		}
+		return b.add(old, write{moved, bytes.Clone(value)})
+	})
+	if err == nil {
+		err = b.add(write{key: []byte{moveKey}})
+	}
+	if err != nil {
+		return err
+	}
+	return b.commit()
+}

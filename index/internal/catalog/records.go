@@ -1,0 +1,145 @@
+package catalog
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"dowsefs/index/internal/textstore"
+	"dowsefs/index/internal/tree"
+	"dowsefs/query"
+)
+
+// The first byte of each key. Numbers in keys are big-endian; a value is its
+// fields in order, numbers as varints and strings behind their length.
+const (
+	pathKey    = 'p' // and a path: an Entry
+	contentKey = 'c' // and a document number: a Content
+	digestKey  = 'h' // and a Key: its document number
+	outboxKey  = 'o' // and a sequence number: a document number
+	moveKey    = 'm' // the two paths of an unfinished folder move
+	numbersKey = 'n' // and a counter's name: a number above all that it gave out
+)
+
+// ErrDamaged is the error for a catalog that cannot be understood.
+var ErrDamaged = errors.New("the catalog is damaged")
+
+// Entry is an entry of the tree, with its note spelled out.
+type Entry struct {
+	tree.Entry
+	Details tree.Note
+}
+
+// Key identifies a content and the way in which it was read.
+type Key struct {
+	// Hash is the BLAKE3 hash of the bytes that were read.
+	Hash [32]byte
+	// Method names the extractor and its version.
+	Method string
+}
+
+// Content is the record of one distinct content.
+type Content struct {
+	Key
+	Doc uint32
+	// Partial is set when Hash covers only the head of the file.
+	Partial  bool
+	Note     tree.Note
+	Text     textstore.Place
+	TextSize int64 // 0 when the content has no text
+}
+
+// Row of the outbox: bring this document up to date in the text index.
+type Row struct {
+	Sequence uint64
+	Doc      uint32
+}
+
+func keyOfPath(path string) []byte { return append([]byte{pathKey}, path...) }
+
+func keyOfDoc(doc uint32) []byte { return binary.BigEndian.AppendUint32([]byte{contentKey}, doc) }
+
+func keyOfRow(sequence uint64) []byte {
+	return binary.BigEndian.AppendUint64([]byte{outboxKey}, sequence)
+}
+
+func (k Key) bytes() []byte { return append(append([]byte{digestKey}, k.Hash[:]...), k.Method...) }
+
+func encode(numbers []uint64, texts ...string) []byte {
+	value := make([]byte, 0, 80)
+	for _, n := range numbers {
+		value = binary.AppendUvarint(value, n)
+	}
+	for _, s := range texts {
+		value = append(binary.AppendUvarint(value, uint64(len(s))), s...)
+	}
+	return value
+}
+
+// decoder reads the fields of a value and remembers whether one was missing.
+type decoder struct {
+	rest []byte
+	err  error
+}
+
+func (d *decoder) number() uint64 {
+	n, size := binary.Uvarint(d.rest)
+	if size <= 0 {
+		d.err = ErrDamaged
+		return 0
+	}
+	d.rest = d.rest[size:]
+	return n
+}
+
+func (d *decoder) text() string {
+	n := d.number()
+	if n > uint64(len(d.rest)) {
+		d.err = ErrDamaged
+		return ""
+	}
+	s := string(d.rest[:n])
+	d.rest = d.rest[n:]
+	return s
+}
+
+func (e Entry) encode() []byte {
+	return encode([]uint64{
+		e.Serial, e.Inode, uint64(e.Size), uint64(e.Modified), uint64(e.Changed), uint64(e.Born),
+		uint64(e.Doc), uint64(e.Kind), uint64(e.Flags),
+	}, e.Details.MIME, e.Details.Problem)
+}
+
+func decodeEntry(value []byte) (Entry, error) {
+	d := decoder{rest: value}
+	e := Entry{
+		Entry: tree.Entry{
+			Serial: d.number(), Inode: d.number(), Size: int64(d.number()), Modified: int64(d.number()),
+			Changed: uint32(d.number()), Born: uint32(d.number()),
+			Doc: uint32(d.number()), Kind: query.Kind(d.number()), Flags: tree.Flags(d.number()),
+		},
+		Details: tree.Note{MIME: d.text(), Problem: d.text()},
+	}
+	return e, d.err
+}
+
+func (c Content) encode() []byte {
+	var partial uint64
+	if c.Partial {
+		partial = 1
+	}
+	return encode([]uint64{
+		uint64(c.Doc), partial, uint64(c.Text.Pack), uint64(c.Text.Offset), uint64(c.Text.Length), uint64(c.TextSize),
+	}, string(c.Hash[:]), c.Method, c.Note.MIME, c.Note.Problem)
+}
+
+func decodeContent(value []byte) (Content, error) {
+	d := decoder{rest: value}
+	c := Content{
+		Doc: uint32(d.number()), Partial: d.number() == 1,
+		Text:     textstore.Place{Pack: uint32(d.number()), Offset: int64(d.number()), Length: int64(d.number())},
+		TextSize: int64(d.number()),
+	}
+	copy(c.Hash[:], d.text())
+	c.Method, c.Note = d.text(), tree.Note{MIME: d.text(), Problem: d.text()}
+	return c, d.err
+}

@@ -1,0 +1,57 @@
+package fulltext
+
+import (
+	"bytes"
+	"math"
+)
+
+const countsPage = 4096
+
+// Counts tells how often a term occurs in each document, up to 255. Document
+// numbers are never reused and so grow sparse; only pages in use take memory.
+type Counts []*[countsPage]uint8
+
+// Of returns the count of a document.
+func (c Counts) Of(doc uint32) uint8 {
+	if page := int(doc / countsPage); page < len(c) && c[page] != nil {
+		return c[page][doc%countsPage]
+	}
+	return 0
+}
+
+// Add raises the count of a document.
+func (c *Counts) Add(doc uint32, n uint64) {
+	page := int(doc / countsPage)
+	for len(*c) <= page {
+		*c = append(*c, nil)
+	}
+	if (*c)[page] == nil {
+		(*c)[page] = new([countsPage]uint8)
+	}
+	count := &(*c)[page][doc%countsPage]
+	*count = uint8(min(uint64(*count)+n, math.MaxUint8))
+}
+
+// Documents returns the number of documents with a count.
+func (c Counts) Documents() int {
+	n := 0
+	for _, page := range c {
+		if page != nil {
+			n += countsPage - bytes.Count(page[:], []byte{0})
+		}
+	}
+	return n
+}
+
+// Lower brings each count down to that in other.
+func (c Counts) Lower(other Counts) {
+	for p, page := range c {
+		if page == nil || p >= len(other) || other[p] == nil {
+			c[p] = nil
+			continue
+		}
+		for i, n := range other[p] {
+			page[i] = min(page[i], n)
+		}
+	}
+}

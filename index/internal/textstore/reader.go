@@ -1,0 +1,101 @@
+package textstore
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// ErrLost is the error for a text that is not at its place, or is damaged.
+var ErrLost = errors.New("the stored text is lost")
+
+var decoder = sync.OnceValue(func() *zstd.Decoder {
+	d, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(blockSize), zstd.WithDecoderLowmem(false))
+	if err != nil {
+		panic(err) // the options are constants
+	}
+	return d
+})
+
+// Reader reads texts on one goroutine. It keeps the last pack open.
+type Reader struct {
+	store       *Store
+	pack        uint32
+	file        *os.File
+	block, text []byte
+}
+
+// Reader returns a reader, which the caller closes.
+func (s *Store) Reader() *Reader { return &Reader{store: s} }
+
+// Close closes the open pack.
+func (r *Reader) Close() {
+	if r.file != nil {
+		_ = r.file.Close()
+		r.file = nil
+	}
+}
+
+// Read passes a text to visit, a block at a time, until visit returns false. The
+// block is valid during the call only.
+func (r *Reader) Read(place Place, visit func(text []byte, last bool) bool) error {
+	if r.file == nil || r.pack != place.Pack {
+		r.Close()
+		file, err := os.Open(r.store.path(place.Pack))
+		if err != nil {
+			return lost(err)
+		}
+		r.pack, r.file = place.Pack, file
+	}
+	for at, end := place.Offset, place.Offset+place.Length; at < end; {
+		frame, err := r.frame(at, end)
+		if err != nil {
+			return lost(err)
+		}
+		if r.text, err = decoder().DecodeAll(frame, r.text[:0]); err != nil || len(r.text) == 0 {
+			return fmt.Errorf("%w: a block of pack %d does not unpack", ErrLost, r.pack)
+		}
+		if at += 4 + int64(len(frame)); !visit(r.text, at == end) {
+			break
+		}
+	}
+	return nil
+}
+
+// frame reads the block at an offset; for most texts, in one system call.
+func (r *Reader) frame(at, end int64) ([]byte, error) {
+	const guess = 32 << 10
+	have := int(min(end-at, guess))
+	r.block = slices.Grow(r.block[:0], guess)[:have]
+	if _, err := r.file.ReadAt(r.block, at); err != nil {
+		return nil, err
+	}
+	if have < 4 {
+		return nil, io.EOF
+	}
+	size := 4 + int64(binary.LittleEndian.Uint32(r.block))
+	if size > min(end-at, 2*blockSize) {
+		return nil, io.EOF
+	}
+	if missing := int(size) - have; missing > 0 {
+		r.block = slices.Grow(r.block, missing)[:size]
+		if _, err := r.file.ReadAt(r.block[have:], at+int64(have)); err != nil {
+			return nil, err
+		}
+	}
+	return r.block[4:size], nil
+}
+
+func lost(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w: %w", ErrLost, err)
+	}
+	return err
+}

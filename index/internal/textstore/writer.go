@@ -1,0 +1,114 @@
+package textstore
+
+import (
+	"encoding/binary"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+var encoder = sync.OnceValue(func() *zstd.Encoder {
+	e, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(blockSize))
+	if err != nil {
+		panic(err) // the options are constants
+	}
+	return e
+})
+
+// Writer appends texts to a pack that it has to itself.
+type Writer struct {
+	store       *Store
+	pack        uint32
+	file        *os.File
+	start, end  int64 // of the text being written
+	text, block []byte
+}
+
+// Writer returns a writer, to be released once the catalog has the places of its
+// texts: until then their pack cannot be sealed.
+func (s *Store) Writer() (*Writer, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var w *Writer
+	if n := len(s.idle); n > 0 {
+		w, s.idle = s.idle[n-1], s.idle[:n-1]
+	} else {
+		s.last++
+		file, err := os.OpenFile(s.path(s.last), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return nil, err
+		}
+		w = &Writer{store: s, pack: s.last, file: file, text: make([]byte, 0, blockSize)}
+	}
+	s.busy[w.pack] = true
+	return w, nil
+}
+
+// Write adds to the current text.
+func (w *Writer) Write(text []byte) (int, error) {
+	for rest := text; len(rest) > 0; {
+		n := min(len(rest), blockSize-len(w.text))
+		w.text, rest = append(w.text, rest[:n]...), rest[n:]
+		if len(w.text) == blockSize {
+			if err := w.flush(); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return len(text), nil
+}
+
+func (w *Writer) flush() error {
+	if len(w.text) == 0 {
+		return nil
+	}
+	w.block = encoder().EncodeAll(w.text, append(w.block[:0], 0, 0, 0, 0))
+	binary.LittleEndian.PutUint32(w.block, uint32(len(w.block)-4))
+	w.text = w.text[:0]
+	n, err := w.file.WriteAt(w.block, w.end)
+	w.end += int64(n)
+	return err
+}
+
+// Finish ends the current text and returns its place.
+func (w *Writer) Finish() (Place, error) {
+	if err := w.flush(); err != nil {
+		return Place{}, err
+	}
+	place := Place{Pack: w.pack, Offset: w.start, Length: w.end - w.start}
+	w.start = w.end
+	w.store.mu.Lock()
+	defer w.store.mu.Unlock()
+	w.store.dirty[w.pack] = true
+	return place, nil
+}
+
+// Copy writes a stored text again and returns its new place.
+func (w *Writer) Copy(from Place) (Place, error) {
+	file, err := os.Open(w.store.path(from.Pack))
+	if err != nil {
+		return Place{}, err
+	}
+	defer file.Close()
+	n, err := io.Copy(io.NewOffsetWriter(w.file, w.end), io.NewSectionReader(file, from.Offset, from.Length))
+	if w.end += n; err != nil {
+		return Place{}, err
+	}
+	return w.Finish()
+}
+
+// Release gives the writer back, dropping an unfinished text.
+func (w *Writer) Release() {
+	w.text, w.end = w.text[:0], w.start
+	s := w.store
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.busy, w.pack)
+	if w.end < packSize {
+		s.idle = append(s.idle, w)
+	} else {
+		_ = w.file.Close() // Sync reports what did not reach the disk
+	}
+}

@@ -1,0 +1,157 @@
+package tree
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/bits-and-blooms/bitset"
+)
+
+// Get returns an entry, which only [Tree.Set] may change.
+func (t *Tree) Get(id ID) *Entry { return &t.node(id).Entry }
+
+// Live reports whether id is in the tree.
+func (t *Tree) Live(id ID) bool { return t.live.Test(uint(id)) }
+
+// Counts returns the number of entries below the root.
+func (t *Tree) Counts() (folders, others int) {
+	return t.folders, int(t.live.Count()) - 1 - t.folders
+}
+
+// Parent returns the folder that holds an entry; 0 for the root.
+func (t *Tree) Parent(id ID) ID { return t.node(id).parent }
+
+// Name returns the name of an entry, valid until the tree changes.
+func (t *Tree) Name(id ID) []byte {
+	if id == Root {
+		return nil
+	}
+	return t.names.bytes(t.node(id).name)
+}
+
+// Child returns the entry with this name in a folder, or 0.
+func (t *Tree) Child(parent ID, name string) ID {
+	number := t.names.find(name)
+	if number == 0 {
+		return 0
+	}
+	for id := range t.byPlace.chain(place(parent, number)) {
+		if n := t.node(ID(id)); n.parent == parent && n.name == number {
+			return ID(id)
+		}
+	}
+	return 0
+}
+
+// Find returns the entry at a path, or 0.
+func (t *Tree) Find(path string) ID {
+	id := Root
+	for path != "" && id != 0 {
+		var name string
+		name, path, _ = strings.Cut(path, "/")
+		id = t.Child(id, name)
+	}
+	return id
+}
+
+// Path returns the path of an entry, relative to the folder top above it.
+func (t *Tree) Path(top, id ID) string {
+	size := 0
+	for at := id; at != top && at != 0; at = t.Parent(at) {
+		size += len(t.Name(at)) + 1
+	}
+	if size == 0 {
+		return ""
+	}
+	path := make([]byte, size)
+	for at := id; at != top && at != 0; at = t.Parent(at) {
+		name := t.Name(at)
+		size -= len(name) + 1
+		path[size] = '/'
+		copy(path[size+1:], name)
+	}
+	return string(path[1:])
+}
+
+// Holds reports whether id is folder or lies below it.
+func (t *Tree) Holds(folder, id ID) bool {
+	for id != folder && id != 0 {
+		id = t.Parent(id)
+	}
+	return id == folder
+}
+
+// Children yields the entries directly in a folder.
+func (t *Tree) Children(folder ID) iter.Seq[ID] {
+	return func(yield func(ID) bool) {
+		for id := t.node(folder).first; id != 0 && yield(id); {
+			id = t.node(id).nextSibling
+		}
+	}
+}
+
+// Walk yields top and all that is below it, each folder before its entries.
+func (t *Tree) Walk(top ID) iter.Seq[ID] {
+	return func(yield func(ID) bool) {
+		for id := top; yield(id); {
+			if first := t.node(id).first; first != 0 {
+				id = first
+				continue
+			}
+			for id != top && t.node(id).nextSibling == 0 {
+				id = t.Parent(id)
+			}
+			if id == top {
+				return
+			}
+			id = t.node(id).nextSibling
+		}
+	}
+}
+
+// Below returns the set of entries under a folder.
+func (t *Tree) Below(folder ID) *bitset.BitSet {
+	if folder == Root {
+		return t.live.Clone().Clear(uint(Root))
+	}
+	set := t.NewSet()
+	for id := range t.Walk(folder) {
+		set.Set(uint(id))
+	}
+	return set.Clear(uint(folder))
+}
+
+// NewSet returns an empty set with room for every entry.
+func (t *Tree) NewSet() *bitset.BitSet { return bitset.New(uint(t.used)) }
+
+// All yields every entry, the buried ones too.
+func (t *Tree) All() iter.Seq[ID] {
+	return func(yield func(ID) bool) {
+		for i := range t.live.Union(t.buried).EachSet() {
+			if !yield(ID(i)) {
+				return
+			}
+		}
+	}
+}
+
+// WithInode yields the entries that have this inode number, the buried ones too.
+func (t *Tree) WithInode(inode uint64) iter.Seq[ID] {
+	return func(yield func(ID) bool) {
+		for id := range t.byInode.chain(inode) {
+			if t.node(ID(id)).Inode == inode && !yield(ID(id)) {
+				return
+			}
+		}
+	}
+}
+
+// NameFilter returns a quick test that every entry passes whose folded name
+// contains hint, and few others do.
+func (t *Tree) NameFilter(hint string) func(ID) bool {
+	if hint == "" {
+		return func(ID) bool { return true }
+	}
+	names := t.names.mayContain(hint)
+	return func(id ID) bool { return names.Test(uint(t.node(id).name)) }
+}

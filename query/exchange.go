@@ -1,0 +1,55 @@
+package query
+
+import "time"
+
+// Caller is the user on whose behalf a search runs.
+type Caller struct {
+	UID uint32
+	// Groups holds the primary group and the supplementary ones.
+	Groups []uint32
+}
+
+// Request asks for a search.
+type Request struct {
+	// Text is the query as the user wrote it.
+	Text string
+	// Scope is the folder to search below, relative to the source; "" is its
+	// top. The path of a file searches that file alone.
+	Scope  string
+	Caller Caller
+	// Patience is how long to wait for earlier writes to become searchable.
+	Patience time.Duration
+	// Hashes asks for Hit.Hash, which costs a look-up for each hit.
+	Hashes bool
+}
+
+// Kind tells files, folders and links apart.
+type Kind uint8
+
+// The kinds of entry.
+const (
+	File Kind = iota
+	Folder
+	Link
+	Special // a device, pipe or socket
+)
+
+// Hit is an entry that matched.
+type Hit struct {
+	// Path is relative to the scope, with the bytes of each name untouched.
+	Path string
+	// ID stays with the entry across renames, saves and restarts.
+	ID       uint64
+	Kind     Kind
+	Size     int64
+	Modified time.Time
+	// Hash is the BLAKE3 hash of the content, or nil while it is unknown.
+	Hash []byte
+}
+
+// Result is the answer to a [Request].
+type Result struct {
+	Hits []Hit
+	// Gaps has a sentence for each reason why hits may be missing or stale.
+	Gaps []string
+}

@@ -1,0 +1,203 @@
+package query
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+type fieldParser func(*parser, value) (Node, error)
+
+var fields = map[string]fieldParser{
+	"text":   (*parser).textField,
+	"starts": (*parser).startsField,
+	"name":   (*parser).nameField,
+	"regex":  (*parser).regexField,
+	"in":     (*parser).inField,
+	"ext":    (*parser).extField,
+	"type":   (*parser).typeField,
+	"size":   (*parser).sizeField,
+	"date":   (*parser).dateField,
+	"sort":   (*parser).sortField,
+	"limit":  (*parser).limitField,
+	"view":   (*parser).viewField,
+}
+
+const fieldList = "text, starts, name, regex, in, ext, type, size, date, sort, limit and view"
+
+// aliases are the spellings of Everything, Recoll and Baloo.
+var aliases = map[string]string{
+	"content": "text", "filename": "name", "dir": "in", "path": "in",
+	"kind": "type", "mime": "type", "modified": "date", "dm": "date", "tags": "tag",
+}
+
+// reserved fields are refused with a colon too, so that giving them a meaning
+// changes the hits of no query.
+var reserved = []string{"owner", "tag", "is", "hash"}
+
+var classes = []string{
+	"file", "folder", "link", "text", "document", "spreadsheet", "presentation",
+	"image", "audio", "video", "archive", "mail",
+}
+
+// field consumes a field's name and sign, if the term has them.
+func (p *parser) field() (string, fieldParser, error) {
+	term := p.text[p.at:p.termEnd(p.at)]
+	rest := strings.TrimLeftFunc(term, unicode.IsLetter)
+	letters := term[:len(term)-len(rest)]
+	name := strings.ToLower(letters)
+	if alias, ok := aliases[name]; ok {
+		name = alias
+	}
+	parse, known := fields[name]
+	signed := strings.HasPrefix(rest, "=") || strings.HasPrefix(rest, ":") && !strings.HasPrefix(rest, "::")
+	fail := func(reason string) (string, fieldParser, error) {
+		return "", nil, p.fail(p.at, p.at+len(term), reason)
+	}
+	switch {
+	case known && signed:
+		p.at += len(letters) + 1
+		if closing, ok := p.partner[p.at]; ok && p.text[p.at] == '(' && name != "regex" && closing >= p.termEnd(p.at) {
+			p.at -= len(letters) + 1
+			return fail(fmt.Sprintf("a field takes no group; repeat it, as in (%s=a OR %[1]s=b)", name))
+		}
+		return name, parse, nil
+	case (name == "size" || name == "date") && strings.IndexAny(rest, "<>") == 0:
+		p.at += len(letters)
+		return name, parse, nil
+	case signed && slices.Contains(reserved, name):
+		return fail(fmt.Sprintf("this version cannot search by %s; the fields are %s", name, fieldList))
+	case letters != "" && strings.HasPrefix(rest, "="):
+		return fail(fmt.Sprintf("there is no such field; the fields are %s. To search for this text, put it in { }", fieldList))
+	}
+	return "", (*parser).bareTerm, nil
+}
+
+func (*parser) nameField(v value) (Node, error) {
+	if strings.ContainsAny(v.text, wildcards) {
+		return nameLike(v.text), nil
+	}
+	return nameContaining(v.text), nil
+}
+
+func (*parser) regexField(v value) (Node, error) {
+	const maxProgram = 2000
+	source := norm.NFC.String(v.text)
+	tree, err := syntax.Parse(source, syntax.Perl|syntax.FoldCase)
+	if err != nil {
+		reason := err.Error()
+		if fault, ok := errors.AsType[*syntax.Error](err); ok {
+			reason = fault.Code.String()
+		}
+		return nil, fmt.Errorf("%s; regex= takes RE2 syntax, and name= takes * and ?", reason)
+	}
+	if program, err := syntax.Compile(tree.Simplify()); err != nil || len(program.Inst) > maxProgram {
+		return nil, fmt.Errorf("the expression expands to more than %d steps; use smaller repeat counts", maxProgram)
+	}
+	regex, err := regexp.Compile("(?i)" + source)
+	return &Name{regex: regex}, err
+}
+
+func (*parser) inField(v value) (Node, error) {
+	below := Below{FromTop: strings.HasPrefix(v.text, "/")}
+	for _, name := range strings.FieldsFunc(v.text, func(r rune) bool { return r == '/' || r == '\\' }) {
+		if name == "." || name == ".." || Fold(name) == "" {
+			return nil, errors.New("in= takes the names of folders, without . or ..")
+		}
+		below.Folders = append(below.Folders, nameLike(name))
+	}
+	if len(below.Folders) == 0 {
+		return nil, errors.New("in= needs the name of a folder")
+	}
+	return below, nil
+}
+
+// anyOf reads a list such as pdf,docx.
+func anyOf(v value, item func(string) (Node, error)) (Node, error) {
+	var members Or
+	for text := range strings.SplitSeq(strings.ReplaceAll(v.text, ";", ","), ",") {
+		if text = strings.TrimSpace(text); text == "" {
+			return nil, errors.New("the list has an empty item; write it without spaces, as in ext=pdf,docx")
+		}
+		node, err := item(text)
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, node)
+	}
+	return members, nil
+}
+
+func (*parser) extField(v value) (Node, error) {
+	names, err := anyOf(v, func(ext string) (Node, error) {
+		if ext = strings.TrimPrefix(strings.TrimPrefix(ext, "*."), "."); ext == "" {
+			return nil, errors.New("ext= needs an extension, as in ext=pdf")
+		}
+		return nameLike("?*." + ext), nil
+	})
+	return And{names, Not{Type("folder")}}, err
+}
+
+func (*parser) typeField(v value) (Node, error) {
+	return anyOf(v, func(name string) (Node, error) {
+		name = strings.ToLower(name)
+		major, minor, isMIME := strings.Cut(name, "/")
+		switch {
+		case slices.Contains(classes, name):
+			return Type(name), nil
+		case isMIME && major != "" && minor != "":
+			return Type(strings.TrimSuffix(name, "*")), nil
+		}
+		return nil, fmt.Errorf("the types are %s, or a MIME type such as image%%2Fpng; for an extension use ext=", strings.Join(classes, ", "))
+	})
+}
+
+// option notes a setting of the whole query.
+func (p *parser) option(name string, v value) (string, error) {
+	text := strings.ToLower(v.text)
+	if earlier, ok := p.options[name]; ok && earlier != text {
+		return "", fmt.Errorf("%s= is given twice; keep one", name)
+	}
+	p.options[name] = text
+	p.optionCount++
+	return text, nil
+}
+
+func (p *parser) sortField(v value) (Node, error) {
+	text, err := p.option("sort", v)
+	text, p.query.Reverse = strings.CutPrefix(text, "-")
+	order, ok := map[string]Order{"rank": ByRank, "date": ByDate, "size": BySize, "name": ByName}[text]
+	if !ok && err == nil {
+		err = errors.New("sort= takes rank, date, size or name, with a - before it to reverse")
+	}
+	p.query.Order = order
+	return nil, err
+}
+
+func (p *parser) limitField(v value) (Node, error) {
+	text, err := p.option("limit", v)
+	if err != nil {
+		return nil, err
+	}
+	if p.query.Limit, err = strconv.Atoi(text); err != nil || p.query.Limit < 1 {
+		return nil, errors.New("limit= takes a whole number from 1 up; leave it out for every hit")
+	}
+	return nil, nil
+}
+
+func (p *parser) viewField(v value) (Node, error) {
+	text, err := p.option("view", v)
+	view, ok := map[string]View{"files": ViewFiles, "links": ViewLinks, "tree": ViewTree}[text]
+	if !ok && err == nil {
+		err = errors.New("view= takes files, links or tree")
+	}
+	p.query.View = view
+	return nil, err
+}

@@ -1,0 +1,122 @@
+package query
+
+import "bytes"
+
+// margin is how many bytes next to a match decide whether it ends a word or a
+// part: two characters, with room for marks.
+const margin = 2 * longestCluster
+
+// Finder counts the places where a text matches a [Content], by reading it. Its
+// zero value is ready for [Finder.Start].
+type Finder struct {
+	content *Content
+	window  folded
+	counted int // matches that end at or before this offset are counted
+	terms   Tokenizer
+}
+
+// Start begins a new text.
+func (f *Finder) Start(c *Content) {
+	f.content, f.counted = c, 0
+	f.window.reset()
+	f.terms.window.reset()
+	f.terms.inWord, f.terms.inPart = false, false
+}
+
+// Feed takes the next piece of the text, which may be cut anywhere, and returns
+// the number of matches that it completes.
+func (f *Finder) Feed(piece []byte, last bool) int {
+	n := 0
+	if f.content.edits > 0 {
+		f.terms.Feed(piece, last, func(term []byte) {
+			if f.content.Near(term) {
+				n++
+			}
+		})
+		return n
+	}
+	w := &f.window
+	w.append(piece, last)
+	decided := len(w.text)
+	if !last {
+		decided = max(f.counted, decided-margin)
+	}
+	for at := 0; ; at++ {
+		i := bytes.Index(w.text[at:], f.content.pieces[0].text)
+		if i < 0 {
+			break
+		}
+		at += i
+		if end := f.content.matchAt(w, at); end > f.counted && end <= decided {
+			n++
+		}
+	}
+	if !last {
+		f.keepTail(decided)
+	}
+	return n
+}
+
+// keepTail shrinks the window to what a match that ends after offset decided
+// can span. Any amount of separators may stand between the words of a phrase,
+// so a long run of them loses its middle.
+func (f *Finder) keepTail(decided int) {
+	w := &f.window
+	span := margin
+	for _, p := range f.content.pieces {
+		span += len(p.text)
+	}
+	to, run := decided, 0
+	for from, letters := decided-1, 0; from >= 0 && letters < span; from-- {
+		if run++; w.class[from]&wordy != 0 {
+			letters, run = letters+1, 0
+		}
+		if run > span {
+			// No literal reaches this far into the run from its end, and one
+			// that began before the run is decided.
+			w.text[to] = 0
+			continue
+		}
+		to--
+		w.text[to], w.class[to] = w.text[from], w.class[from]
+	}
+	w.discard(to)
+	f.counted = decided - to
+}
+
+// matchAt returns the end of the match that starts at offset at, or 0.
+func (c *Content) matchAt(w *folded, at int) int {
+	for i, p := range c.pieces {
+		if i > 0 && !p.tight {
+			at = w.afterSeparators(at)
+		}
+		if !bytes.HasPrefix(w.text[at:], p.text) {
+			return 0
+		}
+		end := at + len(p.text)
+		open := c.prefix && i == len(c.pieces)-1 && p.kind != cjk
+		if p.kind != 0 && !w.isTerm(at, end, open) {
+			return 0
+		}
+		at = end
+	}
+	return at
+}
+
+// isTerm reports whether a stretch of letters is a whole word or one part of a
+// word. If open, the word or part may go on.
+func (f *folded) isTerm(start, end int, open bool) bool {
+	startsWord, endsWord := f.wordEdge(start), f.wordEdge(end)
+	if startsWord && (endsWord || open) {
+		return true
+	}
+	if !startsWord && !f.partEdge(start) || !open && !endsWord && !f.partEdge(end) {
+		return false
+	}
+	for i := start + 1; i < end; i++ {
+		if f.partEdge(i) {
+			return false
+		}
+	}
+	return true
+}

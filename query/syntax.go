@@ -1,0 +1,101 @@
+// Package query turns the text of a search into a syntax tree, defines what a
+// word is, and holds the plain data that a search exchanges. It does no I/O.
+//
+// The terms that a [Tokenizer] yields are stored in every index, so a change to
+// them is a change of the index format.
+package query
+
+import (
+	"fmt"
+	"time"
+)
+
+// Query is a parsed search.
+type Query struct {
+	Root    Node
+	Order   Order
+	Reverse bool
+	Limit   int // 0 for every hit
+	View    View
+	// Timely is set when the hits change with the clock, as for date=today.
+	Timely bool
+}
+
+// Order is the value of sort=.
+type Order uint8
+
+// The orders, each in the direction it has without a minus sign.
+const (
+	ByRank Order = iota // best first
+	ByDate              // newest first
+	BySize              // largest first
+	ByName              // A to Z
+)
+
+// View is the value of view=: how a result folder shows its hits.
+type View uint8
+
+// The views.
+const (
+	ViewFiles View = iota
+	ViewLinks
+	ViewTree
+)
+
+// Node is a test of one entry: [And], [Or], [Not], [*Content], [*Name],
+// [Below], [Type], [Size] or [Date].
+type Node interface{ node() }
+
+// And holds when all of its members do. An empty one always holds.
+type And []Node
+
+// Or holds when one of its members does.
+type Or []Node
+
+// Not holds when its operand does not.
+type Not struct{ Operand Node }
+
+// Below holds for entries that lie under a run of consecutive folders.
+type Below struct {
+	Folders []*Name
+	// FromTop is set when the run must begin at the top of the source.
+	FromTop bool
+}
+
+// Type is a class such as "image" or "folder", a MIME type, or the first half
+// of one with its slash, such as "audio/".
+type Type string
+
+// Size holds for sizes from Min to Max bytes, both included.
+type Size struct{ Min, Max int64 }
+
+// Date holds for entries modified at or after From and before Until. A zero
+// time leaves that end open.
+type Date struct{ From, Until time.Time }
+
+func (And) node()      {}
+func (Or) node()       {}
+func (Not) node()      {}
+func (*Content) node() {}
+func (*Name) node()    {}
+func (Below) node()    {}
+func (Type) node()     {}
+func (Size) node()     {}
+func (Date) node()     {}
+
+// Error is a refused query.
+type Error struct {
+	// Column counts characters from 1. It is 0 for a fault of the whole query.
+	Column int
+	// Term is the text at that place.
+	Term string
+	// Reason says what is wrong and how to mend it.
+	Reason string
+}
+
+func (e *Error) Error() string {
+	if e.Column == 0 {
+		return "bad query: " + e.Reason
+	}
+	return fmt.Sprintf("bad query at character %d, %q: %s", e.Column, e.Term, e.Reason)
+}

@@ -1,0 +1,139 @@
+package query
+
+import "unicode/utf8"
+
+const (
+	// longestTerm is the most bytes of a word that a term keeps. A longer word
+	// is cut and ends in cutSign, and a search for it is checked in the text.
+	longestTerm = 64
+	cutSign     = '+'
+	// longestWindow is how much of one unfinished word a Tokenizer holds.
+	longestWindow = 4096
+)
+
+// Tokenizer splits a text into the terms under which it is indexed: each word,
+// each camelCase part of a word, and each Chinese, Japanese or Korean character
+// alone and paired with the next. Its zero value is ready to use.
+type Tokenizer struct {
+	window folded
+	// The window starts inside a very long word, or part, whose term is out.
+	inWord, inPart bool
+	cut            []byte
+}
+
+// Feed takes the next piece of a text, which may be cut anywhere, and calls
+// emit with each term that is complete. The term is valid during the call only.
+// After the last piece the Tokenizer is ready for another text.
+func (t *Tokenizer) Feed(piece []byte, last bool, emit func(term []byte)) {
+	w := &t.window
+	w.append(piece, last)
+	at := w.afterSeparators(0)
+	for at < len(w.class) {
+		end := w.afterWord(at)
+		reach := end
+		if w.class[at]&cjk != 0 && end < len(w.class) && w.class[end]&cjk != 0 {
+			reach = w.afterWord(end)
+		}
+		if reach == len(w.class) && !last {
+			w.discard(t.shorten(at, emit))
+			return
+		}
+		t.word(at, end, emit)
+		if reach > end {
+			t.term(at, reach, emit)
+		}
+		at = w.afterSeparators(end)
+	}
+	if last {
+		w.reset()
+	} else {
+		w.discard(at)
+	}
+}
+
+func (t *Tokenizer) word(start, end int, emit func([]byte)) {
+	var later class
+	for _, k := range t.window.class[start+1 : end] {
+		later |= k
+	}
+	if !t.inWord {
+		t.term(start, end, emit)
+		all := later | t.window.class[start]
+		if all&spelled == 0 && (later&upper == 0 || all&(lower|caseless) == 0) {
+			return
+		}
+	}
+	rest := t.parts(start, end, emit)
+	if (rest > start || t.inWord) && !t.inPart {
+		t.term(rest, end, emit)
+	}
+	t.inWord, t.inPart = false, false
+}
+
+// parts emits the parts that end before offset end, and returns the start of
+// the one that is left.
+func (t *Tokenizer) parts(start, end int, emit func([]byte)) int {
+	for i := start + 1; i < end; i++ {
+		if t.window.partEdge(i) {
+			if !t.inPart {
+				t.term(start, i, emit)
+			}
+			start, t.inPart = i, false
+		}
+	}
+	return start
+}
+
+// shorten returns where the window must start to keep the unfinished word at
+// offset start. Of a word that outgrows the window, the head is emitted.
+func (t *Tokenizer) shorten(start int, emit func([]byte)) int {
+	w := &t.window
+	if len(w.class)-start <= longestWindow {
+		return start
+	}
+	// Whether the last character starts a part depends on the one to come.
+	undecided := len(w.class) - 1
+	for undecided > start && w.class[undecided]&inner != 0 {
+		undecided--
+	}
+	if undecided-start <= longestWindow/2 || w.class[start]&cjk != 0 {
+		// Nothing but marks on one base: no term or edge depends on the rest.
+		w.text, w.class = w.text[:start+longestWindow], w.class[:start+longestWindow]
+		return start
+	}
+	wasInWord := t.inWord
+	if !wasInWord {
+		t.term(start, undecided, emit)
+		t.inWord = true
+	}
+	rest := t.parts(start, undecided, emit)
+	if undecided-rest <= longestTerm {
+		return rest
+	}
+	if !t.inPart && (rest > start || wasInWord) {
+		t.term(rest, undecided, emit)
+	}
+	t.inPart = true
+	return undecided - 1
+}
+
+func (t *Tokenizer) term(start, end int, emit func([]byte)) {
+	word := t.window.text[start:end]
+	if len(word) > longestTerm {
+		t.cut = append(append(t.cut[:0], head(word)...), cutSign)
+		word = t.cut
+	}
+	emit(word)
+}
+
+// head returns as many whole characters of a word as a term keeps.
+func head(word []byte) []byte {
+	if len(word) <= longestTerm {
+		return word
+	}
+	n := longestTerm
+	for !utf8.RuneStart(word[n]) {
+		n--
+	}
+	return word[:n]
+}

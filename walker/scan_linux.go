@@ -1,0 +1,103 @@
+package walker
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// Entry is a name in a folder.
+type Entry struct {
+	Name string
+	Stat Stat
+	// Err is set when the name could not be examined.
+	Err error
+	// Skipped is set when the entry is not to be indexed.
+	Skipped bool
+}
+
+// Listing is the content of one folder.
+type Listing struct {
+	Path    string
+	Folder  Stat
+	Entries []Entry
+	// Err is set when Entries is not all that the folder holds.
+	Err error
+}
+
+// Scan lists the folder at path and passes the listing to visit, which returns
+// the paths to list next. It calls visit from several goroutines, and returns
+// when nothing is left or ctx ends.
+func (s *Source) Scan(ctx context.Context, path string, visit func(*Listing) []string) {
+	// More workers than cores, as a share's answers come over the network.
+	workers := min(max(runtime.GOMAXPROCS(0), 4), 16)
+	var (
+		mu      sync.Mutex
+		stack   = []string{path}
+		running = 1
+		group   sync.WaitGroup
+		work    func()
+	)
+	work = func() {
+		buffer := make([]byte, 32<<10)
+		mu.Lock()
+		defer mu.Unlock()
+		for len(stack) > 0 && ctx.Err() == nil {
+			next := stack[len(stack)-1]
+			stack = stack[:len(stack)-1]
+			if len(stack) > 0 && running < workers {
+				running++
+				group.Go(work)
+			}
+			mu.Unlock()
+			more := visit(s.list(next, buffer))
+			mu.Lock()
+			stack = append(stack, more...)
+		}
+		running--
+	}
+	work()
+	group.Wait()
+}
+
+func (s *Source) list(path string, buffer []byte) *Listing {
+	l := &Listing{Path: path}
+	fd, err := s.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOATIME)
+	if errors.Is(err, unix.EPERM) {
+		fd, err = s.Open(path, unix.O_RDONLY|unix.O_DIRECTORY)
+	}
+	if err != nil {
+		l.Err = err
+		return l
+	}
+	defer unix.Close(fd)
+	if l.Folder, l.Err = StatAt(fd, ""); l.Err != nil {
+		return l
+	}
+	var names []string
+	for {
+		n, err := unix.Getdents(fd, buffer)
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if l.Err = err; n <= 0 {
+			break
+		}
+		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
+	}
+	l.Entries = make([]Entry, 0, len(names))
+	for _, name := range names {
+		e := s.entry(fd, name)
+		if Gone(e.Err) {
+			continue
+		}
+		if l.Err == nil {
+			l.Err = e.Err
+		}
+		l.Entries = append(l.Entries, e)
+	}
+	return l
+}

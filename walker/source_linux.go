@@ -1,0 +1,116 @@
+package walker
+
+import (
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Source is a folder held open, so that it stays within reach when something is
+// mounted on top of it, and so that no symlink leads out of it.
+type Source struct {
+	dir *os.File
+	fd  int
+	own Own
+}
+
+// Own names what dowsefs itself may have put inside a source. Neither is entered.
+type Own struct {
+	MountDevice             uint64
+	IndexDevice, IndexInode uint64
+}
+
+// NewSource wraps an open folder, which the caller closes after the last use.
+func NewSource(dir *os.File, own Own) *Source {
+	return &Source{dir: dir, fd: int(dir.Fd()), own: own}
+}
+
+func (s *Source) isOwn(st Stat) bool {
+	return st.Device == s.own.MountDevice || st.Device == s.own.IndexDevice && st.Inode == s.own.IndexInode
+}
+
+// Open opens a path of any length and returns its descriptor. With O_PATH, a
+// symlink at its end is opened itself; any other symlink gives ELOOP.
+func (s *Source) Open(path string, flags int) (int, error) {
+	dir := s.fd
+	for {
+		step, rest := path, ""
+		stepFlags := flags | unix.O_NOFOLLOW
+		if len(path) >= unix.PathMax {
+			cut := strings.LastIndexByte(path[:unix.PathMax], '/')
+			if cut > 0 {
+				step, rest, stepFlags = path[:cut], path[cut+1:], unix.O_PATH|unix.O_DIRECTORY
+			}
+		}
+		fd, err := openBeneath(dir, step, stepFlags)
+		if dir != s.fd {
+			_ = unix.Close(dir)
+		}
+		if err != nil || rest == "" {
+			return fd, err
+		}
+		dir, path = fd, rest
+	}
+}
+
+func openBeneath(dir int, path string, flags int) (int, error) {
+	if path == "" {
+		path = "."
+	}
+	how := unix.OpenHow{Flags: uint64(flags | unix.O_CLOEXEC), Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS}
+	for {
+		fd, err := unix.Openat2(dir, path, &how)
+		if !errors.Is(err, unix.EINTR) {
+			return fd, err
+		}
+	}
+}
+
+// OpenContent opens a regular file for reading, without touching its access time
+// where that is allowed. Whatever else is at the path gives ENOENT, unopened:
+// opening a device or a pipe has effects.
+func (s *Source) OpenContent(path string) (*os.File, Stat, error) {
+	place, err := s.Open(path, unix.O_PATH)
+	if err != nil {
+		return nil, Stat{}, err
+	}
+	defer unix.Close(place)
+	st, err := StatAt(place, "")
+	if err != nil {
+		return nil, st, err
+	}
+	if !st.IsFile() {
+		return nil, st, unix.ENOENT
+	}
+	fd, err := Reopen(place, unix.O_RDONLY|unix.O_NOATIME)
+	if errors.Is(err, unix.EPERM) {
+		fd, err = Reopen(place, unix.O_RDONLY)
+	}
+	if err != nil {
+		return nil, st, err
+	}
+	return os.NewFile(uintptr(fd), path), st, nil
+}
+
+// Reopen opens the very file that fd refers to, whatever became of its name.
+func Reopen(fd, flags int) (int, error) {
+	for {
+		opened, err := unix.Open(ProcPath(fd), flags|unix.O_CLOEXEC, 0)
+		if !errors.Is(err, unix.EINTR) {
+			return opened, err
+		}
+	}
+}
+
+// ProcPath names an open descriptor, for the calls that take only a path.
+func ProcPath(fd int) string {
+	return "/proc/self/fd/" + strconv.Itoa(fd)
+}
+
+// Gone reports whether err proves that nothing is at a path.
+func Gone(err error) bool {
+	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP)
+}

@@ -1,0 +1,93 @@
+package walker
+
+import (
+	"errors"
+	"math"
+
+	"golang.org/x/sys/unix"
+)
+
+// Stat is what the file system tells of an entry. Times are in nanoseconds since
+// 1970.
+type Stat struct {
+	Device, Inode uint64
+	Size          int64
+	Modified      int64
+	Changed       int64
+	Born          int64 // 0 where the file system keeps no birth time
+	Mode          uint32
+	UID, GID      uint32
+	MountRoot     bool
+}
+
+// IsFile reports whether the entry is a regular file.
+func (s Stat) IsFile() bool { return s.Mode&unix.S_IFMT == unix.S_IFREG }
+
+// IsFolder reports whether the entry is a folder.
+func (s Stat) IsFolder() bool { return s.Mode&unix.S_IFMT == unix.S_IFDIR }
+
+// IsLink reports whether the entry is a symlink.
+func (s Stat) IsLink() bool { return s.Mode&unix.S_IFMT == unix.S_IFLNK }
+
+// StatAt looks at a name in an open folder, or at fd itself if name is empty.
+func StatAt(fd int, name string) (Stat, error) {
+	const flags = unix.AT_SYMLINK_NOFOLLOW | unix.AT_EMPTY_PATH | unix.AT_NO_AUTOMOUNT
+	var x unix.Statx_t
+	var err error = unix.EINTR
+	for errors.Is(err, unix.EINTR) {
+		err = unix.Statx(fd, name, flags, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &x)
+	}
+	if err != nil {
+		return Stat{}, err
+	}
+	st := Stat{
+		Device: unix.Mkdev(x.Dev_major, x.Dev_minor), Inode: x.Ino, Size: int64(x.Size),
+		Modified: nanoseconds(x.Mtime), Changed: nanoseconds(x.Ctime),
+		Mode: uint32(x.Mode), UID: x.Uid, GID: x.Gid,
+		MountRoot: x.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0,
+	}
+	if x.Mask&unix.STATX_BTIME != 0 {
+		st.Born = nanoseconds(x.Btime)
+	}
+	return st, nil
+}
+
+// nanoseconds holds times beyond the years 1678 to 2262 at those ends.
+func nanoseconds(t unix.StatxTimestamp) int64 {
+	const limit = math.MaxInt64/1_000_000_000 - 1
+	return max(-limit, min(t.Sec, limit))*1e9 + int64(t.Nsec)
+}
+
+// Sighting is one look at a path.
+type Sighting struct {
+	// Folder is the folder in which the name was looked up, unless FolderErr.
+	Folder    Stat
+	FolderErr error
+	Entry
+}
+
+// Look examines a path other than the top, together with the folder that holds
+// it, so that the caller knows in which folder a name is present or absent.
+func (s *Source) Look(path string) Sighting {
+	folder, name := Split(path)
+	fd, err := s.Open(folder, unix.O_PATH|unix.O_DIRECTORY)
+	if err != nil {
+		return Sighting{FolderErr: err}
+	}
+	defer unix.Close(fd)
+	var seen Sighting
+	if seen.Folder, seen.FolderErr = StatAt(fd, ""); seen.FolderErr == nil {
+		seen.Entry = s.entry(fd, name)
+	}
+	return seen
+}
+
+// Top examines the top of the source.
+func (s *Source) Top() (Stat, error) { return StatAt(s.fd, "") }
+
+func (s *Source) entry(folder int, name string) Entry {
+	e := Entry{Name: name}
+	e.Stat, e.Err = StatAt(folder, name)
+	e.Skipped = e.Err == nil && s.isOwn(e.Stat)
+	return e
+}
