@@ -19,8 +19,8 @@ type Request struct {
 	Caller Caller
 	// Patience is how long to wait for earlier writes to become searchable.
 	Patience time.Duration
-	// Hashes asks for Hit.Hash, which costs a look-up for each hit.
-	Hashes bool
+	// Details asks for Hit.Hash and the sizes of folders, which cost more.
+	Details bool
 }
 
 // Kind tells files, folders and links apart.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -22,7 +23,8 @@ type Entry struct {
 // Listing is the content of one folder.
 type Listing struct {
 	Path    string
-	Folder  Stat
+	Began   time.Time
+	Folder  Stat // zero if it could not be opened
 	Entries []Entry
 	// Err is set when Entries is not all that the folder holds.
 	Err error
@@ -64,7 +66,7 @@ func (s *Source) Scan(ctx context.Context, path string, visit func(*Listing) []s
 }
 
 func (s *Source) list(path string, buffer []byte) *Listing {
-	l := &Listing{Path: path}
+	l := &Listing{Path: path, Began: time.Now()}
 	fd, err := s.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOATIME)
 	if errors.Is(err, unix.EPERM) {
 		fd, err = s.Open(path, unix.O_RDONLY|unix.O_DIRECTORY)

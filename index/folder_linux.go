@@ -1,0 +1,121 @@
+package index
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// formatVersion covers all that an index folder holds, the tokenizer's terms too.
+const formatVersion = 1
+
+// What an index folder holds.
+const (
+	formatFile = "format"
+	formatLine = "dowsefs index format %d\n"
+	sourceFile = "source" // the source's absolute path, as raw bytes
+	catalogDir = "catalog"
+	wordsDir   = "words"
+	textDir    = "text"
+	unfinished = ".new"
+)
+
+// ErrInUse is the error of [Claim] for a folder that another process holds.
+var ErrInUse = errors.New("the index is in use")
+
+// Claim opens and locks the index folder for a source, making it if need be. The
+// lock lasts until every process that has the descriptor closes it. A folder
+// that holds anything else than this source's index is refused, and left as it is.
+func Claim(dir, source string) (*os.File, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("making the index folder: %w; choose another with --index", err)
+	}
+	folder, err := os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, fmt.Errorf("opening the index folder: %w; choose another with --index", err)
+	}
+	if err = unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
+		err = ErrInUse
+	}
+	if err == nil {
+		err = prepare(folder, source)
+	}
+	if err != nil {
+		_ = folder.Close()
+		return nil, err
+	}
+	return folder, nil
+}
+
+func prepare(folder *os.File, source string) error {
+	dir := folder.Name()
+	known, err := SourceOf(dir)
+	if err == nil && known != source {
+		return fmt.Errorf("%s is the index of %s, not of %s; choose another folder with --index", dir, known, source)
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	names, err := folder.Readdirnames(-1)
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(names, formatFile) {
+		if slices.ContainsFunc(names, func(name string) bool { return name != "lost+found" && name != formatFile+unfinished }) {
+			return fmt.Errorf("%s is not empty and is not an index; give --index a new or empty folder", dir)
+		}
+		// The index holds the text of files that others may not read.
+		if err := folder.Chmod(0o700); err != nil {
+			return err
+		}
+		if err := replaceFile(dir, formatFile, fmt.Appendf(nil, formatLine, formatVersion)); err != nil {
+			return err
+		}
+	}
+	return replaceFile(dir, sourceFile, []byte(source))
+}
+
+// SourceOf returns the source of the index in dir. If there is none, the error is
+// [fs.ErrNotExist].
+func SourceOf(dir string) (string, error) {
+	line, err := os.ReadFile(filepath.Join(dir, formatFile))
+	if err != nil {
+		return "", err
+	}
+	var version int
+	if _, err := fmt.Sscanf(string(line), formatLine, &version); err != nil {
+		return "", fmt.Errorf("%s is not an index, or its file %q is damaged; give --index a new or empty folder", dir, formatFile)
+	}
+	if version != formatVersion {
+		return "", fmt.Errorf("the index in %s has format %d, and this dowsefs reads format %d; use a newer release, or another folder with --index",
+			dir, version, formatVersion)
+	}
+	source, err := os.ReadFile(filepath.Join(dir, sourceFile))
+	return string(source), err
+}
+
+// replaceFile leaves the old content or the new, whenever the power fails.
+func replaceFile(dir, name string, content []byte) error {
+	path := filepath.Join(dir, name)
+	file, err := os.OpenFile(path+unfinished, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(path+unfinished, path); err != nil {
+		return err
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

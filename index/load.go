@@ -1,0 +1,74 @@
+package index
+
+import (
+	"fmt"
+
+	"dowsefs/index/internal/catalog"
+	"dowsefs/index/internal/textstore"
+	"dowsefs/index/internal/tree"
+	"dowsefs/query"
+	"dowsefs/walker"
+)
+
+// load builds the tree from the catalog, and queues the work that was left.
+func (ix *Index) load(textDir string) error {
+	var lastPack uint32
+	err := ix.catalog.Contents(func(c catalog.Content) error {
+		ix.contents.known.Add(c.Doc)
+		ix.work.outbox.lastDoc, lastPack = c.Doc, max(lastPack, c.Text.Pack)
+		return nil
+	})
+	if err == nil {
+		ix.texts, err = textstore.Open(textDir, lastPack)
+	}
+	if err == nil {
+		err = ix.loadEntries()
+	}
+	if err == nil {
+		err = ix.loadOutbox()
+	}
+	if err != nil {
+		return fmt.Errorf("loading the index: %w", err)
+	}
+	ix.contents.orphans, ix.contents.untidy = true, true
+	return nil
+}
+
+func (ix *Index) loadEntries() error {
+	ix.tree.Set(tree.Root, tree.Entry{Kind: query.Folder, Flags: tree.Unread})
+	return ix.catalog.Entries(func(path string, stored catalog.Entry) {
+		e := stored.Entry
+		e.Note = ix.tree.NoteID(stored.Details)
+		if path == "" {
+			ix.tree.Set(tree.Root, e)
+			return
+		}
+		folderPath, name := walker.Split(path)
+		folder := ix.tree.Find(folderPath)
+		if folder == 0 || ix.tree.Get(folder).Kind != query.Folder {
+			ix.catalog.Delete(path, false) // the deletion of its folder was cut short
+			return
+		}
+		if e.Doc != 0 && !ix.contents.known.Contains(e.Doc) {
+			e.Doc, e.Flags = 0, e.Flags|tree.Unread
+		}
+		if id := ix.tree.Add(folder, name, e); e.Flags&tree.Unread != 0 {
+			ix.work.queueRead(id, cause{lane: bulk})
+		}
+	})
+}
+
+func (ix *Index) loadOutbox() error {
+	rows, err := ix.catalog.Outbox()
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		content, err := ix.catalog.Content(row.Doc)
+		if err != nil {
+			return err
+		}
+		ix.work.post(row, content.TextSize, false)
+	}
+	return nil
+}

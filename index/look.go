@@ -1,0 +1,134 @@
+package index
+
+import (
+	"time"
+
+	"dowsefs/index/internal/tree"
+	"dowsefs/query"
+	"dowsefs/walker"
+)
+
+// Apply looks at paths that were changed through the mount. When it returns their
+// names are searchable, and later searches wait for their content.
+func (ix *Index) Apply(changes []walker.Change) {
+	ticket, done := ix.work.takeTicket()
+	defer done()
+	p := &pass{Index: ix, cause: cause{lane: urgent, ticket: ticket}}
+	written := map[uint64]bool{} // by inode
+	for _, c := range changes {
+		p.locked(func() {
+			p.look(c)
+			if c.From != "" {
+				p.look(walker.Change{Path: c.From})
+			}
+		})
+		if c.Subtree {
+			p.toScan = append(p.toScan, c.Path)
+		}
+		if c.Inode != 0 {
+			written[c.Inode] = written[c.Inode] || c.Written
+		}
+		p.scanNow()
+	}
+	for inode, isWritten := range written {
+		p.locked(func() { p.lookAtLinks(inode, isWritten) })
+	}
+	p.scanNow()
+}
+
+// pass is a run of looks with one cause. Its methods need the writer lock.
+type pass struct {
+	*Index
+	cause cause
+	// toScan collects the folders whose entries the tree does not know.
+	toScan []string
+	// queued has the files that this pass has queued for reading.
+	queued map[tree.ID]bool
+}
+
+// locked runs looks under the writer lock, unless the index has stopped.
+func (p *pass) locked(looks func()) {
+	const catalogSlack = 8192
+	if p.catalog.Await(catalogSlack) != nil {
+		return
+	}
+	p.writer.Lock()
+	defer p.writer.Unlock()
+	if p.ctx.Err() == nil {
+		looks()
+	}
+}
+
+// look makes the tree agree with the disk about one path, and returns its entry.
+func (p *pass) look(c walker.Change) tree.ID {
+	defer func() { p.lastLook = time.Now() }()
+	if c.Path == "" {
+		if st, err := p.source.Top(); err == nil {
+			p.compareFolder(tree.Root, "", st)
+		}
+		return tree.Root
+	}
+	folderPath, name := walker.Split(c.Path)
+	folder, seen := p.tree.Find(folderPath), p.source.Look(c.Path)
+	if !p.sawFolder(folder, seen) {
+		if folder = p.look(walker.Change{Path: folderPath}); folder == 0 || p.tree.Get(folder).Kind != query.Folder {
+			return 0
+		}
+		if seen = p.source.Look(c.Path); !p.sawFolder(folder, seen) {
+			p.doubt(folder, folderPath, seen.FolderErr)
+			return p.tree.Child(folder, name)
+		}
+	}
+	p.refresh(folder, seen.Folder, false)
+	id := p.tree.Child(folder, name)
+	switch {
+	case seen.Skipped || walker.Gone(seen.Err):
+		if id != 0 {
+			p.remove(id, c.Path)
+		}
+		return 0
+	case seen.Err != nil:
+		p.doubt(folder, folderPath, seen.Err)
+		return id
+	}
+	return p.compare(folder, c, seen.Stat)
+}
+
+// sawFolder reports whether a sighting was made in the folder that the tree has.
+// Only then does it prove that a name is there, or is not.
+func (p *pass) sawFolder(folder tree.ID, seen walker.Sighting) bool {
+	return folder != 0 && seen.FolderErr == nil && sameObject(p.tree.Get(folder), seen.Folder)
+}
+
+// doubt keeps the entries of a folder that could not be asked about one of them.
+func (p *pass) doubt(folder tree.ID, path string, err error) {
+	if err == nil || walker.Gone(err) {
+		p.work.requestScan(path) // it changed between two looks
+	} else {
+		p.setUnlisted(folder, err)
+	}
+}
+
+// lookAtLinks looks at every name of an inode.
+func (p *pass) lookAtLinks(inode uint64, written bool) {
+	var paths []string
+	for id := range p.tree.WithInode(inode) {
+		if e := *p.tree.Get(id); p.tree.Live(id) && !p.queued[id] {
+			paths = append(paths, p.tree.Path(tree.Root, id))
+		} else if !p.tree.Live(id) && written && e.Kind == query.File {
+			e.Flags |= tree.Unread
+			p.change(func() { p.tree.Set(id, e) })
+		}
+	}
+	for _, path := range paths {
+		p.look(walker.Change{Path: path, Written: written})
+	}
+}
+
+func (p *pass) queueRead(id tree.ID) {
+	if p.queued == nil {
+		p.queued = map[tree.ID]bool{}
+	}
+	p.queued[id] = true
+	p.work.queueRead(id, p.cause)
+}

@@ -1,0 +1,156 @@
+package index
+
+import (
+	"time"
+
+	"dowsefs/index/internal/catalog"
+)
+
+// Rows are weighed by the size of their text, plus a fixed cost.
+const (
+	rowWeight = 4 << 10
+	// freshWeight is how much text a search reads for itself, rather than wait
+	// for the text index to have it.
+	freshWeight = 4 << 20
+	// batchWeight is worth a batch at once. Less waits for linger to pass, since
+	// the smallest batch costs 9 ms of CPU and 110 KB of writes.
+	batchWeight = 16 << 20
+	linger      = time.Second
+	// fullWeight holds back the readers.
+	fullWeight = 64 << 20
+)
+
+// row is a row of the catalog's outbox.
+type row struct {
+	catalog.Row
+	weight        int64
+	urgent, taken bool
+}
+
+// outbox mirrors the catalog's outbox, and knows how far each row has come.
+type outbox struct {
+	urgent, bulk fifo[*row]      // a row may be in both, or be taken already
+	queued       int64           // weight of the rows that no feeder has taken
+	unindexed    map[uint32]*row // documents with text that searches cannot look up yet
+	weight       int64           // of those
+	urgentWeight int64
+	open         map[uint64]bool // sequence numbers not yet acknowledged
+
+	lastSequence      uint64
+	lastDoc           uint32
+	hurried           int
+	lingering, lapsed bool
+}
+
+func (o *outbox) init() { o.unindexed, o.open = map[uint32]*row{}, map[uint64]bool{} }
+
+func (o *outbox) full() bool { return o.queued > fullWeight }
+
+func (o *outbox) acknowledged(sequence uint64) bool {
+	for s := range o.open {
+		if s <= sequence {
+			return false
+		}
+	}
+	return true
+}
+
+// hurry stops the feeders from lingering until done is called. Both calls need
+// the mutex held.
+func (o *outbox) hurry(w *work) (done func()) {
+	o.hurried++
+	w.changed.Broadcast()
+	return func() { o.hurried-- }
+}
+
+// post queues a row. A textSize of 0 stands for a document that is gone.
+func (w *work) post(stored catalog.Row, textSize int64, isUrgent bool) {
+	o := &w.outbox
+	w.update(func() {
+		r := &row{Row: stored, weight: rowWeight + textSize}
+		o.open[r.Sequence], o.lastSequence, o.lastDoc = true, max(o.lastSequence, r.Sequence), max(o.lastDoc, r.Doc)
+		o.bulk.push(r)
+		o.queued += r.weight
+		if textSize > 0 {
+			o.unindexed[r.Doc] = r
+			o.weight += r.weight
+		}
+		if isUrgent {
+			o.expedite(r.Doc)
+		}
+		if !o.lingering {
+			o.lingering = true
+			time.AfterFunc(linger, func() { w.update(func() { o.lingering, o.lapsed = false, o.queued > 0 }) })
+		}
+	})
+}
+
+// expedite puts a document ahead of a scan's, if it still waits.
+func (o *outbox) expedite(doc uint32) {
+	if r := o.unindexed[doc]; r != nil && !r.urgent {
+		r.urgent = true
+		o.urgentWeight += r.weight
+		o.urgent.push(r)
+	}
+}
+
+// awaitBatch blocks until a batch is worth starting.
+func (w *work) awaitBatch() error {
+	o := &w.outbox
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.await(w.life, func() bool {
+		return o.queued > 0 && (o.queued >= batchWeight || o.lapsed || o.hurried > 0 || o.urgentWeight > freshWeight)
+	})
+}
+
+// nextRow returns a row for a feeder, or nil if none waits.
+func (w *work) nextRow() (r *row) {
+	o := &w.outbox
+	w.update(func() {
+		for _, queue := range []*fifo[*row]{&o.urgent, &o.bulk} {
+			for r == nil && len(*queue) > 0 {
+				if next := queue.pop(); !next.taken {
+					r, next.taken = next, true
+					o.queued -= r.weight
+				}
+			}
+		}
+		o.lapsed = o.lapsed && o.queued > 0
+	})
+	return r
+}
+
+// searchable notes that the text index answers for these rows.
+func (w *work) searchable(rows []*row) {
+	o := &w.outbox
+	w.update(func() {
+		// Text that searches have been reading for themselves changes no result.
+		if o.weight > freshWeight {
+			w.generation++
+		}
+		for _, r := range rows {
+			if o.unindexed[r.Doc] != r {
+				continue
+			}
+			delete(o.unindexed, r.Doc)
+			if o.weight -= r.weight; r.urgent {
+				o.urgentWeight -= r.weight
+			}
+		}
+	})
+}
+
+// fresh returns the documents that a search has to read for itself: all that the
+// text index lacks, or else the urgent ones, as far as freshWeight allows.
+func (o *outbox) fresh() map[uint32]bool {
+	docs, all := map[uint32]bool{}, o.weight <= freshWeight
+	if all || o.urgentWeight > 0 && o.urgentWeight <= freshWeight {
+		for doc, r := range o.unindexed {
+			if all || r.urgent {
+				docs[doc] = true
+			}
+		}
+	}
+	return docs
+}

@@ -1,0 +1,104 @@
+package index
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"dowsefs/query"
+	"dowsefs/walker"
+)
+
+// Content is scored by BM25, with a file's size for its length. A name that
+// matches on a whole word outweighs any number of mentions in the text.
+const saturation, lengthShare = 1.2, 0.75
+
+var nameWorth = [...]float64{query.FitInside: 0.5, query.FitWord: 2.5, query.FitWhole: 4}
+
+// corpus is what scores need to know of the whole source.
+type corpus struct{ files, meanSize float64 }
+
+func newCorpus(files int, size int64) corpus {
+	return corpus{files: float64(files), meanSize: max(1, float64(size)/max(1, float64(files)))}
+}
+
+// rarity is the weight of a term that this many files have.
+func (c corpus) rarity(files int) float64 {
+	return math.Log(1 + (max(c.files-float64(files), 0)+0.5)/(float64(files)+0.5))
+}
+
+// bulk is the number of mentions at which a file of this size gets half marks.
+func (c corpus) bulk(size int64) float64 {
+	return saturation * (1 - lengthShare + lengthShare*float64(size)/c.meanSize)
+}
+
+func (j *judge) score(s *step, c *candidate) float64 {
+	switch n := s.node.(type) {
+	case query.Not:
+		return 0
+	case *query.Content:
+		if !j.holds(s, c) {
+			return 0
+		}
+		mentions := float64(max(int(j.terms[n].counts.Of(c.doc)), min(j.counts[n], math.MaxUint8)))
+		return j.terms[n].weight * mentions * (saturation + 1) / (mentions + c.bulk)
+	}
+	score := s.scores[c.id]
+	for _, operand := range s.operands {
+		score += j.score(operand, c)
+	}
+	return score
+}
+
+// finish sorts the hits, applies the limit and adds the details.
+func (s *search) finish(candidates []candidate) ([]query.Hit, error) {
+	type ranked struct {
+		*candidate
+		name string
+	}
+	order := make([]ranked, len(candidates))
+	for i := range candidates {
+		if order[i].candidate = &candidates[i]; s.query.Order == query.ByName {
+			_, name := walker.Split(candidates[i].Path)
+			order[i].name = query.Fold(name)
+		}
+	}
+	slices.SortFunc(order, func(a, b ranked) int {
+		var by int
+		switch s.query.Order {
+		case query.ByRank:
+			by = cmp.Compare(b.score, a.score)
+		case query.ByDate:
+			by = b.Modified.Compare(a.Modified)
+		case query.BySize:
+			by = cmp.Compare(b.Size, a.Size)
+		case query.ByName:
+			by = strings.Compare(a.name, b.name)
+		}
+		if by == 0 {
+			return strings.Compare(a.Path, b.Path)
+		}
+		return by
+	})
+	if s.query.Reverse {
+		slices.Reverse(order)
+	}
+	if limit := s.query.Limit; limit > 0 {
+		order = order[:min(limit, len(order))]
+	}
+	hits := make([]query.Hit, len(order))
+	for i, c := range order {
+		if hits[i] = c.Hit; !s.request.Details || c.doc == 0 || !c.settled {
+			continue
+		}
+		content, err := s.catalog.Content(c.doc)
+		if err != nil {
+			return nil, err
+		}
+		if content.Doc != 0 && !content.Partial {
+			hits[i].Hash = content.Hash[:]
+		}
+	}
+	return hits, nil
+}

@@ -1,0 +1,128 @@
+package index
+
+import (
+	"errors"
+	"io/fs"
+	"syscall"
+	"time"
+
+	"dowsefs/index/internal/catalog"
+	"dowsefs/index/internal/tree"
+	"dowsefs/query"
+	"dowsefs/walker"
+)
+
+// settle records a reading. It returns false if the file has to be read again.
+func (ix *Index) settle(j *job, r *reading) bool {
+	// A file that keeps changing may take a twentieth of a reader's time.
+	pace := cause{lane: restless, delay: max(time.Second, 20*time.Since(r.began))}
+	p := &pass{Index: ix, cause: pace}
+	settled := true
+	p.locked(func() {
+		if !p.tree.Live(j.id) || p.tree.Get(j.id).Kind != query.File {
+			return
+		}
+		e := p.tree.Get(j.id)
+		if walker.Gone(r.err) || r.before.IsFile() && !sameObject(e, r.before) {
+			p.cause, settled = j.cause, false
+			p.look(walker.Change{Path: r.path})
+			return
+		}
+		if r.err == nil && !unchanged(e, r.after) {
+			p.look(walker.Change{Path: r.path})
+		}
+		if may, latest := p.work.claim(j); may && p.tree.Live(j.id) {
+			settled = p.record(j, r, latest)
+		}
+	})
+	for _, path := range p.toScan {
+		ix.work.requestScan(path)
+	}
+	return settled
+}
+
+func (p *pass) record(j *job, r *reading, latest bool) bool {
+	e := *p.tree.Get(j.id)
+	note := p.tree.Note(e.Note)
+	if r.err != nil {
+		note.Problem, e.Flags = readProblem(r.err), e.Flags|tree.Failed
+		// A fault of the disk or the network proves nothing about the content.
+		if errors.Is(r.err, fs.ErrPermission) {
+			e.Doc = 0
+		}
+	} else {
+		content, ok := p.admit(r.content, j.lane != bulk)
+		if !ok {
+			return false
+		}
+		e.Doc, note, e.Flags = content.Doc, content.Note, e.Flags&^tree.Failed
+	}
+	wait := unsettled(r.before, r.began)
+	certain := r.err != nil || r.before == r.after && unchanged(&e, r.after) && wait == 0
+	switch {
+	case !latest:
+	case certain:
+		e.Flags &^= tree.Unread
+	case j.lane < recheck:
+		e.Flags |= tree.Unread
+		p.work.queueRead(j.id, cause{lane: recheck, delay: max(wait, fineTick)})
+	default:
+		e.Flags |= tree.Unread
+		p.queueRead(j.id)
+	}
+	if note != p.tree.Note(e.Note) {
+		p.mu.Lock()
+		e.Note = p.tree.NoteID(note)
+		p.mu.Unlock()
+	}
+	p.set(j.id, e)
+	return true
+}
+
+// admit returns the catalog's record of a content, making it if it is new. It
+// fails if a record that the reader relied on has been dropped since.
+func (ix *Index) admit(content catalog.Content, isUrgent bool) (catalog.Content, bool) {
+	if content.Method == "" {
+		return content, true
+	}
+	if content.Doc == 0 {
+		known, err := ix.catalog.Find(content.Key)
+		if ix.fault(err) != nil {
+			return content, false
+		}
+		if known.Doc == 0 {
+			return ix.addContent(content, isUrgent), true
+		}
+		content, ix.contents.untidy = known, true // another reader was faster
+	}
+	if isUrgent {
+		ix.work.update(func() { ix.work.outbox.expedite(content.Doc) })
+	}
+	ix.contents.condemned.Remove(content.Doc)
+	return content, ix.contents.known.Contains(content.Doc)
+}
+
+func (ix *Index) addContent(content catalog.Content, isUrgent bool) catalog.Content {
+	content.Doc = uint32(ix.catalog.Docs.Next())
+	ix.contents.known.Add(content.Doc)
+	if content.TextSize == 0 {
+		ix.catalog.PutContent(content)
+		return content
+	}
+	row := catalog.Row{Sequence: ix.catalog.Sequences.Next(), Doc: content.Doc}
+	ix.catalog.PutContent(content, row)
+	ix.work.post(row, content.TextSize, isUrgent)
+	return content
+}
+
+// readProblem leaves the path out, so that entries can share the note.
+func readProblem(err error) string {
+	if errors.Is(err, fs.ErrPermission) {
+		return "dowsefs may not read it, so only its name is searched; give the user who runs dowsefs read access"
+	}
+	reason := "an unknown error"
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		reason = errno.Error()
+	}
+	return "reading it failed (" + reason + "); check the disk or share, and the next scan tries again"
+}

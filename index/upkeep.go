@@ -1,0 +1,137 @@
+package index
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"dowsefs/index/internal/catalog"
+	"dowsefs/index/internal/tree"
+)
+
+// contents keeps track of the catalog's content records, under the writer lock.
+type contents struct {
+	known roaring.Bitmap
+	// condemned had no entry at the last sweep. They go at the next, which leaves
+	// a search that is under way the time to finish with them.
+	condemned roaring.Bitmap
+	orphans   bool // some may have no entry
+	untidy    bool // the packs may hold text without a record
+}
+
+// upkeepLoop gives back the memory and the disk space of what was deleted.
+func (ix *Index) upkeepLoop() {
+	const shortest = 2 * time.Second
+	for pause := shortest; ; {
+		select {
+		case <-ix.ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		// What a scan has yet to reach or read may be what seems deleted, moved.
+		if began := time.Now(); ix.work.nearlyDone() {
+			_ = ix.fault(ix.tidy())
+			pause = max(shortest, 50*time.Since(began))
+		}
+	}
+}
+
+func (ix *Index) tidy() error {
+	ix.writer.Lock()
+	ix.purge()
+	rows, err := ix.drop(ix.sweep())
+	untidy := ix.contents.untidy
+	ix.contents.untidy = false
+	ix.writer.Unlock()
+	if err == nil {
+		err = ix.postDeletions(rows)
+	}
+	if err == nil && untidy {
+		err = ix.repack()
+	}
+	return err
+}
+
+// sweep returns some of the documents that had no entry twice running.
+func (ix *Index) sweep() []uint32 {
+	const most = 20_000 // keeps the writer lock short
+	c := &ix.contents
+	if !c.orphans && c.condemned.IsEmpty() {
+		return nil
+	}
+	unused := c.known.Clone()
+	for id := range ix.tree.All() {
+		unused.Remove(ix.tree.Get(id).Doc)
+	}
+	c.condemned.And(unused)
+	ix.work.mu.Lock()
+	docs := slices.DeleteFunc(c.condemned.ToArray(), func(doc uint32) bool { return ix.work.outbox.unindexed[doc] != nil })
+	ix.work.mu.Unlock()
+	c.condemned, c.orphans = *unused, false
+	return docs[:min(len(docs), most)]
+}
+
+// drop deletes content records, and returns their rows for the outbox.
+func (ix *Index) drop(docs []uint32) ([]catalog.Row, error) {
+	var rows []catalog.Row
+	for _, doc := range docs {
+		content, err := ix.catalog.Content(doc)
+		if err != nil {
+			return nil, err
+		}
+		ix.contents.known.Remove(doc)
+		ix.contents.condemned.Remove(doc)
+		if content.TextSize > 0 {
+			rows = append(rows, catalog.Row{Sequence: ix.catalog.Sequences.Next(), Doc: doc})
+			ix.catalog.DeleteContent(content, rows[len(rows)-1])
+			ix.contents.untidy = true
+		} else if content.Doc != 0 {
+			ix.catalog.DeleteContent(content)
+		}
+	}
+	return rows, nil
+}
+
+// postDeletions syncs first: a power cut must not bring back a record whose words
+// are gone.
+func (ix *Index) postDeletions(rows []catalog.Row) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	if err := ix.catalog.Sync(); err != nil {
+		return err
+	}
+	for _, row := range rows {
+		ix.work.post(row, 0, false)
+	}
+	return nil
+}
+
+// reread drops documents whose stored text is lost, and queues their files.
+func (ix *Index) reread(docs []uint32) {
+	if len(docs) == 0 {
+		return
+	}
+	lost := roaring.BitmapOf(docs...)
+	p := &pass{Index: ix, cause: cause{lane: bulk}}
+	var rows []catalog.Row
+	var err error
+	p.locked(func() {
+		rows, err = ix.drop(docs)
+		for id := range ix.tree.All() {
+			e := *ix.tree.Get(id)
+			if !lost.Contains(e.Doc) {
+				continue
+			}
+			if e.Doc, e.Flags = 0, e.Flags|tree.Unread; ix.tree.Live(id) {
+				ix.set(id, e)
+				p.queueRead(id)
+			} else {
+				ix.change(func() { ix.tree.Set(id, e) })
+			}
+		}
+	})
+	_ = ix.fault(errors.Join(err, ix.postDeletions(rows)))
+}
