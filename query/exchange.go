@@ -40,6 +40,7 @@ type Hit struct {
 	Path string
 	// ID stays with the entry across renames, saves and restarts.
 	ID       uint64
+	Inode    uint64
 	Kind     Kind
 	Size     int64
 	Modified time.Time

@@ -1,0 +1,75 @@
+package display
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"dowsefs/cmd/dowsefs/internal/control"
+	"dowsefs/index"
+)
+
+// Status returns the text of dowsefs status and of @status.txt.
+func Status(s control.Status) string {
+	var out strings.Builder
+	row := func(name, value string) {
+		if value != "" {
+			fmt.Fprintf(&out, "%-10s%s\n", name+":", Escape(value))
+		}
+	}
+	state := s.State
+	if s.State == "indexing" {
+		state += " (" + s.Phase + ")"
+	}
+	row("State", state)
+	row("Error", s.Error)
+	row("Source", s.Source)
+	row("Mount", cmp.Or(s.Mountpoint, "none"))
+	row("Index", s.Index)
+	if s.State == "failed" {
+		return out.String()
+	}
+	row("Entries", Count(s.Files, "file")+" in "+Count(s.Folders, "folder"))
+	if s.Pending > 0 {
+		row("Pending", strings.TrimSuffix(Count(s.Pending, "file")+", "+pace(s.Status), ", "))
+	}
+	if s.Skipped > 0 {
+		row("Skipped", humanize.Comma(int64(s.Skipped))+" by the rules")
+	}
+	if s.Problems > 0 {
+		row("Problems", humanize.Comma(int64(s.Problems))+", listed in @problems.txt")
+	}
+	return out.String()
+}
+
+// Count returns a number with its noun, such as "1,024 files".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(int64(n)) + " " + noun
+}
+
+func pace(s index.Status) string {
+	if s.Rate == 0 {
+		return ""
+	}
+	left := time.Duration(s.ETASeconds * float64(time.Second)).Round(time.Second)
+	return fmt.Sprintf("%s files/s, %s left", humanize.Comma(int64(s.Rate+0.5)), max(left, time.Second))
+}
+
+// Problems returns the text of @problems.txt: a line for each.
+func Problems(problems []index.Problem) string {
+	var out strings.Builder
+	for _, p := range problems {
+		path := cmp.Or(p.Path, ".")
+		if p.IsFolder {
+			path += "/"
+		}
+		fmt.Fprintf(&out, "%s: %s\n", Escape(path), Escape(p.Reason))
+	}
+	return out.String()
+}

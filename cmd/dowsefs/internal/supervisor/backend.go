@@ -1,0 +1,149 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"dowsefs/cmd/dowsefs/internal/control"
+	"dowsefs/index"
+	"dowsefs/query"
+)
+
+const (
+	// hopeless is the number of failures in a row from which callers are told at
+	// once, rather than wait for the next try.
+	hopeless = 5
+	// shortWait is how long a question waits for an indexer that is starting.
+	shortWait = 5 * time.Second
+)
+
+var errOpening = errors.New("the index is still being opened")
+
+// ask runs a call on the indexer, and again on the next if that one ends. It waits
+// for an indexer until ctx ends.
+func (s *Supervisor) ask(ctx context.Context, call func(*child) error) error {
+	defer context.AfterFunc(ctx, func() { s.update(func() {}) })()
+	for tried := (*child)(nil); ; {
+		s.mu.Lock()
+		for (s.child == nil || s.child == tried) && s.failures < hopeless && ctx.Err() == nil && s.life.Err() == nil {
+			s.changed.Wait()
+		}
+		c, failure := s.child, s.failure
+		s.mu.Unlock()
+		switch {
+		case c != nil && c != tried:
+		case s.life.Err() != nil:
+			return control.ErrGone
+		case failure != nil:
+			return failure
+		default:
+			return errOpening
+		}
+		err := call(c)
+		if err == nil {
+			// Whoever has seen an answer must find the generation behind it.
+			if generation, err := c.client.Generation(0); err == nil {
+				s.note(c, generation)
+			}
+		}
+		if tried = c; !errors.Is(err, control.ErrGone) {
+			return err
+		}
+	}
+}
+
+// Opened waits a while for the index to open, and returns why it has not.
+func (s *Supervisor) Opened() error {
+	ctx, cancel := context.WithTimeout(s.life, 2*shortWait)
+	defer cancel()
+	if err := s.ask(ctx, func(*child) error { return nil }); !errors.Is(err, errOpening) {
+		return err
+	}
+	return nil
+}
+
+// Search implements [control.Backend].
+func (s *Supervisor) Search(request query.Request) (result query.Result, err error) {
+	deadline := time.Now().Add(min(request.Patience, shortWait))
+	ctx, cancel := context.WithDeadline(s.life, deadline)
+	defer cancel()
+	err = s.ask(ctx, func(c *child) error {
+		if err := c.alive(); err != nil {
+			return err
+		}
+		flushed := s.queue.flush(ctx)
+		request.Patience = time.Until(deadline)
+		if result, err = c.client.Search(request); !flushed {
+			result.Gaps = append(result.Gaps, "Some changes made through the mount are still being looked at.")
+		}
+		return err
+	})
+	return result, err
+}
+
+// Status implements [control.Backend]. It answers without an indexer too.
+func (s *Supervisor) Status(caller query.Caller) (status control.Status, _ error) {
+	ctx, cancel := context.WithTimeout(s.life, time.Second)
+	defer cancel()
+	waiting, pid := s.queue.waiting(), 0
+	err := s.ask(ctx, func(c *child) (err error) {
+		if pid, err = c.command.Process.Pid, c.alive(); err == nil {
+			status, err = c.client.Status(caller)
+		}
+		return err
+	})
+	switch {
+	case errors.Is(err, errOpening):
+		status.State, status.Phase = "indexing", "opening"
+	case err != nil:
+		status.State, status.Phase, status.Error = "failed", "stopped", err.Error()
+	case waiting > 0 && status.State == "idle":
+		status.State, status.Phase = "indexing", "reading"
+	}
+	if caller.UID == 0 || int(caller.UID) == os.Geteuid() {
+		status.Pending += waiting
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	status.Source, status.Index, status.IndexerPID = s.config.Source.Name(), s.config.Index.Name(), pid
+	if status.Mountpoint = s.config.Mountpoint; status.Mountpoint != "" {
+		status.MountPID = os.Getpid()
+	}
+	return status, nil
+}
+
+// Problems implements [control.Backend].
+func (s *Supervisor) Problems(caller query.Caller, scope string) (problems []index.Problem, err error) {
+	ctx, cancel := context.WithTimeout(s.life, shortWait)
+	defer cancel()
+	err = s.ask(ctx, func(c *child) error {
+		problems, err = c.client.Problems(caller, scope)
+		return err
+	})
+	return problems, err
+}
+
+// Wait implements [control.Backend].
+func (s *Supervisor) Wait(rescan bool) error {
+	return s.ask(s.life, func(c *child) error {
+		ctx, cancel := context.WithCancel(s.life)
+		defer cancel()
+		go func() {
+			select {
+			case <-c.exited:
+				cancel()
+			case <-ctx.Done():
+			}
+		}()
+		if !s.queue.flush(ctx) {
+			return control.ErrGone
+		}
+		err := c.client.Wait(rescan)
+		if err == nil {
+			s.update(func() { s.failures, s.failure = 0, nil })
+		}
+		return err
+	})
+}

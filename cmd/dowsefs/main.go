@@ -1,0 +1,130 @@
+// Command dowsefs mounts a folder as itself, and makes every search a folder.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"dowsefs/cmd/dowsefs/internal/display"
+	"dowsefs/cmd/dowsefs/internal/supervisor"
+)
+
+// exitCode is an outcome other than success that needs no further message.
+type exitCode int
+
+const (
+	exitNothing    exitCode = 1
+	exitError      exitCode = 2
+	exitIncomplete exitCode = 3
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+// command is a subcommand.
+type command struct {
+	name, operands, summary string
+	// define declares the flags, and returns what runs once they are parsed.
+	define func(*pflag.FlagSet) func(operands []string) error
+	// reorder, if set, rewrites the arguments before they are parsed.
+	reorder func(*pflag.FlagSet, []string) []string
+}
+
+var commands = []command{mountCommand, unmountCommand, indexCommand, searchCommand, waitCommand, statusCommand}
+
+func main() {
+	// Started through /proc/self/exe, the process would be called "exe".
+	_ = os.WriteFile("/proc/self/comm", []byte("dowsefs"), 0)
+	err := run(os.Args[1:])
+	code, explained := errors.AsType[exitCode](err)
+	if err != nil && !explained {
+		warn(err.Error())
+		code = exitError
+	}
+	os.Exit(int(code))
+}
+
+func warn(message string) { fmt.Fprintln(os.Stderr, "dowsefs:", display.Escape(message)) }
+
+func run(args []string) error {
+	if len(args) == 0 {
+		fmt.Fprint(os.Stderr, overview())
+		return exitError
+	}
+	switch args[0] {
+	case "--help", "-h", "help":
+		if len(args) > 1 {
+			return run([]string{args[1], "--help"})
+		}
+		_, err := fmt.Print(overview())
+		return err
+	case "--version", "version":
+		_, err := fmt.Println("dowsefs", version())
+		return err
+	case supervisor.IndexerCommand:
+		if err := supervisor.RunIndexer(); err != nil {
+			fmt.Println(err)
+			return exitError
+		}
+		return nil
+	}
+	for _, c := range commands {
+		if c.name == args[0] {
+			return c.run(args[1:])
+		}
+	}
+	return fmt.Errorf("there is no command %q; see dowsefs --help", args[0])
+}
+
+func (c command) run(args []string) error {
+	flags := pflag.NewFlagSet(c.name, pflag.ContinueOnError)
+	flags.SortFlags, flags.Usage = false, func() {}
+	action := c.define(flags)
+	if c.reorder != nil {
+		args = c.reorder(flags, args)
+	}
+	err := flags.Parse(args)
+	if errors.Is(err, pflag.ErrHelp) {
+		_, err := fmt.Printf("Usage: dowsefs %s [FLAGS] %s\n\n%s.\n\nFlags:\n%s", c.name, c.operands, c.summary, flags.FlagUsagesWrapped(100))
+		return err
+	}
+	if want := len(strings.Fields(c.operands)); err == nil && (flags.NArg() < want || flags.NArg() > want && !strings.HasSuffix(c.operands, "...")) {
+		err = fmt.Errorf("%s takes %s", c.name, c.operands)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; see dowsefs %s --help", err, c.name)
+	}
+	return action(flags.Args())
+}
+
+func overview() string {
+	var list strings.Builder
+	for _, c := range commands {
+		fmt.Fprintf(&list, "  %-26s %s\n", c.name+" "+c.operands, c.summary)
+	}
+	return `dowsefs mounts a folder as itself, and makes every search a folder:
+
+  dowsefs mount --wait ~/share ~/mnt
+  ls ~/mnt/.search/'invoice ext=pdf'
+
+Usage: dowsefs COMMAND [FLAGS] ...
+
+` + list.String() + `
+PATH is any place in a mount or in an indexed source.
+dowsefs COMMAND --help lists the flags, and .search/@help.txt the query language.
+dowsefs --version prints the version.
+
+Exit codes: 0 done; 1 nothing found; 2 an error; 3 done, but a folder could not be listed.
+`
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version
+	}
+	return "v0.0.0-devel"
+}

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"bufio"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+	"github.com/spf13/pflag"
+
+	"dowsefs/cmd/dowsefs/internal/control"
+	"dowsefs/cmd/dowsefs/internal/display"
+	"dowsefs/cmd/dowsefs/internal/home"
+	"dowsefs/query"
+)
+
+var searchCommand = command{
+	name: "search", operands: "PATH QUERY...", summary: "Print the hits below PATH, a line each",
+	reorder: flagsFirst,
+	define: func(flags *pflag.FlagSet) func([]string) error {
+		chosenIndex := indexFlag(flags)
+		var format hitFormat
+		flags.BoolVarP(&format.null, "null", "0", false, "end each path with a NUL, for xargs -0")
+		flags.BoolVar(&format.json, "json", false, "print a JSON record a line")
+		return func(operands []string) error {
+			if format.null && format.json {
+				return errors.New("-0 and --json exclude each other; give one")
+			}
+			return search(*chosenIndex, operands[0], strings.Join(operands[1:], " "), format)
+		}
+	},
+}
+
+// flagsFirst makes -draft a term: after PATH, only --long flags and -0 are flags.
+func flagsFirst(flags *pflag.FlagSet, args []string) []string {
+	var front, operands []string
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		switch {
+		case arg == "--":
+			operands, i = append(operands, args[i+1:]...), len(args)
+		case strings.HasPrefix(arg, "--"):
+			front = append(front, arg)
+			if flag := flags.Lookup(arg[2:]); flag != nil && flag.NoOptDefVal == "" {
+				if i++; i == len(args) {
+					return front
+				}
+				front = append(front, args[i])
+			}
+		case arg == "-0" || len(operands) == 0 && len(arg) > 1 && arg[0] == '-':
+			front = append(front, arg)
+		default:
+			operands = append(operands, arg)
+		}
+	}
+	return append(append(front, "--"), operands...)
+}
+
+func search(chosenIndex, path, text string, format hitFormat) error {
+	const patience = 5 * time.Second
+	if _, err := query.Parse(text, time.Now()); err != nil {
+		return err
+	}
+	var result query.Result
+	err := consult(chosenIndex, path, func(backend control.Backend, place home.Place) (err error) {
+		result, err = backend.Search(query.Request{Text: text, Scope: place.Scope, Caller: me(), Patience: patience, Details: format.json})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := format.print(path, result.Hits); err != nil {
+		return fmt.Errorf("printing the hits: %w", err)
+	}
+	for _, gap := range result.Gaps {
+		warn("the results may be incomplete. " + gap)
+	}
+	if len(result.Hits) == 0 {
+		return exitNothing
+	}
+	return nil
+}
+
+type hitFormat struct{ null, json bool }
+
+func (f hitFormat) print(top string, hits []query.Hit) error {
+	out := bufio.NewWriter(os.Stdout)
+	records := json.NewEncoder(out)
+	records.SetEscapeHTML(false)
+	end, escape := "\n", display.IsTerminal(os.Stdout)
+	if f.null {
+		end = "\x00"
+	}
+	for _, hit := range hits {
+		path := filepath.Join(top, hit.Path)
+		if strings.Contains(top, "..") && hit.Path != "" {
+			path = strings.TrimRight(top, "/") + "/" + hit.Path // it may follow a symlink
+		}
+		var err error
+		switch {
+		case f.json:
+			err = records.Encode(recordOf(path, hit))
+		case escape:
+			_, err = out.WriteString(display.Escape(path) + end)
+		default:
+			_, err = out.WriteString(path + end)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+// record is a line of search --json.
+type record struct {
+	Path       string    `json:"path"`
+	PathBase64 []byte    `json:"path_base64,omitempty"`
+	ID         string    `json:"id"`
+	Kind       string    `json:"kind"`
+	Size       int64     `json:"size"`
+	Modified   time.Time `json:"modified"`
+	Hash       string    `json:"hash,omitempty"`
+	ContentID  string    `json:"content_id,omitempty"`
+}
+
+var (
+	kindNames        = [...]string{query.File: "file", query.Folder: "folder", query.Link: "link", query.Special: "special"}
+	contentNamespace = uuid.NewSHA1(uuid.NameSpaceURL, []byte("dowsefs:content"))
+)
+
+func recordOf(path string, hit query.Hit) record {
+	r := record{Path: path, ID: strconv.FormatUint(hit.ID, 16), Kind: kindNames[hit.Kind], Size: hit.Size, Modified: hit.Modified}
+	if !utf8.ValidString(path) {
+		r.PathBase64 = []byte(path)
+	}
+	if r.Hash = hex.EncodeToString(hit.Hash); r.Hash != "" {
+		r.ContentID = uuid.NewSHA1(contentNamespace, []byte(r.Hash)).String()
+	}
+	return r
+}

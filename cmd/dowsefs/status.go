@@ -1,0 +1,36 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/spf13/pflag"
+
+	"dowsefs/cmd/dowsefs/internal/control"
+	"dowsefs/cmd/dowsefs/internal/display"
+	"dowsefs/cmd/dowsefs/internal/home"
+)
+
+var statusCommand = command{
+	name: "status", operands: "PATH", summary: "Show the progress and health of the index",
+	define: func(flags *pflag.FlagSet) func([]string) error {
+		chosenIndex := indexFlag(flags)
+		asJSON := flags.Bool("json", false, "print one JSON object")
+		return func(operands []string) error {
+			return consult(*chosenIndex, operands[0], func(backend control.Backend, place home.Place) error {
+				status, err := backend.Status(me())
+				if err != nil {
+					return err
+				}
+				status.Source, status.Index = cmp.Or(status.Source, place.Source), cmp.Or(status.Index, place.Index)
+				if *asJSON {
+					return json.NewEncoder(os.Stdout).Encode(status)
+				}
+				_, err = fmt.Print(display.Status(status))
+				return err
+			})
+		}
+	},
+}

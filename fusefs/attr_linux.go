@@ -1,0 +1,162 @@
+package fusefs
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"dowsefs/walker"
+)
+
+// stat also answers for a deleted node that something still refers to, such as a
+// working directory.
+func (m *mirror) stat(n *node) (stat, error) {
+	h, err := m.reach(n)
+	defer h.close()
+	switch {
+	case err == nil && h.from == nil:
+		return h.st, nil
+	case err == nil:
+		return statAt(h.fd, "")
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if n.parting != nil {
+		return *n.parting, nil
+	}
+	return stat{}, err
+}
+
+func (m *mirror) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
+	n := m.node(in.NodeId)
+	st, err := m.stat(n)
+	out.Attr = st.attr(n.volume)
+	out.SetTimeout(cacheTime)
+	return status(err)
+}
+
+func (m *mirror) Statx(_ <-chan struct{}, in *fuse.StatxIn, out *fuse.StatxOut) fuse.Status {
+	n := m.node(in.NodeId)
+	st, err := m.stat(n)
+	out.Statx = statxOf(st.attr(n.volume))
+	out.Mask |= st.Mask & unix.STATX_BTIME
+	out.Btime.FromStatxTimestamp(&st.Btime)
+	out.SetTimeout(cacheTime)
+	return status(err)
+}
+
+func statxOf(a fuse.Attr) fuse.Statx {
+	return fuse.Statx{
+		Mask: unix.STATX_BASIC_STATS, Blksize: a.Blksize, Nlink: a.Nlink, Uid: a.Uid, Gid: a.Gid,
+		Mode: uint16(a.Mode), Ino: a.Ino, Size: a.Size, Blocks: a.Blocks,
+		Atime:     fuse.SxTime{Sec: a.Atime, Nsec: a.Atimensec},
+		Mtime:     fuse.SxTime{Sec: a.Mtime, Nsec: a.Mtimensec},
+		Ctime:     fuse.SxTime{Sec: a.Ctime, Nsec: a.Ctimensec},
+		RdevMajor: unix.Major(uint64(a.Rdev)), RdevMinor: unix.Minor(uint64(a.Rdev)),
+	}
+}
+
+// Access is only asked on a private mount.
+func (m *mirror) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
+	return m.withNode(in.NodeId, func(_ *node, fd int) error {
+		return unix.Faccessat2(fd, "", in.Mask, unix.AT_EMPTY_PATH|unix.AT_EACCESS)
+	})
+}
+
+func (m *mirror) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut) fuse.Status {
+	return m.withNode(in.NodeId, func(n *node, fd int) error {
+		_, resizes := in.GetSize()
+		defer m.changed(n, resizes)
+		// The kernel leaves it to us to clear setuid: it asks with an empty request
+		// before a write, and with a flag on a truncation.
+		if in.Valid&^(fuse.FATTR_FH|fuse.FATTR_LOCKOWNER|fuse.FATTR_KILL_SUIDGID) == 0 ||
+			resizes && in.Valid&fuse.FATTR_KILL_SUIDGID != 0 {
+			if err := m.dropPrivileges(in.Caller, fd); err != nil {
+				return err
+			}
+		}
+		if err := m.as(in.Caller, func() error { return m.setAttr(fd, in) }); err != nil {
+			return err
+		}
+		st, err := statAt(fd, "")
+		out.Attr = st.attr(n.volume)
+		out.SetTimeout(cacheTime)
+		return err
+	})
+}
+
+func (m *mirror) setAttr(fd int, in *fuse.SetAttrIn) error {
+	path := walker.ProcPath(fd)
+	uid, setsUID := in.GetUID()
+	gid, setsGID := in.GetGID()
+	if setsUID || setsGID {
+		if err := unix.Fchownat(fd, "", int(int32(uid)), int(int32(gid)), unix.AT_EMPTY_PATH); err != nil {
+			return err
+		}
+	}
+	if mode, ok := in.GetMode(); ok {
+		if err := unix.Chmod(path, mode); err != nil {
+			return err
+		}
+	}
+	valid := in.Valid
+	if size, ok := in.GetSize(); ok {
+		if err := m.truncate(path, in, int64(size)); err != nil {
+			return err
+		}
+		if valid&fuse.FATTR_MTIME_NOW != 0 {
+			valid &^= fuse.FATTR_MTIME // done by that, and only the owner could do it alone
+		}
+	}
+	if valid&(fuse.FATTR_ATIME|fuse.FATTR_MTIME) == 0 {
+		return nil
+	}
+	return unix.UtimesNanoAt(unix.AT_FDCWD, path, []unix.Timespec{
+		timespec(valid&fuse.FATTR_ATIME, valid&fuse.FATTR_ATIME_NOW, in.Atime, in.Atimensec),
+		timespec(valid&fuse.FATTR_MTIME, valid&fuse.FATTR_MTIME_NOW, in.Mtime, in.Mtimensec),
+	}, 0)
+}
+
+// truncate prefers the caller's handle, whose right to write outlasts a chmod.
+func (m *mirror) truncate(path string, in *fuse.SetAttrIn, size int64) error {
+	if id, ok := in.GetFh(); ok {
+		if h := m.handle(id); h.writable {
+			return unix.Ftruncate(h.fd, size)
+		}
+	}
+	return unix.Truncate(path, size)
+}
+
+func timespec(set, now uint32, seconds uint64, nanoseconds uint32) unix.Timespec {
+	switch {
+	case set == 0:
+		return unix.Timespec{Nsec: unix.UTIME_OMIT}
+	case now != 0:
+		return unix.Timespec{Nsec: unix.UTIME_NOW}
+	}
+	spec, _ := unix.TimeToTimespec(time.Unix(int64(seconds), int64(nanoseconds)))
+	return spec
+}
+
+// dropPrivileges clears setuid and setgid as a write by the caller would. Without
+// root's rights it may fail, and then the source does it on the write itself.
+func (m *mirror) dropPrivileges(caller fuse.Caller, fd int) error {
+	st, err := statAt(fd, "")
+	if err != nil || st.kind() == unix.S_IFDIR {
+		return err
+	}
+	mode := uint32(st.Mode) &^ unix.S_ISUID
+	if mode&unix.S_ISGID != 0 && (mode&unix.S_IXGRP != 0 || caller.Uid != 0 && !slices.Contains(m.searcher(caller).Groups, st.Gid)) {
+		mode &^= unix.S_ISGID
+	}
+	if mode == uint32(st.Mode) {
+		return nil
+	}
+	if err = unix.Chmod(walker.ProcPath(fd), mode&^unix.S_IFMT); errors.Is(err, unix.EPERM) && m.self.uid != 0 {
+		return nil
+	}
+	return err
+}

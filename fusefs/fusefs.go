@@ -1,0 +1,47 @@
+// Package fusefs serves a source as a FUSE mount in which every folder answers to
+// .search.
+//
+// It speaks go-fuse's raw protocol interface in two layers. The mirror passes each
+// operation to the source, relative to a held descriptor, and tells the index
+// which path to look at; it never waits for the index. Above it, the search layer
+// serves the nodes that exist only in the mount, and hands out the mirror's own
+// nodes as hits.
+//
+// The kernel's caches are shared between users, so nothing below a query's name
+// is cached, and each lookup there is answered for its caller.
+package fusefs
+
+import (
+	"dowsefs/query"
+	"dowsefs/walker"
+)
+
+// Index is what a mount needs of an index.
+type Index interface {
+	// Changed takes note of a change, and must not block.
+	Changed(walker.Change)
+	// Generation grows whenever a search may give another result, and must not
+	// block.
+	Generation() uint64
+	// Search gives a [*query.Error] for a query that it refuses.
+	Search(query.Request) (query.Result, error)
+	// StatusText is the content of @status.txt.
+	StatusText(query.Caller) string
+	// ProblemsText is the content of @problems.txt in a folder.
+	ProblemsText(caller query.Caller, scope string) (string, error)
+}
+
+// Options say how to mount.
+type Options struct {
+	// Name is the source as the mount table shows it.
+	Name string
+	// Address is passed on to whoever calls [Locate].
+	Address string
+	// SearchDir is the name of the search folder.
+	SearchDir string
+	// ShowSearch lists the search folder at the top of the mount.
+	ShowSearch    bool
+	ReadOnly      bool
+	AllowOther    bool
+	NoPassthrough bool
+}

@@ -1,0 +1,146 @@
+package fusefs
+
+import (
+	"errors"
+	"os"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"dowsefs/walker"
+)
+
+// offerHit answers a lookup with the entry at a path below the scope: as the shape
+// that choose returns for it, or else as the real file.
+func (l *searchLayer) offerHit(v *virtual, name, hit string, who fuse.Caller, out *fuse.EntryOut, choose func(st *stat, folderFD int) shape) error {
+	scope, err := l.pathOf(v.scope)
+	if err != nil {
+		return err
+	}
+	err = l.descend(v.scope, hit, func(at place, folderFD int) error {
+		st, err := statAt(folderFD, at.name)
+		if err != nil {
+			return err
+		}
+		may, done := l.rightsOf(who, scope)
+		defer done()
+		if st.key().device == l.device || !may(hit, st.kind() == unix.S_IFDIR) {
+			return unix.EACCES
+		}
+		if s := choose(&st, folderFD); s != nil {
+			return l.offer(v, name, s, who, out)
+		}
+		l.entered(at, folderFD, &st, out)
+		out.SetEntryTimeout(0)
+		return nil
+	})
+	if walker.Gone(err) {
+		if _, isListed := v.shape.(resultFolder); isListed {
+			l.index.Changed(walker.Change{Path: walker.Join(scope, hit)})
+		}
+		return unix.ENOENT
+	}
+	if errors.Is(err, unix.EACCES) {
+		return unix.ENOENT
+	}
+	return err
+}
+
+// rightsOf returns a test of paths below scope. For the mount's owner the source's
+// own refusals are enough.
+func (l *searchLayer) rightsOf(who fuse.Caller, scope string) (may func(path string, isFolder bool) bool, done func()) {
+	if who.Uid == 0 || who.Uid == l.self.uid {
+		return func(string, bool) bool { return true }, func() {}
+	}
+	caller := l.searcher(who)
+	rights := l.source.Rights(caller.UID, caller.Groups, scope)
+	return func(path string, isFolder bool) bool { return rights.MayOpen(walker.Join(scope, path), isFolder) }, rights.Close
+}
+
+// symlink is a link in a virtual folder.
+type symlink struct {
+	target   string
+	modified unix.StatxTimestamp
+}
+
+// linkTo returns a link from inside folder to a hit's place in the mount.
+func linkTo(folder *virtual, hit string, st *stat) symlink {
+	return symlink{target: strings.Repeat("../", folder.depth) + hit, modified: st.Mtime}
+}
+
+func (s symlink) attr(_ *searchLayer, _ *virtual, who fuse.Caller) (fuse.Attr, error) {
+	return madeUpAttr(unix.S_IFLNK|0o777, len(s.target), time.Unix(s.modified.Sec, int64(s.modified.Nsec)), who), nil
+}
+
+// hitFolder is a folder that matched, or one below it, with all that it holds.
+// Through a symlink instead, rm -r result/*/ would empty the real one.
+type hitFolder struct{ top, path string }
+
+func (f hitFolder) attr(l *searchLayer, v *virtual, who fuse.Caller) (attr fuse.Attr, err error) {
+	err = l.descend(v.scope, f.path, func(at place, folderFD int) error {
+		st, err := statAt(folderFD, at.name)
+		if err == nil && st.kind() != unix.S_IFDIR {
+			return unix.ESTALE
+		}
+		attr = st.attr(v.scope.volume)
+		return err
+	})
+	if attr.Nlink = 1; who.Uid != 0 && l.options.AllowOther {
+		attr.Uid, attr.Mode = who.Uid, attr.Mode|unix.S_IRWXU // see madeUpAttr
+	}
+	return attr, err
+}
+
+func (f hitFolder) list(l *searchLayer, v *virtual, who fuse.Caller) (entries []fuse.DirEntry, _ error) {
+	scope, err := l.pathOf(v.scope)
+	if err != nil {
+		return nil, err
+	}
+	may, done := l.rightsOf(who, scope)
+	defer done()
+	if !may(f.path, true) {
+		return nil, unix.EACCES
+	}
+	fd, err := l.source.Open(walker.Join(scope, f.path), unix.O_RDONLY|unix.O_DIRECTORY)
+	if err != nil {
+		return nil, err
+	}
+	folder := os.NewFile(uintptr(fd), f.path)
+	defer folder.Close()
+	names, err := folder.Readdirnames(-1)
+	for _, name := range names {
+		st, err := statAt(fd, name)
+		if walker.Gone(err) || st.key().device == l.device || !may(walker.Join(f.path, name), st.kind() == unix.S_IFDIR) {
+			continue
+		}
+		entry := fuse.DirEntry{Name: name, Mode: st.kind()}
+		if st.kind() != unix.S_IFDIR && st.kind() != unix.S_IFLNK {
+			entry.Ino = v.scope.volume.number(st.Ino)
+		}
+		entries = append(entries, entry)
+	}
+	return entries, err
+}
+
+func (f hitFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut) error {
+	child := walker.Join(f.path, name)
+	return l.offerHit(v, name, child, who, out, func(st *stat, folderFD int) shape {
+		switch st.kind() {
+		case unix.S_IFDIR:
+			return hitFolder{top: f.top, path: child}
+		case unix.S_IFLNK:
+			// A link that means the same from here keeps its text, so that a copy of
+			// the folder is a true one.
+			target, err := readlinkAt(folderFD, name)
+			_, inside := walker.Below(f.top, path.Join(f.path, string(target)))
+			if err == nil && (inside || path.IsAbs(string(target))) {
+				return symlink{target: string(target), modified: st.Mtime}
+			}
+			return linkTo(v, child, st)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,191 @@
+package fusefs
+
+import (
+	"errors"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"dowsefs/walker"
+)
+
+// locks puts a node's locks on the source, where its other users see them. A
+// flock sits on its handle's descriptor. Record locks belong to an owner, across
+// all of its handles, so each owner gets a descriptor with open-file locks on it.
+type locks struct {
+	mu     sync.Mutex
+	owners map[uint64]*lockOwner
+	// holders has the handles that locks were taken through, and when each was
+	// last closed.
+	holders map[*handle]time.Time
+}
+
+type lockOwner struct {
+	fd  int
+	via *handle
+	pid uint32
+}
+
+// releaseTime is how long the kernel may take to release a handle after close has
+// returned.
+const releaseTime = 100 * time.Millisecond
+
+func (m *mirror) GetLk(_ <-chan struct{}, in *fuse.LkIn, out *fuse.LkOut) fuse.Status {
+	h := m.handle(in.Fh)
+	l := &h.node.locks
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	fd := h.fd
+	if owner := l.owners[in.Owner]; owner != nil {
+		fd = owner.fd
+	}
+	blocker, err := blockerOf(fd, recordOf(in.Lk))
+	out.Lk = fuse.FileLock{Typ: uint32(blocker.Type), Start: uint64(blocker.Start), End: math.MaxInt64, Pid: uint32(max(blocker.Pid, 0))}
+	if blocker.Len > 0 {
+		out.Lk.End = uint64(blocker.Start + blocker.Len - 1)
+	}
+	if blocker.Type != unix.F_UNLCK && blocker.Pid < 0 {
+		out.Lk.Pid = l.pidBehind(blocker, in)
+	}
+	return status(err)
+}
+
+// pidBehind finds whose lock is in the way: a descriptor is not blocked by its own.
+func (l *locks) pidBehind(blocker unix.Flock_t, in *fuse.LkIn) (pid uint32) {
+	for id, owner := range l.owners {
+		if id == in.Owner {
+			continue
+		}
+		if theirs, err := blockerOf(owner.fd, recordOf(in.Lk)); err == nil && theirs != blocker {
+			return owner.pid
+		}
+		pid = owner.pid // one of several with equal read locks
+	}
+	return pid
+}
+
+func recordOf(lock fuse.FileLock) unix.Flock_t {
+	record := unix.Flock_t{Type: int16(lock.Typ), Start: int64(lock.Start)}
+	if lock.End != math.MaxInt64 {
+		record.Len = int64(lock.End - lock.Start + 1)
+	}
+	return record
+}
+
+func blockerOf(fd int, record unix.Flock_t) (unix.Flock_t, error) {
+	err := unix.FcntlFlock(uintptr(fd), unix.F_OFD_GETLK, &record)
+	return record, err
+}
+
+func (m *mirror) SetLk(cancel <-chan struct{}, in *fuse.LkIn) fuse.Status {
+	return m.lock(cancel, in, false)
+}
+
+func (m *mirror) SetLkw(cancel <-chan struct{}, in *fuse.LkIn) fuse.Status {
+	return m.lock(cancel, in, true)
+}
+
+// lock waits by asking again, since a thread that waits in the kernel cannot be
+// called off when the program gets a signal.
+func (m *mirror) lock(cancel <-chan struct{}, in *fuse.LkIn, wait bool) fuse.Status {
+	const longestPause = 20 * time.Millisecond
+	h := m.handle(in.Fh)
+	for pause := 100 * time.Microsecond; ; pause = min(2*pause, longestPause) {
+		leaving, err := h.node.locks.try(h, in)
+		if !errors.Is(err, unix.EAGAIN) || !wait && !leaving {
+			return status(err)
+		}
+		if !wait {
+			cancel = nil
+		}
+		select {
+		case <-cancel:
+			return fuse.EINTR
+		case <-time.After(pause):
+		}
+	}
+}
+
+// try also reports whether another holder was closed so lately that its release
+// may still be on the way.
+func (l *locks) try(h *handle, in *fuse.LkIn) (leaving bool, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.holders == nil {
+		l.owners, l.holders = map[uint64]*lockOwner{}, map[*handle]time.Time{}
+	}
+	if in.LkFlags&fuse.LK_FLOCK != 0 {
+		how := map[uint32]int{unix.F_RDLCK: unix.LOCK_SH, unix.F_WRLCK: unix.LOCK_EX, unix.F_UNLCK: unix.LOCK_UN}[in.Lk.Typ]
+		err = uninterrupted(func() error { return unix.Flock(h.fd, how|unix.LOCK_NB) })
+	} else {
+		err = l.setRecord(h, in)
+	}
+	if err == nil {
+		l.holders[h] = time.Time{}
+	}
+	for other, closed := range l.holders {
+		leaving = leaving || other != h && time.Since(closed) < releaseTime
+	}
+	return leaving, err
+}
+
+func (l *locks) setRecord(h *handle, in *fuse.LkIn) error {
+	owner := l.owners[in.Owner]
+	if owner == nil {
+		if in.Lk.Typ == unix.F_UNLCK {
+			return nil
+		}
+		// The owner may go on to lock for writing through another handle.
+		fd, err := walker.Reopen(h.fd, unix.O_RDWR|unix.O_NONBLOCK)
+		if err != nil && !h.writable {
+			fd, err = walker.Reopen(h.fd, unix.O_RDONLY|unix.O_NONBLOCK)
+		}
+		if err != nil {
+			if fd, err = unix.FcntlInt(uintptr(h.fd), unix.F_DUPFD_CLOEXEC, 0); err != nil {
+				return unix.ENOLCK
+			}
+		}
+		owner = &lockOwner{fd: fd, via: h, pid: in.Lk.Pid}
+		l.owners[in.Owner] = owner
+	}
+	record := recordOf(in.Lk)
+	return uninterrupted(func() error { return unix.FcntlFlock(uintptr(owner.fd), unix.F_OFD_SETLK, &record) })
+}
+
+// closed drops a process's record locks, as any close of the file does.
+func (l *locks) closed(h *handle, owner uint64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.drop(owner)
+	if _, ok := l.holders[h]; ok {
+		l.holders[h] = time.Now()
+	}
+}
+
+// released drops the locks that belong to the open file itself.
+func (l *locks) released(h *handle) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if _, ok := l.holders[h]; ok {
+		_ = unix.Flock(h.fd, unix.LOCK_UN)
+		delete(l.holders, h)
+	}
+	for id, owner := range l.owners {
+		if owner.via == h {
+			l.drop(id)
+		}
+	}
+}
+
+func (l *locks) drop(id uint64) {
+	if owner := l.owners[id]; owner != nil {
+		// Closing is not enough while a child process that is starting, or the
+		// handle, shares the descriptor.
+		_ = unix.FcntlFlock(uintptr(owner.fd), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_UNLCK})
+		_ = unix.Close(owner.fd)
+		delete(l.owners, id)
+	}
+}

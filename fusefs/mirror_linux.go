@@ -1,0 +1,119 @@
+package fusefs
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"dowsefs/walker"
+)
+
+// cacheTime is how long the kernel may trust a name or an attribute, and so how
+// long a change behind the mount may go unseen.
+const cacheTime = time.Second
+
+// mirror serves the source as it is. Its locks are taken in the order renaming,
+// a handle's, a node's locks, mu.
+type mirror struct {
+	fuse.RawFileSystem // refuses what is not defined here, such as ioctls
+	source             *walker.Source
+	index              Index
+	options            Options
+	server             *fuse.Server
+	device             uint64 // of the mount itself
+	self               credentials
+	writers            writers
+
+	// renaming is held while a rename is on the disk but not yet in the nodes.
+	renaming sync.RWMutex
+
+	// mu guards the tables below and the nodes in them. Changes go to the index
+	// under it, so that their paths and their order agree.
+	mu                   sync.Mutex
+	root                 *node
+	nodes                map[uint64]*node
+	inodes               map[inodeKey]*node
+	volumes              map[uint64]*volume
+	handles              map[uint64]*handle
+	lastNode, lastHandle uint64
+}
+
+func newMirror(source *walker.Source, index Index, options Options) (*mirror, error) {
+	m := &mirror{
+		RawFileSystem: fuse.NewDefaultRawFileSystem(), source: source, index: index, options: options,
+		nodes: map[uint64]*node{}, inodes: map[inodeKey]*node{}, volumes: map[uint64]*volume{}, handles: map[uint64]*handle{},
+	}
+	fd, err := source.Open("", unix.O_PATH)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(fd)
+	st, err := statAt(fd, "")
+	if err != nil {
+		return nil, err
+	}
+	m.volumes[st.key().device] = newVolume(fd, "")
+	m.root = m.newNode(&st)
+	m.root.references = 1
+	m.self, err = ownCredentials()
+	return m, err
+}
+
+func (m *mirror) String() string { return "dowsefs" }
+
+func (m *mirror) Init(server *fuse.Server) { m.server = server }
+
+// OnUnmount closes what the kernel had no chance to release.
+func (m *mirror) OnUnmount() {
+	m.mu.Lock()
+	handles := slices.Collect(maps.Values(m.handles))
+	for _, n := range m.nodes {
+		n.unpin()
+	}
+	m.mu.Unlock()
+	for _, h := range handles {
+		m.release(h)
+	}
+}
+
+func (m *mirror) StatFs(_ <-chan struct{}, in *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
+	return m.withNode(in.NodeId, func(_ *node, fd int) error {
+		var st syscall.Statfs_t
+		err := syscall.Fstatfs(fd, &st)
+		out.FromStatfsT(&st)
+		return err
+	})
+}
+
+// status passes an error number on to the program unchanged.
+func status(err error) fuse.Status {
+	if err == nil {
+		return fuse.OK
+	}
+	errno, ok := errors.AsType[syscall.Errno](err)
+	switch {
+	case !ok:
+		return fuse.EIO
+	case errno == unix.ENOSYS:
+		// The kernel would stop asking for the whole mount, and then report
+		// success for such as fsync.
+		return fuse.ENOTSUP
+	}
+	return fuse.Status(errno)
+}
+
+// uninterrupted repeats a call that one of the runtime's own signals cut short,
+// as happens on network and FUSE sources.
+func uninterrupted(call func() error) error {
+	for {
+		if err := call(); !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}

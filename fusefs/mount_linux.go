@@ -1,0 +1,204 @@
+package fusefs
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"dowsefs/walker"
+)
+
+// Server is a running mount.
+type Server struct {
+	mirror *mirror
+	done   chan struct{}
+}
+
+// Mount serves source at mountpoint, an absolute path. It sets the umask of the
+// process to 0, since each caller's own is applied instead.
+func Mount(source *walker.Source, mountpoint string, index Index, options Options) (*Server, error) {
+	m, err := newMirror(source, index, options)
+	if err != nil {
+		return nil, fmt.Errorf("opening %s: %w; dowsefs needs Linux 5.8 or later", options.Name, err)
+	}
+	unix.Umask(0)
+	server, err := attach(newSearchLayer(m), mountpoint, options)
+	if err != nil {
+		return nil, fmt.Errorf("mounting on %s: %w", mountpoint, err)
+	}
+	// Asked in this way, the kernel answers without us.
+	var top unix.Statx_t
+	err = unix.Statx(unix.AT_FDCWD, mountpoint, unix.AT_STATX_DONT_SYNC, 0, &top)
+	m.device = unix.Mkdev(top.Dev_major, top.Dev_minor)
+	s := &Server{mirror: m, done: make(chan struct{})}
+	go func() {
+		defer close(s.done)
+		server.Serve()
+	}()
+	if err != nil {
+		return nil, errors.Join(err, Unmount(mountpoint, true))
+	}
+	return s, nil
+}
+
+// attach mounts directly as root, and through fusermount3 otherwise. go-fuse's own
+// direct mount would hand /dev/fuse on to every child process, and one of those
+// keeps a killed mount hanging.
+func attach(fs fuse.RawFileSystem, mountpoint string, options Options) (*fuse.Server, error) {
+	o := mountOptions(options)
+	if os.Geteuid() != 0 {
+		server, err := fuse.NewServer(fs, mountpoint, o)
+		if err != nil {
+			return nil, fmt.Errorf("%s; you need the right to write to the mountpoint, and --allow-other needs user_allow_other in /etc/fuse.conf",
+				strings.TrimSpace(err.Error()))
+		}
+		return server, nil
+	}
+	fd, err := unix.Open("/dev/fuse", unix.O_RDWR|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, fmt.Errorf("opening /dev/fuse: %w; run modprobe fuse, or give the container --device /dev/fuse", err)
+	}
+	data := append(o.Options, fmt.Sprintf("fd=%d,rootmode=%o,user_id=0,group_id=%d", fd, unix.S_IFDIR, os.Getegid()))
+	if options.AllowOther {
+		data = append(data, "allow_other")
+	}
+	flags := uintptr(unix.MS_NOSUID | unix.MS_NODEV)
+	if options.ReadOnly {
+		flags |= unix.MS_RDONLY
+	}
+	if err := unix.Mount(options.Name, mountpoint, Type, flags, strings.Join(data, ",")); err != nil {
+		_ = unix.Close(fd)
+		if errors.Is(err, unix.EPERM) {
+			err = fmt.Errorf("%w; in a container, mounting needs --cap-add SYS_ADMIN", err)
+		}
+		return nil, err
+	}
+	return fuse.NewServer(fs, fmt.Sprintf("/dev/fd/%d", fd), o)
+}
+
+// Type is the type of a mount in the mount table.
+const Type = "fuse.dowsefs"
+
+func mountOptions(options Options) *fuse.MountOptions {
+	o := &fuse.MountOptions{
+		FsName: options.Name, Name: "dowsefs",
+		AllowOther:    options.AllowOther,
+		EnableAcl:     options.AllowOther,
+		EnableLocks:   true,
+		MaxWrite:      1 << 20,
+		MaxBackground: 64,
+		MaxStackDepth: 2, // for a source on overlayfs
+		// Splicing would turn a read error of the source into another one.
+		DisableSplice:     true,
+		ExtraCapabilities: fuse.CAP_DONT_MASK | fuse.CAP_READDIRPLUS_AUTO | fuse.CAP_HANDLE_KILLPRIV_V2,
+		Logger:            slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+	}
+	// On a private mount the source alone decides, which is also right for a share
+	// whose owners and modes mean nothing on this machine.
+	if options.AllowOther {
+		o.Options = append(o.Options, "default_permissions")
+	}
+	if options.ReadOnly {
+		o.Options = append(o.Options, "ro")
+	}
+	if options.NoPassthrough {
+		o.DisabledCapabilities |= fuse.CAP_PASSTHROUGH
+	}
+	return o
+}
+
+const installFUSE = "install FUSE 3 (the package fuse3 on Debian, Ubuntu, Fedora and Arch)"
+
+// Available returns what this machine, or this user, lacks for a mount.
+func Available() error {
+	if _, err := os.Stat("/dev/fuse"); err != nil {
+		return errors.New("there is no /dev/fuse; " + installFUSE + " and run modprobe fuse, or give the container --device /dev/fuse")
+	}
+	if os.Geteuid() == 0 {
+		return nil
+	}
+	if _, err := fusermount(); err != nil {
+		return err
+	}
+	if unix.Access("/dev/fuse", unix.R_OK|unix.W_OK) != nil {
+		return errors.New("you may not open /dev/fuse; as root, run chmod 666 /dev/fuse, which is its usual mode")
+	}
+	return nil
+}
+
+func fusermount() (string, error) {
+	for _, name := range []string{"fusermount3", "/bin/fusermount3", "fusermount"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", errors.New("the program fusermount3 is missing; " + installFUSE)
+}
+
+// Device returns the device number of the mount.
+func (s *Server) Device() uint64 { return s.mirror.device }
+
+// Done is closed when the mount has ended and its descriptors are closed.
+func (s *Server) Done() <-chan struct{} { return s.done }
+
+// Writing reports whether a program has a file open for writing.
+func (s *Server) Writing() bool { return s.mirror.writers.any() }
+
+// Unmount ends the mount at a path, whichever process serves it. A busy mount
+// gives EBUSY; if lazy, it leaves the path at once and ends with its last user.
+func Unmount(mountpoint string, lazy bool) error {
+	flags, option := unix.UMOUNT_NOFOLLOW, "-u"
+	if lazy {
+		flags, option = flags|unix.MNT_DETACH, "-uz"
+	}
+	err := unix.Unmount(mountpoint, flags)
+	if !errors.Is(err, unix.EPERM) {
+		return err
+	}
+	program, err := fusermount()
+	if err != nil {
+		return err
+	}
+	command := exec.Command(program, option, "--", mountpoint)
+	command.Env = []string{"LC_ALL=C"}
+	output, err := command.CombinedOutput()
+	switch message := strings.TrimSpace(string(output)); {
+	case err == nil:
+		return nil
+	case strings.HasSuffix(message, "resource busy"):
+		return unix.EBUSY
+	default:
+		return fmt.Errorf("%s (%w)", message, err)
+	}
+}
+
+// placeAttribute is answered by every real node of a mount, and listed by none. The
+// kernel asks for no permission in the system namespace.
+const placeAttribute = "system.dowsefs.place"
+
+// errVirtual is the answer of a node that has no place in the source.
+const errVirtual = unix.EREMOTE
+
+// Locate returns the [Options].Address of the mount that path lies in, and the
+// place of path in that mount's source. If it lies in none, address is empty.
+func Locate(path string) (address, place string, err error) {
+	value := make([]byte, 64<<10)
+	n, err := unix.Getxattr(path, placeAttribute, value)
+	if errors.Is(err, unix.EOPNOTSUPP) || errors.Is(err, unix.ENODATA) {
+		return "", "", nil
+	}
+	if errors.Is(err, errVirtual) {
+		return "", "", errors.New("it lies inside a search folder; give a real file or folder")
+	}
+	if err != nil {
+		return "", "", err
+	}
+	address, place, _ = strings.Cut(string(value[:n]), "\x00")
+	return address, place, nil
+}

@@ -1,0 +1,193 @@
+package fusefs
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"dowsefs/walker"
+)
+
+// handle is an open file or folder.
+type handle struct {
+	id       uint64
+	node     *node
+	fd       int
+	writable bool
+	// borrowers are operations on the node that use fd in place of a name.
+	borrowers sync.WaitGroup
+
+	// mu guards the rest, and keeps fd's flags and offset steady.
+	mu      sync.RWMutex
+	appends bool
+	cursor  cursor
+}
+
+// forExec is the kernel's own flag on an open for execve.
+const forExec = 0x20
+
+// sourceFlags returns the flags for the source's descriptor. O_DIRECT is left to
+// the kernel's side, as our buffers are not aligned for it.
+func sourceFlags(flags uint32) int {
+	return int(flags) &^ (unix.O_CREAT | unix.O_EXCL | unix.O_NOFOLLOW | unix.O_DIRECT | forExec)
+}
+
+func (m *mirror) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	return m.withNode(in.NodeId, func(n *node, place int) error {
+		var fd int
+		open := func() (err error) {
+			fd, err = walker.Reopen(place, sourceFlags(in.Flags))
+			return err
+		}
+		var err error
+		if in.Flags&forExec != 0 {
+			err = open() // running a program takes no right to read it
+		} else {
+			err = m.as(in.Caller, open)
+		}
+		if err == nil {
+			m.register(n, fd, in.Flags, out)
+		}
+		return err
+	})
+}
+
+func (m *mirror) OpenDir(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	return m.Open(cancel, in, out)
+}
+
+func (m *mirror) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *fuse.CreateOut) fuse.Status {
+	return m.create(in, name, out, func(folderFD int) (int, error) {
+		flags, mode := sourceFlags(in.Flags), masked(folderFD, in.Mode, in.Umask)&^unix.S_IFMT
+		for {
+			fd, err := unix.Openat(folderFD, name, flags|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, mode)
+			if !errors.Is(err, unix.EEXIST) || in.Flags&unix.O_EXCL != 0 {
+				return fd, err
+			}
+			if fd, err = openExisting(folderFD, name, flags); !errors.Is(err, unix.ENOENT) {
+				return fd, err
+			}
+		}
+	})
+}
+
+// openExisting opens what was made behind the mount since the kernel's lookup.
+func openExisting(folderFD int, name string, flags int) (int, error) {
+	place, err := unix.Openat(folderFD, name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return -1, err
+	}
+	defer unix.Close(place)
+	if st, err := statAt(place, ""); err != nil || st.kind() != unix.S_IFREG {
+		return -1, unix.ESTALE
+	}
+	return walker.Reopen(place, flags)
+}
+
+func (m *mirror) Tmpfile(_ <-chan struct{}, in *fuse.CreateIn, out *fuse.CreateOut) fuse.Status {
+	return m.create(in, "", out, func(folderFD int) (int, error) {
+		return unix.Openat(folderFD, ".", sourceFlags(in.Flags)|unix.O_TMPFILE|unix.O_CLOEXEC, masked(folderFD, in.Mode, in.Umask)&^unix.S_IFMT)
+	})
+}
+
+func (m *mirror) create(in *fuse.CreateIn, name string, out *fuse.CreateOut, open func(folderFD int) (int, error)) fuse.Status {
+	return m.withFolder(in.NodeId, name, func(at place, folderFD int) error {
+		var fd int
+		err := m.as(in.Caller, func() (err error) {
+			fd, err = open(folderFD)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		st, err := statAt(fd, "")
+		if err != nil {
+			_ = unix.Close(fd)
+			return err
+		}
+		n := m.entered(at, folderFD, &st, &out.EntryOut)
+		if h := m.register(n, fd, in.Flags, &out.OpenOut); !h.writable {
+			m.changed(n, false)
+		}
+		return nil
+	})
+}
+
+func (m *mirror) register(n *node, fd int, flags uint32, out *fuse.OpenOut) *handle {
+	h := &handle{node: n, fd: fd, writable: flags&unix.O_ACCMODE != unix.O_RDONLY, appends: flags&unix.O_APPEND != 0}
+	m.mu.Lock()
+	// The kernel refuses an inode that is open both ways, so the first open decides.
+	if len(n.handles) == 0 && n.kind == unix.S_IFREG && !m.options.NoPassthrough && !n.volume.refusesPassthrough {
+		id, errno := m.server.RegisterBackingFd(&fuse.BackingMap{Fd: int32(fd)})
+		if n.volume.refusesPassthrough = errno != 0; errno == 0 {
+			n.backing = id
+		}
+	}
+	m.lastHandle++
+	h.id, m.handles[m.lastHandle] = m.lastHandle, h
+	n.handles = append(n.handles, h)
+	n.references++
+	if out.Fh = h.id; n.backing != 0 {
+		out.BackingID, out.OpenFlags = n.backing, fuse.FOPEN_PASSTHROUGH
+	}
+	m.mu.Unlock()
+	if h.writable {
+		// With passthrough no write is seen, so the index hears of each open, close
+		// and sync.
+		m.writers.add(m, h)
+		m.changed(n, true)
+	}
+	return h
+}
+
+func (m *mirror) handle(id uint64) *handle {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.handles[id]
+}
+
+// Flush comes with each close, and close waits for it; Release comes later.
+func (m *mirror) Flush(_ <-chan struct{}, in *fuse.FlushIn) fuse.Status {
+	h := m.handle(in.Fh)
+	h.node.locks.closed(h, in.LockOwner)
+	if !h.writable {
+		return fuse.OK
+	}
+	defer m.changed(h.node, true)
+	if h.node.volume.local {
+		return fuse.OK
+	}
+	// A share reports a failed write on close, so close a copy.
+	fd, err := unix.FcntlInt(uintptr(h.fd), unix.F_DUPFD_CLOEXEC, 0)
+	if err == nil {
+		err = unix.Close(fd)
+	}
+	return status(err)
+}
+
+func (m *mirror) Release(_ <-chan struct{}, in *fuse.ReleaseIn) { m.release(m.handle(in.Fh)) }
+
+func (m *mirror) ReleaseDir(in *fuse.ReleaseIn) { m.release(m.handle(in.Fh)) }
+
+func (m *mirror) release(h *handle) {
+	n := h.node
+	if h.writable {
+		m.writers.remove(h)
+		m.changed(n, true) // a mapping may have been written since the close
+	}
+	m.mu.Lock()
+	delete(m.handles, h.id)
+	n.handles = slices.DeleteFunc(n.handles, func(other *handle) bool { return other == h })
+	if len(n.handles) == 0 && n.backing != 0 {
+		_ = m.server.UnregisterBackingFd(n.backing)
+		n.backing = 0
+	}
+	m.unreference(n, 1)
+	m.mu.Unlock()
+	h.borrowers.Wait()
+	n.locks.released(h)
+	_ = unix.Close(h.fd)
+}

@@ -1,0 +1,102 @@
+package fusefs
+
+import (
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+)
+
+// cursor is the position in an open folder. Programs get offsets that count from
+// 1, because the source's own may not fit the 32 bits of an old program.
+type cursor struct {
+	// cookies has the source's offset after each entry that was handed out.
+	cookies      []int64
+	next         uint64
+	buffer, rest []byte
+}
+
+func (m *mirror) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	return m.readDir(in, func(_ *handle, e fuse.DirEntry) bool { return out.AddDirEntry(e) })
+}
+
+func (m *mirror) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	return m.readDir(in, func(h *handle, e fuse.DirEntry) bool {
+		entry := out.AddDirLookupEntry(e)
+		if entry != nil && e.Name != "." && e.Name != ".." {
+			// On a failure the entry stays empty, and the kernel looks it up itself.
+			_, _ = m.enter(place{h.node, e.Name}, h.fd, entry)
+		}
+		return entry != nil
+	})
+}
+
+func (m *mirror) readDir(in *fuse.ReadIn, add func(*handle, fuse.DirEntry) bool) fuse.Status {
+	h := m.handle(in.Fh)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	c := &h.cursor
+	if err := c.seek(h.fd, in.Offset); err != nil {
+		return status(err)
+	}
+	if c.next == 0 && h.node == m.root && m.options.ShowSearch {
+		if _, err := statAt(h.fd, m.options.SearchDir); err != nil {
+			if in.Offset == 0 {
+				add(h, fuse.DirEntry{Name: m.options.SearchDir, Mode: unix.S_IFDIR, Ino: madeUpNumber(h.node.number(), m.options.SearchDir), Off: 1})
+			}
+			c.advance(0)
+		}
+	}
+	for {
+		if err := c.fill(h.fd); len(c.rest) == 0 {
+			if c.next > in.Offset {
+				return fuse.OK // an error comes again with the next request
+			}
+			return status(err)
+		}
+		var e fuse.DirEntry
+		size := e.Parse(c.rest)
+		cookie := int64(e.Off)
+		if e.Ino, e.Off = h.node.volume.number(e.Ino), c.next+1; c.next >= in.Offset && !add(h, e) {
+			return fuse.OK
+		}
+		c.rest = c.rest[size:]
+		c.advance(cookie)
+	}
+}
+
+func (n *node) number() uint64 { return n.volume.number(n.key.inode) }
+
+// seek goes to an offset, or as near before it as is known.
+func (c *cursor) seek(fd int, offset uint64) error {
+	if offset == c.next && offset > 0 {
+		return nil
+	}
+	var cookie int64
+	if c.next, c.rest = min(offset, uint64(len(c.cookies))), nil; c.next > 0 {
+		cookie = c.cookies[c.next-1]
+	}
+	_, err := unix.Seek(fd, cookie, unix.SEEK_SET)
+	return err
+}
+
+func (c *cursor) advance(cookie int64) {
+	if c.next < uint64(len(c.cookies)) {
+		c.cookies[c.next] = cookie
+	} else {
+		c.cookies = append(c.cookies, cookie)
+	}
+	c.next++
+}
+
+func (c *cursor) fill(fd int) error {
+	if len(c.rest) > 0 {
+		return nil
+	}
+	if c.buffer == nil {
+		c.buffer = make([]byte, 8<<10)
+	}
+	return uninterrupted(func() error {
+		n, err := unix.Getdents(fd, c.buffer)
+		c.rest = c.buffer[:max(n, 0)]
+		return err
+	})
+}

@@ -1,0 +1,75 @@
+package fusefs
+
+import (
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"dowsefs/walker"
+)
+
+func (m *mirror) Rename(_ <-chan struct{}, in *fuse.RenameIn, oldName, newName string) fuse.Status {
+	return m.withFolder(in.NodeId, oldName, func(from place, fromFD int) error {
+		code := m.withFolder(in.Newdir, newName, func(to place, toFD int) error {
+			return m.rename(in, from, fromFD, to, toFD)
+		})
+		if !code.Ok() {
+			return unix.Errno(code)
+		}
+		return nil
+	})
+}
+
+func (m *mirror) rename(in *fuse.RenameIn, from place, fromFD int, to place, toFD int) error {
+	moved, err := statAt(fromFD, from.name)
+	if err != nil {
+		return err
+	}
+	replaced, err := statAt(toFD, to.name)
+	replaces, exchange := err == nil, in.Flags&unix.RENAME_EXCHANGE != 0
+	pin := -1
+	if replaces && !exchange && replaced.kind() != unix.S_IFDIR && to.parent.volume.local {
+		pin, _ = unix.Openat(toFD, to.name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	}
+	defer func() {
+		if pin >= 0 {
+			_ = unix.Close(pin)
+		}
+	}()
+	m.renaming.Lock()
+	defer m.renaming.Unlock()
+	err = m.as(in.Caller, func() error { return unix.Renameat2(fromFD, from.name, toFD, to.name, uint(in.Flags)) })
+	if err != nil {
+		return err
+	}
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	fromPath, _ := from.path()
+	toPath, _ := to.path()
+	m.index.Changed(walker.Change{Path: toPath, From: fromPath, Inode: moved.Ino})
+	switch {
+	case exchange:
+		m.relocate(&replaced, to, from)
+		m.index.Changed(walker.Change{Path: fromPath, From: toPath, Inode: replaced.Ino})
+	case replaces && replaced.key() != moved.key():
+		if n := m.part(to, &replaced); n != nil && pin >= 0 && len(n.places) == 0 {
+			m.pinFor(n, pin)
+			pin = -1
+		}
+		if inode := replaced.otherNames(); inode != 0 {
+			m.index.Changed(walker.Change{Path: toPath, Inode: inode})
+		}
+	}
+	m.relocate(&moved, from, to)
+	return nil
+}
+
+// relocate needs mu.
+func (m *mirror) relocate(st *stat, from, to place) {
+	n := m.known(st)
+	if n == nil || from == to || n.holds(to.parent) {
+		return
+	}
+	m.addPlace(n, to)
+	m.dropPlace(n, from)
+}

@@ -1,0 +1,127 @@
+package fusefs
+
+import (
+	"syscall"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+
+	"dowsefs/query"
+	"dowsefs/walker"
+)
+
+const (
+	// patience is how long a search waits for earlier writes.
+	patience = 5 * time.Second
+	// reuseTime is how long an answer serves lookups while the index stands still.
+	// Rights and the clock can change it all the same.
+	reuseTime = time.Second
+)
+
+// resultFolder is the folder of a query or, in the tree view, one below it.
+type resultFolder struct {
+	text   string
+	view   query.View
+	timely bool
+	below  string
+}
+
+func (f resultFolder) attr(l *searchLayer, _ *virtual, who fuse.Caller) (fuse.Attr, error) {
+	modified := l.lastChange()
+	if now := time.Now().Truncate(time.Second); f.timely && now.After(modified) {
+		modified = now
+	}
+	return madeUpAttr(folderMode, 0, modified, who), nil
+}
+
+func (f resultFolder) result(l *searchLayer, v *virtual, who fuse.Caller) *result {
+	return l.results.lock(resultKey{scope: v.scope.key, text: f.text, uid: who.Uid})
+}
+
+func (f resultFolder) list(l *searchLayer, v *virtual, who fuse.Caller) ([]fuse.DirEntry, error) {
+	r := f.result(l, v, who)
+	defer l.results.unlock(r)
+	if f.below == "" || !r.current(l.index.Generation()) {
+		if err := f.search(l, v, who, r); err != nil {
+			return nil, err
+		}
+	}
+	var entries []fuse.DirEntry
+	if r.gaps != "" && f.below == "" {
+		entries = append(entries, fuse.DirEntry{Name: incompleteFile, Mode: syscall.S_IFREG})
+		r.gapsListed = time.Now()
+	}
+	for _, e := range r.folders[f.below] {
+		entry := fuse.DirEntry{Name: e.name, Mode: syscall.S_IFLNK}
+		switch {
+		case f.view == query.ViewLinks || e.kind == query.Link:
+		case e.kind == query.Folder:
+			entry.Mode = syscall.S_IFDIR
+		case e.kind == query.File:
+			entry.Mode, entry.Ino = syscall.S_IFREG, v.scope.volume.number(e.inode)
+		default:
+			entry.Mode, entry.Ino = 0, v.scope.volume.number(e.inode)
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+func (f resultFolder) search(l *searchLayer, v *virtual, who fuse.Caller, r *result) error {
+	scope, err := l.pathOf(v.scope)
+	if err != nil {
+		return err
+	}
+	generation := l.index.Generation()
+	answer, err := l.index.Search(query.Request{Text: f.text, Scope: scope, Caller: l.searcher(who), Patience: patience})
+	if err != nil {
+		return l.refuse(who, f.text, err)
+	}
+	r.update(answer, generation, f.view == query.ViewTree)
+	return nil
+}
+
+func (f resultFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut) error {
+	shown := walker.Join(f.below, name)
+	path, gaps, err := f.resolve(l, v, who, shown, isProbe(name))
+	switch {
+	case err != nil:
+		return err
+	case shown == incompleteFile:
+		return l.offer(v, name, textFile{uid: who.Uid, gaps: gaps}, who, out)
+	}
+	return l.offerHit(v, name, path, who, out, func(st *stat, _ int) shape {
+		switch {
+		case f.view == query.ViewLinks || st.kind() == syscall.S_IFLNK:
+			return linkTo(v, path, st)
+		case st.kind() != syscall.S_IFDIR:
+			return nil
+		case f.view == query.ViewTree:
+			below := f
+			below.below = shown
+			return below
+		}
+		return hitFolder{top: path, path: path}
+	})
+}
+
+// resolve returns the path that a name stands for, or the text of the gaps. A name
+// that was listed needs no search, which is why ls -l runs only one.
+func (f resultFolder) resolve(l *searchLayer, v *virtual, who fuse.Caller, shown string, probe bool) (path, gaps string, _ error) {
+	r := f.result(l, v, who)
+	defer l.results.unlock(r)
+	path, found := r.path(shown)
+	if shown == incompleteFile {
+		found = r.gaps != "" && time.Since(r.gapsListed) < reuseTime
+	}
+	if !found && !probe && !r.current(l.index.Generation()) {
+		if err := f.search(l, v, who, r); err != nil {
+			return "", "", err
+		}
+		path, found = r.path(shown)
+	}
+	if !found && (shown != incompleteFile || r.gaps == "") {
+		return "", "", syscall.ENOENT
+	}
+	return path, r.gaps, nil
+}

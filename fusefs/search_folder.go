@@ -1,0 +1,131 @@
+package fusefs
+
+import (
+	"bytes"
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+
+	"dowsefs/query"
+)
+
+//go:embed help.txt
+var help string
+
+const (
+	helpFile       = "@help.txt"
+	statusFile     = "@status.txt"
+	errorFile      = "@error.txt"
+	problemsFile   = "@problems.txt"
+	incompleteFile = "@incomplete.txt"
+)
+
+var searchFolderFiles = []string{errorFile, helpFile, problemsFile, statusFile}
+
+// searchFolder is .search.
+type searchFolder struct{}
+
+func (searchFolder) attr(l *searchLayer, _ *virtual, who fuse.Caller) (fuse.Attr, error) {
+	return madeUpAttr(folderMode, 0, l.lastChange(), who), nil
+}
+
+func (searchFolder) list(*searchLayer, *virtual, fuse.Caller) (entries []fuse.DirEntry, _ error) {
+	for _, name := range searchFolderFiles {
+		entries = append(entries, fuse.DirEntry{Name: name, Mode: syscall.S_IFREG})
+	}
+	return entries, nil
+}
+
+func (searchFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut) error {
+	if slices.Contains(searchFolderFiles, name) {
+		return l.offer(v, name, textFile{uid: who.Uid}, who, out)
+	}
+	if strings.HasPrefix(name, "@") || isProbe(name) {
+		return syscall.ENOENT
+	}
+	q, err := query.Parse(name, time.Now())
+	if err != nil {
+		return l.refuse(who, name, err)
+	}
+	out.SetEntryTimeout(cacheTime)
+	return l.offer(v, name, resultFolder{text: name, view: q.View, timely: q.Timely}, who, out)
+}
+
+// isProbe knows the names that programs try in every folder that they come upon.
+func isProbe(name string) bool {
+	return strings.HasPrefix(name, ".") || slices.ContainsFunc([]string{"desktop.ini", "Thumbs.db", "autorun.inf"},
+		func(probe string) bool { return strings.EqualFold(name, probe) })
+}
+
+// refuse keeps the reason for a bad query, for which an error number has no room.
+func (l *searchLayer) refuse(who fuse.Caller, text string, err error) error {
+	if _, ok := errors.AsType[*query.Error](err); !ok {
+		return syscall.EIO
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.refusals[who.Uid] = fmt.Sprintf("%q\n%v\n", text, err)
+	return syscall.EINVAL
+}
+
+// textFile is one of the @ files. Each user has their own.
+type textFile struct {
+	uid uint32
+	// gaps is the text of @incomplete.txt.
+	gaps string
+}
+
+// render runs at each lookup, so that the size in a stat fits the read after it.
+func (f textFile) render(l *searchLayer, v *virtual, who fuse.Caller) error {
+	text := f.gaps
+	switch v.name {
+	case helpFile:
+		text = help
+	case statusFile:
+		text = l.index.StatusText(l.searcher(who))
+	case problemsFile:
+		scope, err := l.pathOf(v.scope)
+		if err != nil {
+			return err
+		}
+		if text, err = l.index.ProblemsText(l.searcher(who), scope); err != nil {
+			return syscall.EIO
+		}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if v.name == errorFile {
+		text = l.refusals[who.Uid]
+	}
+	if v.written.IsZero() || !bytes.Equal(v.text, []byte(text)) {
+		v.text, v.written = []byte(text), time.Now()
+	}
+	return nil
+}
+
+func (textFile) attr(l *searchLayer, v *virtual, who fuse.Caller) (fuse.Attr, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return madeUpAttr(syscall.S_IFREG|0o644, len(v.text), v.written, who), nil
+}
+
+// emptyFolder stands for the mountpoint where it lies inside the source.
+type emptyFolder struct{}
+
+func (emptyFolder) attr(l *searchLayer, _ *virtual, who fuse.Caller) (fuse.Attr, error) {
+	return madeUpAttr(folderMode, 0, l.mounted, who), nil
+}
+
+func (emptyFolder) list(*searchLayer, *virtual, fuse.Caller) ([]fuse.DirEntry, error) {
+	return nil, nil
+}
+
+func (emptyFolder) lookup(*searchLayer, *virtual, fuse.Caller, string, *fuse.EntryOut) error {
+	return syscall.ENOENT
+}

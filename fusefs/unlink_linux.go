@@ -1,0 +1,54 @@
+package fusefs
+
+import (
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"dowsefs/walker"
+)
+
+func (m *mirror) Unlink(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
+	return m.remove(in, name, 0)
+}
+
+func (m *mirror) Rmdir(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
+	return m.remove(in, name, unix.AT_REMOVEDIR)
+}
+
+func (m *mirror) remove(in *fuse.InHeader, name string, flags int) fuse.Status {
+	return m.withFolder(in.NodeId, name, func(at place, folderFD int) error {
+		st, _ := statAt(folderFD, name)
+		if err := m.as(in.Caller, func() error { return unix.Unlinkat(folderFD, name, flags) }); err != nil {
+			return err
+		}
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		path, _ := at.path()
+		m.part(at, &st)
+		m.index.Changed(walker.Change{Path: path, Inode: st.otherNames()})
+		return nil
+	})
+}
+
+// otherNames returns the inode number of a file that has further names, or 0.
+func (st *stat) otherNames() uint64 {
+	if st.Nlink > 1 && st.kind() != unix.S_IFDIR {
+		return st.Ino
+	}
+	return 0
+}
+
+// part notes that an entry has lost a name, and returns its node if the kernel
+// has one. It needs mu.
+func (m *mirror) part(at place, st *stat) *node {
+	n := m.known(st)
+	if n == nil {
+		return nil
+	}
+	if m.dropPlace(n, at); st.otherNames() == 0 {
+		last := *st
+		last.Nlink, n.parting = 0, &last
+		delete(m.inodes, n.key)
+	}
+	return n
+}

@@ -1,0 +1,215 @@
+package fusefs
+
+import (
+	"syscall"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+)
+
+func (l *searchLayer) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
+	if isVirtual(in.NodeId) {
+		v := l.virtual(in.NodeId)
+		folder, ok := v.shape.(folderShape)
+		if !ok {
+			return fuse.ENOTDIR
+		}
+		return status(folder.lookup(l, v, in.Caller, name, out))
+	}
+	var s shape
+	switch code := l.mirror.Lookup(cancel, in, name, out); {
+	case code == fuse.ENOENT && name == l.options.SearchDir:
+		s = searchFolder{}
+	case code == fuse.Status(errOwnMount):
+		s = emptyFolder{}
+	default:
+		return code
+	}
+	scope := l.node(in.NodeId)
+	out.SetEntryTimeout(cacheTime)
+	return status(l.offer(&virtual{id: scope.id, number: scope.number(), scope: scope}, name, s, in.Caller, out))
+}
+
+func (l *searchLayer) GetAttr(cancel <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
+	if !isVirtual(in.NodeId) {
+		return l.mirror.GetAttr(cancel, in, out)
+	}
+	attr, err := l.attrOf(l.virtual(in.NodeId), in.Caller)
+	out.Attr = attr
+	return status(err)
+}
+
+func (l *searchLayer) Statx(cancel <-chan struct{}, in *fuse.StatxIn, out *fuse.StatxOut) fuse.Status {
+	if !isVirtual(in.NodeId) {
+		return l.mirror.Statx(cancel, in, out)
+	}
+	attr, err := l.attrOf(l.virtual(in.NodeId), in.Caller)
+	out.Statx = statxOf(attr)
+	return status(err)
+}
+
+func (l *searchLayer) Access(cancel <-chan struct{}, in *fuse.AccessIn) fuse.Status {
+	if !isVirtual(in.NodeId) {
+		return l.mirror.Access(cancel, in)
+	}
+	_, isText := l.virtual(in.NodeId).shape.(textFile)
+	switch {
+	case in.Mask&fuse.W_OK != 0:
+		return fuse.EROFS
+	case in.Mask&fuse.X_OK != 0 && isText:
+		return fuse.EACCES
+	}
+	return fuse.OK
+}
+
+func (l *searchLayer) StatFs(cancel <-chan struct{}, in *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
+	if isVirtual(in.NodeId) {
+		in = &fuse.InHeader{NodeId: rootID}
+	}
+	return l.mirror.StatFs(cancel, in, out)
+}
+
+func (l *searchLayer) Readlink(cancel <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.Status) {
+	if !isVirtual(in.NodeId) {
+		return l.mirror.Readlink(cancel, in)
+	}
+	link, ok := l.virtual(in.NodeId).shape.(symlink)
+	switch {
+	case !ok:
+		return nil, fuse.EINVAL
+	case len(link.target) >= syscall.PathMax:
+		return nil, fuse.Status(syscall.ENAMETOOLONG)
+	}
+	return []byte(link.target), fuse.OK
+}
+
+func (l *searchLayer) GetXAttr(cancel <-chan struct{}, in *fuse.InHeader, name string, into []byte) (uint32, fuse.Status) {
+	switch {
+	case !isVirtual(in.NodeId):
+		return l.mirror.GetXAttr(cancel, in, name, into)
+	case name == placeAttribute:
+		return 0, fuse.Status(errVirtual)
+	}
+	return 0, fuse.ENOATTR
+}
+
+func (l *searchLayer) ListXAttr(cancel <-chan struct{}, in *fuse.InHeader, into []byte) (uint32, fuse.Status) {
+	if !isVirtual(in.NodeId) {
+		return l.mirror.ListXAttr(cancel, in, into)
+	}
+	return 0, fuse.OK
+}
+
+func (l *searchLayer) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	if !isVirtual(in.NodeId) {
+		return l.mirror.Open(cancel, in, out)
+	}
+	if in.Flags&syscall.O_ACCMODE != syscall.O_RDONLY {
+		return fuse.EROFS
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	v := l.virtuals[in.NodeId]
+	if _, ok := v.shape.(textFile); ok {
+		out.OpenFlags = fuse.FOPEN_DIRECT_IO
+	}
+	l.lastID++
+	out.Fh, l.opened[l.lastID] = l.lastID, &virtualHandle{text: v.text}
+	return fuse.OK
+}
+
+func (l *searchLayer) OpenDir(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	return l.Open(cancel, in, out)
+}
+
+func (l *searchLayer) virtualHandle(id uint64) *virtualHandle {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.opened[id]
+}
+
+func (l *searchLayer) Read(cancel <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.ReadResult, fuse.Status) {
+	if !isVirtual(in.NodeId) {
+		return l.mirror.Read(cancel, in, buffer)
+	}
+	text := l.virtualHandle(in.Fh).text
+	text = text[min(in.Offset, uint64(len(text))):]
+	return fuse.ReadResultData(text[:min(int(in.Size), len(text))]), fuse.OK
+}
+
+func (l *searchLayer) Lseek(cancel <-chan struct{}, in *fuse.LseekIn, out *fuse.LseekOut) fuse.Status {
+	if !isVirtual(in.NodeId) {
+		return l.mirror.Lseek(cancel, in, out)
+	}
+	const seekHole = 4
+	size := uint64(len(l.virtualHandle(in.Fh).text))
+	if out.Offset = in.Offset; in.Offset >= size {
+		return fuse.Status(syscall.ENXIO)
+	}
+	if in.Whence == seekHole {
+		out.Offset = size
+	}
+	return fuse.OK
+}
+
+func (l *searchLayer) ReadDir(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	if !isVirtual(in.NodeId) {
+		return l.mirror.ReadDir(cancel, in, out)
+	}
+	return l.list(in, out.AddDirEntry)
+}
+
+// ReadDirPlus gives no attributes of virtual entries: they could not be cached.
+func (l *searchLayer) ReadDirPlus(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	if !isVirtual(in.NodeId) {
+		return l.mirror.ReadDirPlus(cancel, in, out)
+	}
+	return l.list(in, func(e fuse.DirEntry) bool { return out.AddDirLookupEntry(e) != nil })
+}
+
+// list takes the entries when a listing starts, not on open, which many programs
+// do only to ask for attributes.
+func (l *searchLayer) list(in *fuse.ReadIn, add func(fuse.DirEntry) bool) fuse.Status {
+	v, h := l.virtual(in.NodeId), l.virtualHandle(in.Fh)
+	folder, ok := v.shape.(folderShape)
+	if !ok {
+		return fuse.ENOTDIR
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if in.Offset == 0 || h.entries == nil {
+		entries, err := folder.list(l, v, in.Caller)
+		if err != nil {
+			return status(err)
+		}
+		dots := []fuse.DirEntry{{Name: ".", Mode: syscall.S_IFDIR, Ino: v.number}, {Name: "..", Mode: syscall.S_IFDIR, Ino: v.parentNumber}}
+		h.entries = append(dots, entries...)
+	}
+	for _, e := range h.entries[min(in.Offset, uint64(len(h.entries))):] {
+		if e.Ino == 0 {
+			e.Ino = madeUpNumber(v.number, e.Name)
+		}
+		if !add(e) {
+			break
+		}
+	}
+	return fuse.OK
+}
+
+func (l *searchLayer) Flush(cancel <-chan struct{}, in *fuse.FlushIn) fuse.Status {
+	if !isVirtual(in.NodeId) {
+		return l.mirror.Flush(cancel, in)
+	}
+	return fuse.OK
+}
+
+func (l *searchLayer) Release(cancel <-chan struct{}, in *fuse.ReleaseIn) {
+	if !isVirtual(in.NodeId) {
+		l.mirror.Release(cancel, in)
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.opened, in.Fh)
+}
+
+func (l *searchLayer) ReleaseDir(in *fuse.ReleaseIn) { l.Release(nil, in) }
