@@ -1,0 +1,105 @@
+package integration
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// binary is the program under test, where every user may run it.
+var binary string
+
+func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
+
+func buildAndRun(m *testing.M) int {
+	syscall.Umask(0o022)
+	dir, err := os.MkdirTemp("", "dowsefs-test-")
+	if err == nil {
+		defer os.RemoveAll(dir)
+		err = os.Chmod(dir, 0o755)
+	}
+	if err != nil {
+		fmt.Println(err)
+		return 1
+	}
+	binary = filepath.Join(dir, "dowsefs")
+	build := exec.Command("go", "build", "-o", binary, "../cmd/dowsefs")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if raceDetector() {
+		build = exec.Command("go", "build", "-race", "-o", binary, "../cmd/dowsefs")
+	}
+	if output, err := build.CombinedOutput(); err != nil {
+		fmt.Printf("building dowsefs: %v\n%s", err, output)
+		return 1
+	}
+	return m.Run()
+}
+
+func raceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// lacking ends a test that this machine cannot run.
+func lacking(t *testing.T, what string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("CI lacks %s", what)
+	}
+	t.Skipf("this machine lacks %s", what)
+}
+
+func needPrograms(t *testing.T, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			lacking(t, "the program "+program)
+		}
+	}
+}
+
+func needRoot(t *testing.T) {
+	t.Helper()
+	if os.Geteuid() != 0 {
+		lacking(t, "root's rights")
+	}
+}
+
+func needFUSE(t *testing.T) {
+	t.Helper()
+	device, err := os.OpenFile("/dev/fuse", os.O_RDWR, 0)
+	if err != nil {
+		lacking(t, "access to /dev/fuse")
+	}
+	_ = device.Close()
+	if os.Geteuid() != 0 {
+		needPrograms(t, "fusermount3")
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// eventually waits for a condition, which reports what is still wrong.
+func eventually(t *testing.T, condition func() error) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		err := condition()
+		if err == nil {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatal(err)
+		}
+	}
+}
