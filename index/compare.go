@@ -141,7 +141,7 @@ func (p *pass) move(id, folder tree.ID, c walker.Change, st walker.Stat) {
 	}
 	p.catalog.Move(from, c.Path, p.stored(id), e.Kind == query.Folder)
 	switch {
-	case e.Kind == query.Folder && c.From == "":
+	case e.Kind == query.Folder && c.From != from:
 		p.toScan = append(p.toScan, c.Path)
 	case e.Kind == query.Folder:
 		p.work.requestScan(c.Path) // one under way may have lost track of it

@@ -16,12 +16,7 @@ func (ix *Index) Apply(changes []walker.Change) {
 	p := &pass{Index: ix, cause: cause{lane: urgent, ticket: ticket}}
 	written := map[uint64]bool{} // by inode
 	for _, c := range changes {
-		p.locked(func() {
-			p.look(c)
-			if c.From != "" {
-				p.look(walker.Change{Path: c.From})
-			}
-		})
+		p.locked(func() { p.apply(c) })
 		if c.Subtree {
 			p.toScan = append(p.toScan, c.Path)
 		}
@@ -57,6 +52,20 @@ func (p *pass) locked(looks func()) {
 	if p.ctx.Err() == nil {
 		looks()
 	}
+}
+
+func (p *pass) apply(c walker.Change) {
+	if c.From == "" {
+		p.look(c)
+		return
+	}
+	was := p.tree.Find(c.From)
+	if id := p.look(c); id != 0 && id != was && p.tree.Get(id).Kind == query.Folder {
+		// The tree never had the folder at its last name, so it missed what was
+		// done in there.
+		p.toScan = append(p.toScan, c.Path)
+	}
+	p.look(walker.Change{Path: c.From})
 }
 
 // look makes the tree agree with the disk about one path, and returns its entry.

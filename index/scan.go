@@ -84,7 +84,8 @@ func (ix *Index) setStarting(starting bool) {
 
 // scanNow scans the folders that this pass has come upon.
 func (p *pass) scanNow() {
-	for _, path := range p.toScan {
+	slices.Sort(p.toScan)
+	for _, path := range slices.Compact(p.toScan) {
 		p.scan(p.ctx, path, p.cause)
 	}
 	p.toScan = nil

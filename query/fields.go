@@ -96,7 +96,7 @@ func (*parser) regexField(v value) (Node, error) {
 		if fault, ok := errors.AsType[*syntax.Error](err); ok {
 			reason = fault.Code.String()
 		}
-		return nil, fmt.Errorf("%s; regex= takes RE2 syntax, and name= takes * and ?", reason)
+		return nil, fmt.Errorf("%s; regex= takes RE2 syntax, and name= takes * and ? patterns", reason)
 	}
 	if program, err := syntax.Compile(tree.Simplify()); err != nil || len(program.Inst) > maxProgram {
 		return nil, fmt.Errorf("the expression expands to more than %d steps; use smaller repeat counts", maxProgram)

@@ -62,12 +62,24 @@ func (t *Tokenizer) word(start, end int, emit func([]byte)) {
 		if all&spelled == 0 && (later&upper == 0 || all&(lower|caseless) == 0) {
 			return
 		}
+		t.inPart = t.startsWithLongPart(start, end)
 	}
 	rest := t.parts(start, end, emit)
 	if (rest > start || t.inWord) && !t.inPart {
 		t.term(rest, end, emit)
 	}
 	t.inWord, t.inPart = false, false
+}
+
+// startsWithLongPart reports whether a word and its first part are cut to the same
+// term.
+func (t *Tokenizer) startsWithLongPart(start, end int) bool {
+	for i := start + 1; i <= start+longestTerm; i++ {
+		if i == end || t.window.partEdge(i) {
+			return false
+		}
+	}
+	return true
 }
 
 // parts emits the parts that end before offset end, and returns the start of
@@ -101,16 +113,15 @@ func (t *Tokenizer) shorten(start int, emit func([]byte)) int {
 		w.text, w.class = w.text[:start+longestWindow], w.class[:start+longestWindow]
 		return start
 	}
-	wasInWord := t.inWord
-	if !wasInWord {
+	if !t.inWord {
 		t.term(start, undecided, emit)
-		t.inWord = true
+		t.inWord, t.inPart = true, t.startsWithLongPart(start, undecided)
 	}
 	rest := t.parts(start, undecided, emit)
 	if undecided-rest <= longestTerm {
 		return rest
 	}
-	if !t.inPart && (rest > start || wasInWord) {
+	if !t.inPart {
 		t.term(rest, undecided, emit)
 	}
 	t.inPart = true

@@ -1,0 +1,195 @@
+package index
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"dowsefs/query"
+	"dowsefs/walker"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// bench is an index on a source of a test's own.
+type bench struct {
+	*Index
+	t           *testing.T
+	top, folder string
+}
+
+func newBench(t *testing.T, files map[string]string) *bench {
+	t.Helper()
+	b := &bench{t: t, top: t.TempDir(), folder: t.TempDir()}
+	for path, content := range files {
+		b.write(path, content)
+	}
+	t.Cleanup(b.close)
+	b.open()
+	return b
+}
+
+func (b *bench) open() {
+	b.t.Helper()
+	top, err := os.Open(b.top)
+	check(b.t, err)
+	b.Index, err = Open(b.folder, walker.NewSource(top, walker.Own{}), Options{})
+	check(b.t, err)
+	check(b.t, b.Wait(b.t.Context()))
+}
+
+func (b *bench) close() {
+	if b.Index != nil {
+		check(b.t, b.Close())
+		b.Index = nil
+	}
+}
+
+func (b *bench) write(path, content string) {
+	check(b.t, os.MkdirAll(filepath.Dir(filepath.Join(b.top, path)), 0o755))
+	check(b.t, os.WriteFile(filepath.Join(b.top, path), []byte(content), 0o644))
+}
+
+func (b *bench) rename(from, to string) walker.Change {
+	inode := b.source.Look(from).Stat.Inode
+	check(b.t, os.Rename(filepath.Join(b.top, from), filepath.Join(b.top, to)))
+	return walker.Change{Path: to, From: from, Inode: inode}
+}
+
+func (b *bench) find(text string) (paths []string, ids map[string]uint64) {
+	b.t.Helper()
+	result, err := b.Search(b.t.Context(), query.Request{Text: text, Caller: query.Caller{UID: uint32(os.Geteuid())}, Patience: time.Minute})
+	if check(b.t, err); len(result.Gaps) > 0 {
+		b.t.Fatalf("%q has gaps: %q", text, result.Gaps)
+	}
+	ids = map[string]uint64{}
+	for _, hit := range result.Hits {
+		paths, ids[hit.Path] = append(paths, hit.Path), hit.ID
+	}
+	return paths, ids
+}
+
+func (b *bench) expect(text string, want ...string) {
+	b.t.Helper()
+	if got, _ := b.find(text); !slices.Equal(got, want) {
+		b.t.Fatalf("%q finds %q, want %q", text, got, want)
+	}
+}
+
+func TestTheBestHitsComeFirst(t *testing.T) {
+	filler := strings.Repeat("filler ", 200)
+	b := newBench(t, map[string]string{
+		"a once in much": "otter " + filler, "b often": strings.Repeat("otter ", 20) + filler, "c once in little": "otter",
+		"otter.txt": "", "the otter book": "", "hotter": "", "other": filler,
+	})
+	b.expect("otter", "otter.txt", "the otter book", "b often", "c once in little", "a once in much", "hotter")
+	b.expect("otter sort=-rank limit=1", "hotter")
+}
+
+func TestEqualContentIsIndexedOnce(t *testing.T) {
+	files := map[string]string{}
+	for i := range 200 {
+		files[fmt.Sprint("copy", i)] = "the same words"
+	}
+	b := newBench(t, files)
+	paths, _ := b.find("{same words}")
+	b.writer.Lock()
+	defer b.writer.Unlock()
+	if contents := b.contents.known.GetCardinality(); len(paths) != 200 || contents != 1 {
+		t.Errorf("%d hits in %d contents", len(paths), contents)
+	}
+}
+
+func TestChangesMayComeTwiceLateOrOutOfOrder(t *testing.T) {
+	for seed := range uint64(10) {
+		b := newBench(t, map[string]string{"a/x": "one", "a/c/y": "two", "b/z": "three"})
+		b.write("a/c/new", "four")
+		changes := []walker.Change{{Path: "a/c/new", Written: true}, b.rename("a", "t"), b.rename("b", "a"), b.rename("t", "b")}
+		b.write("a/c/y", "five")
+		changes = append(changes, walker.Change{Path: "a/c"}, walker.Change{Path: "a/c/y"}, b.rename("b/x", "a/z"))
+		changes = append(changes, changes...)
+		rand.New(rand.NewPCG(seed, 0)).Shuffle(len(changes), func(i, j int) { changes[i], changes[j] = changes[j], changes[i] })
+		for batch := range slices.Chunk(changes, 1+int(seed)) {
+			b.Apply(batch)
+		}
+		check(t, b.Wait(t.Context()))
+		for range 2 {
+			b.expect("sort=name type=file", "b/c/new", "a/c/y", "b/c/y", "a/z")
+			for word, path := range map[string]string{"one": "a/z", "two": "b/c/y", "four": "b/c/new", "five": "a/c/y"} {
+				b.expect(word+" OR three", path)
+			}
+			b.close()
+			b.open()
+		}
+		b.close()
+	}
+}
+
+func TestAWriteInAFolderThatWentAwayAndBackIsSeen(t *testing.T) {
+	b := newBench(t, map[string]string{"a/old": ""})
+	away := b.rename("a", "t")
+	b.write("t/new", "heron")
+	b.Apply([]walker.Change{away, {Path: "t/new", Written: true}, b.rename("t", "a")})
+	b.expect("heron", "a/new")
+}
+
+func TestAnIdOutlivesEveryWayOfSaving(t *testing.T) {
+	b := newBench(t, map[string]string{"n.txt": "draft"})
+	_, want := b.find("*")
+	touched := func(path string) { b.Apply([]walker.Change{{Path: path, Written: true}}) }
+	saved := func(path string) { b.write(path, "saved"); touched(path) }
+	removed := func(path string) { check(t, os.Remove(filepath.Join(b.top, path))); touched(path) }
+	renamed := func(from, to string) { b.Apply([]walker.Change{b.rename(from, to)}) }
+	for way, save := range map[string]func(){
+		"in place":         func() { saved("n.txt") },
+		"rename over":      func() { saved("tmp"); renamed("tmp", "n.txt") },
+		"delete and write": func() { removed("n.txt"); saved("n.txt") },
+		"backup and write": func() { renamed("n.txt", "n.txt~"); saved("n.txt"); removed("n.txt~") },
+		"backup and rename": func() {
+			saved("1.tmp")
+			renamed("n.txt", "2.tmp")
+			renamed("1.tmp", "n.txt")
+			removed("2.tmp")
+		},
+	} {
+		save()
+		if _, got := b.find("saved"); !maps.Equal(got, want) {
+			t.Fatalf("%s: the ids are %v, want %v", way, got, want)
+		}
+	}
+}
+
+func TestAPhraseIsFoundWhereverItFallsInALargeFile(t *testing.T) {
+	files := map[string]string{}
+	for _, before := range []int{8<<10 - 7, 128<<10 - 2, 256<<10 - 7, 1<<20 - 3, 3<<20 - 8} {
+		files[fmt.Sprint(before)] = strings.Repeat("zebu ", before/5) + strings.Repeat(" ", before%5) + "grünes Licht"
+	}
+	files["apart"] = "Licht, grünes"
+	if paths, _ := newBench(t, files).find("{grunes licht}"); len(paths) != len(files)-1 || slices.Contains(paths, "apart") {
+		t.Errorf("found in %q", paths)
+	}
+}
+
+func TestLostTextIsReadAgain(t *testing.T) {
+	b := newBench(t, map[string]string{"a": "red fox", "b": "fox red"})
+	b.close()
+	check(t, os.RemoveAll(filepath.Join(b.folder, textDir)))
+	b.open()
+	result, err := b.Search(t.Context(), query.Request{Text: "{red fox}"})
+	if check(t, err); len(result.Gaps) == 0 && len(result.Hits) == 0 {
+		t.Error("the loss was passed over in silence")
+	}
+	check(t, b.Wait(t.Context()))
+	b.expect("{red fox}", "a")
+}

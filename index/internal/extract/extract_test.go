@@ -1,0 +1,89 @@
+package extract
+
+import (
+	"bytes"
+	"compress/gzip"
+	"image"
+	"image/png"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+const note = "Grüße, 防火墙 and 😀\r\n"
+
+func utf16(t *testing.T, order unicode.Endianness, mark unicode.BOMPolicy) string {
+	t.Helper()
+	encoded, err := unicode.UTF16(order, mark).NewEncoder().String(note)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return encoded
+}
+
+func TestWhatCountsAsText(t *testing.T) {
+	var picture, packed bytes.Buffer
+	if png.Encode(&picture, image.NewGray(image.Rect(0, 0, 4, 4))) != nil || gzip.NewWriter(&packed).Close() != nil {
+		t.Fatal("making the samples failed")
+	}
+	noise := make([]byte, HeadSize)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	for _, c := range []struct{ content, want string }{
+		{"", plainText},
+		{"BM is what bitmaps start with, and so does this note", plainText},
+		{"\x1b[31mred\x1b[0m\f\x1a", plainText},
+		{"caf\xe9 in Latin-1", plainText},
+		{"before" + strings.Repeat("\x00", 4096) + "after", plainText},
+		{utf16(t, unicode.BigEndian, unicode.UseBOM), plainText},
+		{utf16(t, unicode.LittleEndian, unicode.IgnoreBOM), unknown},
+		{"%PDF-1.4\n1 0 obj\n", "application/pdf"},
+		{picture.String(), "image/png"},
+		{packed.String(), "application/gzip"},
+		{string(noise), unknown},
+		{string(make([]byte, HeadSize)), unknown},
+	} {
+		if got := Identify([]byte(c.content)); got != c.want {
+			t.Errorf("%.40q is identified as %s, want %s", c.content, got, c.want)
+		}
+	}
+}
+
+func TestTextIsTheSameInEveryUnicodeForm(t *testing.T) {
+	for _, content := range []string{note, "\ufeff" + note, utf16(t, unicode.LittleEndian, unicode.UseBOM), utf16(t, unicode.BigEndian, unicode.UseBOM)} {
+		for size := 8; size < 40; size++ {
+			var text strings.Builder
+			n, problem, err := Text(&text, strings.NewReader(content), make([]byte, size))
+			if text.String() != note || n != int64(len(note)) || problem != "" || err != nil {
+				t.Fatalf("%q in rounds of %d gives %q, %d, %q, %v", content, size, text.String(), n, problem, err)
+			}
+		}
+	}
+}
+
+func TestBytesThatDoNotDecodeAreAProblem(t *testing.T) {
+	var text strings.Builder
+	_, problem, err := Text(&text, strings.NewReader("caf\xe9 au lait"), make([]byte, 8))
+	if !strings.HasSuffix(text.String(), " au lait") || problem == "" || err != nil {
+		t.Errorf("got %q, %q, %v", text.String(), problem, err)
+	}
+}
+
+func TestTypes(t *testing.T) {
+	for _, c := range []struct{ name, identified, is, isNot string }{
+		{"main.go", plainText, "text text/plain text/", "document image"},
+		{"a.JPG", "", "image image/jpeg image/", "text"},
+		{"scan", "application/pdf", "document application/pdf", "text"},
+		{"icon", "image/x-icon", "image", "video"},
+		{"a.csv", plainText, "spreadsheet text text/csv", "text/plain"},
+		{"a.docx", "application/zip", "document", "archive"},
+		{"a.out", unknown, unknown, "text archive"},
+	} {
+		for want := range strings.FieldsSeq(c.is + " " + c.isNot) {
+			if got := IsType([]byte(c.name), c.identified, want); got != strings.Contains(" "+c.is+" ", " "+want+" ") {
+				t.Errorf("%s is %s: %v", c.name, want, got)
+			}
+		}
+	}
+}
