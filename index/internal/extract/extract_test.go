@@ -50,8 +50,9 @@ func TestWhatCountsAsText(t *testing.T) {
 	}
 }
 
-func TestTextIsTheSameInEveryUnicodeForm(t *testing.T) {
-	for _, content := range []string{note, "\ufeff" + note, utf16(t, unicode.LittleEndian, unicode.UseBOM), utf16(t, unicode.BigEndian, unicode.UseBOM)} {
+func TestTextIsTheSameHoweverItIsSaved(t *testing.T) {
+	coloured := "\x1b[1;31m" + strings.ReplaceAll(note, "and", "\x1b[0m\x1b[Kan\x1b[32md")
+	for _, content := range []string{note, coloured, "\ufeff" + note, utf16(t, unicode.LittleEndian, unicode.UseBOM), utf16(t, unicode.BigEndian, unicode.UseBOM)} {
 		for size := 8; size < 40; size++ {
 			var text strings.Builder
 			n, problem, err := Text(&text, strings.NewReader(content), make([]byte, size))

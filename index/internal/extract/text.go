@@ -33,6 +33,7 @@ func decode(r io.Reader) io.Reader {
 // returns the size of the text, and a problem if some of it did not decode.
 func Text(w io.Writer, content io.Reader, buffer []byte) (size int64, problem string, err error) {
 	text := decode(content)
+	var terminal colours
 	for kept := 0; ; {
 		n, readErr := io.ReadFull(text, buffer[kept:])
 		last := errors.Is(readErr, io.EOF) || errors.Is(readErr, io.ErrUnexpectedEOF)
@@ -53,10 +54,10 @@ func Text(w io.Writer, content io.Reader, buffer []byte) (size int64, problem st
 		if !utf8.Valid(buffer[:whole]) {
 			problem = notUnicode
 		}
-		if _, err := w.Write(buffer[:whole]); err != nil {
+		if n, err = w.Write(terminal.strip(buffer[:whole])); err != nil {
 			return 0, "", err
 		}
-		if size += int64(whole); last {
+		if size += int64(n); last {
 			return size, problem, nil
 		}
 		kept = copy(buffer, buffer[whole:end])
