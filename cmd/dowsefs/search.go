@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -93,7 +94,8 @@ type hitFormat struct{ null, json bool }
 
 func (f hitFormat) print(top string, hits []query.Hit) error {
 	out := bufio.NewWriter(os.Stdout)
-	records := json.NewEncoder(out)
+	var line bytes.Buffer
+	records := json.NewEncoder(&line)
 	records.SetEscapeHTML(false)
 	end, escape := "\n", display.IsTerminal(os.Stdout)
 	if f.null {
@@ -107,7 +109,10 @@ func (f hitFormat) print(top string, hits []query.Hit) error {
 		var err error
 		switch {
 		case f.json:
-			err = records.Encode(recordOf(path, hit))
+			line.Reset()
+			if err = records.Encode(recordOf(path, hit)); err == nil {
+				_, err = out.WriteString(display.EscapeJSON(line.String()))
+			}
 		case escape:
 			_, err = out.WriteString(display.Escape(path) + end)
 		default:

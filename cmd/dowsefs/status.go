@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 
 	"github.com/spf13/pflag"
 
@@ -26,7 +25,11 @@ var statusCommand = command{
 				}
 				status.Source, status.Index = cmp.Or(status.Source, place.Source), cmp.Or(status.Index, place.Index)
 				if *asJSON {
-					return json.NewEncoder(os.Stdout).Encode(status)
+					line, err := json.Marshal(status)
+					if err == nil {
+						_, err = fmt.Println(display.EscapeJSON(string(line)))
+					}
+					return err
 				}
 				_, err = fmt.Print(display.Status(status))
 				return err

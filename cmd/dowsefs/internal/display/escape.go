@@ -18,7 +18,7 @@ func Escape(text string) string {
 		switch {
 		case r == utf8.RuneError && size == 1:
 			fmt.Fprintf(&out, `\x%02x`, text[0])
-		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+		case isControl(r):
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		default:
 			out.WriteString(text[:size])
@@ -26,6 +26,24 @@ func Escape(text string) string {
 		text = text[size:]
 	}
 	return out.String()
+}
+
+// EscapeJSON does as [Escape] for a line of JSON, without changing what it means.
+// An encoder leaves DEL, the C1 controls and changes of direction as they are.
+func EscapeJSON(line string) string {
+	var out strings.Builder
+	for _, r := range line {
+		if r != '\n' && isControl(r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func isControl(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
 // Quote returns text as one word for a shell.
