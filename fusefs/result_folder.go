@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"errors"
 	"syscall"
 	"time"
 
@@ -90,7 +91,7 @@ func (f resultFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name s
 	case shown == incompleteFile:
 		return l.offer(v, name, textFile{uid: who.Uid, gaps: gaps}, who, out)
 	}
-	return l.offerHit(v, name, path, who, out, func(st *stat, _ int) shape {
+	choose := func(st *stat, _ int) shape {
 		switch {
 		case f.view == query.ViewLinks || st.kind() == syscall.S_IFLNK:
 			return linkTo(v, path, st)
@@ -102,7 +103,29 @@ func (f resultFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name s
 			return below
 		}
 		return hitFolder{top: path, path: path}
-	})
+	}
+	if err = l.offerHit(v, name, path, who, out, choose); !errors.Is(err, syscall.ENOENT) || isProbe(name) || f.view == query.ViewTree {
+		return err
+	}
+	if path, err = f.follow(l, v, who, shown, path); err != nil {
+		return err
+	}
+	return l.offerHit(v, name, path, who, out, choose)
+}
+
+// follow returns where the file of a listed name has moved to.
+func (f resultFolder) follow(l *searchLayer, v *virtual, who fuse.Caller, shown, from string) (string, error) {
+	r := f.result(l, v, who)
+	defer l.results.unlock(r)
+	if !r.current(l.index.Generation()) {
+		if err := f.search(l, v, who, r); err != nil {
+			return "", err
+		}
+	}
+	if path, found := r.path(shown); found && path != from {
+		return path, nil
+	}
+	return "", syscall.ENOENT
 }
 
 // resolve returns the path that a name stands for, or the text of the gaps. A name
