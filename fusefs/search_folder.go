@@ -35,7 +35,7 @@ func (searchFolder) attr(l *searchLayer, _ *virtual, who fuse.Caller) (fuse.Attr
 	return madeUpAttr(folderMode, 0, l.lastChange(), who), nil
 }
 
-func (searchFolder) list(*searchLayer, *virtual, fuse.Caller) (entries []fuse.DirEntry, _ error) {
+func (searchFolder) list(*searchLayer, *virtual, fuse.Caller) (entries []fuse.DirEntry, _ error) { //nolint:unparam // folderShape asks for the error
 	for _, name := range searchFolderFiles {
 		entries = append(entries, fuse.DirEntry{Name: name, Mode: syscall.S_IFREG})
 	}
