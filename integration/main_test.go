@@ -21,7 +21,7 @@ func buildAndRun(m *testing.M) int {
 	syscall.Umask(0o022)
 	dir, err := os.MkdirTemp("", "dowsefs-test-")
 	if err == nil {
-		defer os.RemoveAll(dir)
+		defer func() { _ = os.RemoveAll(dir) }()
 		err = os.Chmod(dir, 0o755)
 	}
 	if err != nil {
