@@ -1,0 +1,446 @@
+package integration
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// DOWSEFS_SEEDS=50 runs the first fifty seeds; add -run 'BruteForce/seed=17$' for one of them.
+func TestSearchesEqualABruteForceScanAfterRandomChanges(t *testing.T) {
+	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("DOWSEFS_SEEDS"), "4"))
+	if err != nil || seeds < 1 {
+		t.Fatalf("DOWSEFS_SEEDS is %q, want a count of seeds", os.Getenv("DOWSEFS_SEEDS"))
+	}
+	for seed := 1; seed <= seeds; seed++ {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			t.Parallel()
+			newModel(t, seed).play()
+		})
+	}
+}
+
+// modelSteps is what can happen between searches. A step does nothing where the
+// source has no entry that suits it, and returns only once searches must reflect it.
+var modelSteps = []struct {
+	weight int
+	take   func(*model)
+}{
+	{10, (*model).create},
+	{4, (*model).overwrite},
+	{2, (*model).overwriteKeepingSizeAndTime},
+	{4, (*model).appendText},
+	{3, (*model).truncate},
+	{4, (*model).saveByRename},
+	{7, (*model).rename},
+	{4, (*model).renameOver},
+	{3, (*model).exchange},
+	{4, (*model).hardLink},
+	{2, (*model).symlink},
+	{5, (*model).mkdir},
+	{6, (*model).setTime},
+	{6, (*model).remove},
+}
+
+// model is one seed's run. It keeps no picture of the source that could drift:
+// the source itself is the truth.
+type model struct {
+	*fixture
+	dice
+	oracle  oracle
+	entries []*diskEntry
+	history []string
+}
+
+func newModel(t *testing.T, seed int) *model {
+	d, tree := dice{rand.New(rand.NewPCG(uint64(seed), 0))}, files{}
+	for range 15 {
+		tree[oneOf(d, "", "Reports/", "Reports/2025/", "東京/")+d.name()+".txt"] = d.content()
+	}
+	f := mounted(t, tree)
+	m := &model{fixture: f, dice: d, oracle: oracle{f.source, map[string]prose{}}}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("seed %d, last steps:\n%s", seed, strings.Join(m.history[max(0, len(m.history)-40):], "\n"))
+		}
+	})
+	return m
+}
+
+func (m *model) play() {
+	const rounds, queriesPerRound = 50, 8
+	withHits := 0
+	for round := range rounds {
+		for range oneOf(m.dice, 1, 1, 2, 4, 10, 30) {
+			m.step()
+		}
+		if m.oneIn(5) {
+			m.note("wait")
+			m.ok("wait", m.mnt)
+		}
+		m.note(fmt.Sprint("searches of round ", round))
+		entries, err := m.oracle.read()
+		check(m.t, err)
+		m.entries = entries
+		for range queriesPerRound {
+			if m.ask() {
+				withHits++
+			}
+		}
+	}
+	m.t.Logf("%d of %d queries had hits", withHits, rounds*queriesPerRound)
+	if withHits < rounds*queriesPerRound/2 {
+		m.t.Error("too few queries had hits to prove much")
+	}
+}
+
+func (m *model) step() {
+	entries, err := m.oracle.list()
+	check(m.t, err)
+	m.entries = entries
+	total := 0
+	for _, step := range modelSteps {
+		total += step.weight
+	}
+	roll := m.IntN(total)
+	for _, step := range modelSteps {
+		if roll -= step.weight; roll < 0 {
+			step.take(m)
+			return
+		}
+	}
+}
+
+func (m *model) note(what string, paths ...string) {
+	m.history = append(m.history, strings.TrimSuffix(fmt.Sprintf("%s %q", what, paths), " []"))
+}
+
+// with acts on a random entry that suits, if there is one.
+func (m *model) with(suits func(*diskEntry) bool, act func(*diskEntry)) {
+	if suitable := slices.DeleteFunc(slices.Clone(m.entries), func(e *diskEntry) bool { return !suits(e) }); len(suitable) > 0 {
+		act(oneOf(m.dice, suitable...))
+	}
+}
+
+func (m *model) withEntry(act func(*diskEntry)) { m.with(func(*diskEntry) bool { return true }, act) }
+
+func (m *model) withFile(act func(*diskEntry)) {
+	m.with(func(e *diskEntry) bool { return e.kind.IsRegular() }, act)
+}
+
+func (m *model) folder() string {
+	folder := "."
+	if !m.oneIn(4) {
+		m.with(func(e *diskEntry) bool { return e.kind.IsDir() }, func(e *diskEntry) { folder = e.path })
+	}
+	return folder
+}
+
+// freePath often repeats a name from elsewhere, so that hits collide.
+func (m *model) freePath() string {
+	for {
+		name := m.name() + oneOf(m.dice, modelExtensions...)
+		if m.oneIn(5) {
+			m.withEntry(func(e *diskEntry) { name = path.Base(e.path) })
+		}
+		free := path.Join(m.folder(), name)
+		if !slices.ContainsFunc(m.entries, func(e *diskEntry) bool { return e.path == free }) {
+			return free
+		}
+	}
+}
+
+func (m *model) countBelow(folder string) (count int) {
+	for _, e := range m.entries {
+		if e.below(folder) {
+			count++
+		}
+	}
+	return count
+}
+
+func (m *model) textOf(e *diskEntry) string {
+	data, err := os.ReadFile(m.behind(e.path))
+	check(m.t, err)
+	return string(data)
+}
+
+func (m *model) writeText(what, at string, flag int, text string) {
+	m.note(what, at)
+	file, err := os.OpenFile(m.in(at), os.O_WRONLY|flag, 0o644)
+	check(m.t, err)
+	_, err = file.WriteString(text)
+	check(m.t, cmp.Or(err, file.Close()))
+}
+
+// move calls the kernel directly, because os.Rename refuses to replace a folder.
+func (m *model) move(what, from, to string, flags uint) {
+	m.note(what, from, to)
+	check(m.t, unix.Renameat2(unix.AT_FDCWD, m.in(from), unix.AT_FDCWD, m.in(to), flags))
+}
+
+func (m *model) stamp(at string, moment time.Time) {
+	m.note("utimes", at, moment.Format(time.RFC3339Nano))
+	spec := unix.NsecToTimespec(moment.UnixNano())
+	check(m.t, unix.UtimesNanoAt(unix.AT_FDCWD, m.in(at), []unix.Timespec{spec, spec}, unix.AT_SYMLINK_NOFOLLOW))
+}
+
+// create often makes a copy, because equal contents share a document.
+func (m *model) create() {
+	text := m.content()
+	if m.oneIn(4) {
+		m.withFile(func(e *diskEntry) { text = m.textOf(e) })
+	}
+	m.writeText("create", m.freePath(), os.O_CREATE|os.O_EXCL, text)
+}
+
+func (m *model) overwrite() {
+	m.withFile(func(e *diskEntry) { m.writeText("overwrite", e.path, os.O_TRUNC, m.content()) })
+}
+
+func (m *model) overwriteKeepingSizeAndTime() {
+	m.withFile(func(e *diskEntry) {
+		text := m.content() + strings.Repeat(" ", int(e.size))
+		text = strings.ToValidUTF8(text[:e.size], "")
+		m.writeText("overwrite in place", e.path, 0, text+strings.Repeat(" ", int(e.size)-len(text)))
+		m.stamp(e.path, e.modified)
+	})
+}
+
+func (m *model) appendText() {
+	m.withFile(func(e *diskEntry) { m.writeText("append", e.path, os.O_APPEND, m.text(1+m.IntN(4))) })
+}
+
+// truncate cuts words but not characters: broken UTF-8 is no longer plain text.
+func (m *model) truncate() {
+	m.withFile(func(e *diskEntry) {
+		size := len(strings.ToValidUTF8(m.textOf(e)[:m.Int64N(e.size+1)], ""))
+		m.note("truncate", e.path, strconv.Itoa(size))
+		check(m.t, os.Truncate(m.in(e.path), int64(size)))
+	})
+}
+
+func (m *model) saveByRename() {
+	m.withFile(func(e *diskEntry) {
+		draft := path.Join(path.Dir(e.path), "saving")
+		m.writeText("create", draft, os.O_CREATE|os.O_EXCL, m.content())
+		m.move("rename over", draft, e.path, 0)
+	})
+}
+
+func (m *model) rename() {
+	to := m.freePath()
+	m.with(func(e *diskEntry) bool { return !strings.HasPrefix(to, e.path+"/") }, func(e *diskEntry) { m.move("rename", e.path, to, 0) })
+}
+
+func (m *model) renameOver() {
+	m.withEntry(func(from *diskEntry) {
+		m.with(func(to *diskEntry) bool {
+			return to != from && to.kind.IsDir() == from.kind.IsDir() && !to.below(from.path) && m.countBelow(to.path) == 0
+		}, func(to *diskEntry) { m.move("rename over", from.path, to.path, 0) })
+	})
+}
+
+func (m *model) exchange() {
+	m.withEntry(func(a *diskEntry) {
+		m.with(func(b *diskEntry) bool { return a != b && !a.below(b.path) && !b.below(a.path) },
+			func(b *diskEntry) { m.move("exchange", a.path, b.path, unix.RENAME_EXCHANGE) })
+	})
+}
+
+func (m *model) hardLink() {
+	m.withFile(func(e *diskEntry) {
+		at := m.freePath()
+		m.note("link", e.path, at)
+		check(m.t, os.Link(m.in(e.path), m.in(at)))
+	})
+}
+
+func (m *model) symlink() {
+	m.withEntry(func(e *diskEntry) {
+		at := m.freePath()
+		target := strings.Repeat("../", strings.Count(at, "/")) + e.path
+		m.note("symlink", target, at)
+		check(m.t, os.Symlink(target, m.in(at)))
+	})
+}
+
+func (m *model) mkdir() {
+	at := m.freePath()
+	m.note("mkdir", at)
+	check(m.t, os.Mkdir(m.in(at), 0o755))
+}
+
+func (m *model) setTime() { m.withEntry(func(e *diskEntry) { m.stamp(e.path, m.moment()) }) }
+
+// remove leaves enough to search in.
+func (m *model) remove() {
+	m.with(func(e *diskEntry) bool { return len(m.entries)-m.countBelow(e.path) > 12 }, func(e *diskEntry) {
+		m.note("remove", e.path)
+		check(m.t, os.RemoveAll(m.in(e.path)))
+	})
+}
+
+// ask checks one random query in one random way, and reports whether it had hits.
+func (m *model) ask() bool {
+	day, scope := time.Now().Day(), "."
+	if m.oneIn(3) {
+		scope = m.folder()
+	}
+	q := queryMaker{m.dice, m.entries}.query()
+	hits := bruteForce(m.entries, scope, q)
+	// Rank is the product's own, so any of the hits may fill such a limit.
+	anyWillDo := q.order == "" && q.limit > 0 && q.limit < len(hits)
+	if q.limit > 0 && !anyWillDo {
+		hits = hits[:min(q.limit, len(hits))]
+	}
+	var way string
+	var got, want []string
+	switch roll := m.IntN(10); {
+	case roll == 0 && !anyWillDo:
+		way, got, want = "the default view", m.askDefaultView(scope, q), m.identities(hits)
+	case roll == 1 && !anyWillDo:
+		way, got, want = "view=tree", m.askTree(scope, q), pathsWithFolders(hits, scope)
+	case roll == 2:
+		way, got, want = "the command", m.askCommand(scope, q), pathsOfHits(hits)
+	default:
+		way, got, want = "view=links", m.askLinks(scope, q), pathsOfHits(hits)
+	}
+	if way != "the command" || q.order == "" {
+		slices.Sort(got)
+		slices.Sort(want)
+	}
+	extra, missing := lackedBy(want, got), lackedBy(got, want)
+	right := slices.Equal(got, want)
+	if anyWillDo {
+		right = len(got) == q.limit && len(extra) == 0 && len(want)-len(missing) == q.limit
+	}
+	// Across midnight the two sides mean different days by "today".
+	if !right && day == time.Now().Day() {
+		m.t.Fatalf("%q in %q, by %s:\ngot  %q\nwant %q\nextra:%s\nmissing:%s", q.spelling, scope, way, got, want, m.describe(extra), m.describe(missing))
+	}
+	return len(hits) > 0
+}
+
+func lackedBy(list, items []string) []string {
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(list, item) })
+}
+
+func (m *model) describe(paths []string) (text string) {
+	for _, at := range paths {
+		text += fmt.Sprintf("\n  %q", at)
+		if i := slices.IndexFunc(m.entries, func(e *diskEntry) bool { return e.path == at }); i >= 0 {
+			e := m.entries[i]
+			text += fmt.Sprintf(" %v, %d bytes, %s, %q", e.kind, e.size, e.modified.Format(time.RFC3339Nano), e.text)
+		}
+	}
+	return text
+}
+
+func pathsOfHits(hits []*diskEntry) (paths []string) {
+	for _, hit := range hits {
+		paths = append(paths, hit.path)
+	}
+	return paths
+}
+
+func pathsWithFolders(hits []*diskEntry, scope string) (paths []string) {
+	for _, hit := range hits {
+		for at := hit.path; at != scope && !slices.Contains(paths, at); at = path.Dir(at) {
+			paths = append(paths, at)
+		}
+	}
+	return paths
+}
+
+// results returns the path of each entry of a result folder, which must have no gaps.
+func (m *model) results(scope, query string) (paths []string) {
+	folder := path.Join(m.mnt, scope, ".search", m.folderName(query))
+	for _, name := range names(m.t, folder) {
+		if name == "@incomplete.txt" {
+			why, _ := os.ReadFile(path.Join(folder, name))
+			m.t.Fatalf("%q is incomplete: %s", query, why)
+		}
+		paths = append(paths, path.Join(folder, name))
+	}
+	return paths
+}
+
+func (m *model) linkedPath(link string) string {
+	target, err := os.Readlink(link)
+	check(m.t, err)
+	return strings.TrimPrefix(path.Join(path.Dir(link), target), m.mnt+"/")
+}
+
+func (m *model) askLinks(scope string, q modelQuery) (paths []string) {
+	for _, link := range m.results(scope, q.spelling+" view=links") {
+		paths = append(paths, m.linkedPath(link))
+	}
+	return paths
+}
+
+// identity tells what a hit is without its name, which a collision changes.
+func (m *model) identity(full string, linked func(string) string) string {
+	var stat unix.Stat_t
+	if err := unix.Lstat(full, &stat); err != nil {
+		m.t.Fatalf("lstat %s: %v", full, err)
+	}
+	switch stat.Mode & unix.S_IFMT {
+	case unix.S_IFDIR:
+		return fmt.Sprint("folder of ", names(m.t, full))
+	case unix.S_IFLNK:
+		return "link to " + linked(full)
+	default:
+		return fmt.Sprintf("inode %d of %d bytes", stat.Ino, stat.Size)
+	}
+}
+
+func (m *model) identities(hits []*diskEntry) (identities []string) {
+	for _, hit := range hits {
+		identities = append(identities, m.identity(m.in(hit.path), func(string) string { return hit.path }))
+	}
+	return identities
+}
+
+func (m *model) askDefaultView(scope string, q modelQuery) (identities []string) {
+	for _, hit := range m.results(scope, q.spelling) {
+		identities = append(identities, m.identity(hit, m.linkedPath))
+	}
+	return identities
+}
+
+func (m *model) askTree(scope string, q modelQuery) (paths []string) {
+	folder := path.Join(m.mnt, scope, ".search", m.folderName(q.spelling+" view=tree"))
+	err := fs.WalkDir(os.DirFS(folder), ".", func(at string, _ fs.DirEntry, err error) error {
+		if at != "." {
+			paths = append(paths, path.Join(scope, at))
+		}
+		return err
+	})
+	if err != nil {
+		m.t.Fatalf("walking %s: %v", folder, err)
+	}
+	return paths
+}
+
+// askCommand keeps the order of the hits, which only the command promises.
+func (m *model) askCommand(scope string, q modelQuery) (paths []string) {
+	result := m.run("search", "-0", path.Join(m.mnt, scope), "--", q.spelling)
+	for hit := range strings.FieldsFuncSeq(result.stdout, func(r rune) bool { return r == 0 }) {
+		paths = append(paths, strings.TrimPrefix(hit, m.mnt+"/"))
+	}
+	if result.stderr != "" || result.code != 1-min(1, len(paths)) {
+		m.t.Fatalf("search %q: %d hits and exit code %d\n%s", q.spelling, len(paths), result.code, result.stderr)
+	}
+	return paths
+}
