@@ -279,7 +279,10 @@ func (g queryMaker) fuzzy() clause {
 		edits, suffix = 2, "~2"
 	}
 	return g.byWords(g.disguise(string(word))+suffix, func(p prose) bool {
-		return p.hasWord(func(other string) bool { return editDistance(word, []rune(other)) <= edits })
+		// CJK matches as substrings only; otherwise q3~2 would find every such character.
+		return p.hasWord(func(other string) bool {
+			return !strings.ContainsFunc(other, isCJK) && editDistance(word, []rune(other)) <= edits
+		})
 	}, nil)
 }
 
