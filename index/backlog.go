@@ -1,6 +1,7 @@
 package index
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/bits-and-blooms/bitset"
@@ -31,17 +32,34 @@ type cause struct {
 	ticket uint64
 	// delay holds back the last two lanes.
 	delay time.Duration
+	// spare is how many more files the batch may make urgent without naming them.
+	spare *atomic.Int32
+}
+
+func newSpare() *atomic.Int32 {
+	spare := new(atomic.Int32)
+	spare.Store(256)
+	return spare
+}
+
+// incidental returns the cause for a file that a change may only have led to, such
+// as one in a folder that was moved in. Searches wait for the first few of those.
+func (c cause) incidental(is bool) cause {
+	if is && c.spare != nil && c.spare.Add(-1) < 0 {
+		return cause{lane: bulk}
+	}
+	return c
 }
 
 // job is one reading of one file.
 type job struct {
 	cause
 	id tree.ID
-	// order ranks jobs by when they started; a delayed job first has the rank of
-	// the moment when it was queued.
-	order, queued uint64
-	// superseded is set when a later job on the file has finished first.
-	superseded bool
+	// queued is the backlog's count of started jobs when a delayed one was queued.
+	queued uint64
+	// size and doc are of what was read.
+	size int64
+	doc  uint32
 }
 
 // backlog is the files to read.
@@ -49,12 +67,13 @@ type backlog struct {
 	counts [lanes]int // of jobs queued or running
 
 	bulk    fifo[tree.ID]
-	inBulk  *bitset.BitSet
-	urgent  fifo[tree.ID]
-	tickets map[tree.ID]uint64 // of the files in urgent
+	inBulk  *bitset.BitSet // what is still meant, of what bulk holds
+	urgent  fifo[*job]
+	tickets map[tree.ID]uint64 // of the urgent jobs that have not started
 	delayed map[tree.ID]*job   // until it starts
 	due     fifo[*job]
-	running map[*job]bool
+	running map[tree.ID]*job // a file is read by one at a time
+	pacing  pacing
 
 	unserved   map[uint64]int // jobs and looks left of each ticket
 	lastTicket uint64
@@ -63,7 +82,7 @@ type backlog struct {
 
 func (b *backlog) init() {
 	b.inBulk, b.tickets, b.delayed = bitset.New(0), map[tree.ID]uint64{}, map[tree.ID]*job{}
-	b.running, b.unserved = map[*job]bool{}, map[uint64]int{}
+	b.running, b.unserved = map[tree.ID]*job{}, map[uint64]int{}
 }
 
 func (b *backlog) pending() int { return b.counts[bulk] + b.counts[urgent] + b.counts[recheck] }
@@ -88,7 +107,7 @@ func (b *backlog) rechecked(order uint64) bool {
 			return false
 		}
 	}
-	for j := range b.running {
+	for _, j := range b.running {
 		if j.lane == recheck && j.queued <= order {
 			return false
 		}
@@ -122,7 +141,11 @@ func (w *work) queueRead(id tree.ID, why cause) {
 		case why.lane == urgent && b.tickets[id] == 0:
 			b.tickets[id] = why.ticket
 			b.unserved[why.ticket]++
-			b.urgent.push(id)
+			b.urgent.push(&job{cause: why, id: id})
+			if b.inBulk.Test(uint(id)) {
+				b.inBulk.Clear(uint(id))
+				b.counts[bulk]--
+			}
 		case why.lane >= recheck && (b.delayed[id] == nil || b.delayed[id].lane > why.lane):
 			w.delay(&job{cause: why, id: id, queued: b.lastOrder})
 		default:
@@ -155,46 +178,44 @@ func (w *work) nextRead(urgentOnly bool) *job {
 		case err != nil:
 			return nil
 		case len(b.urgent) > 0:
-			id := b.urgent.pop()
-			j = &job{cause: cause{lane: urgent, ticket: b.tickets[id]}, id: id}
-			delete(b.tickets, id)
+			if j = b.urgent.pop(); w.holdBack(j) {
+				continue
+			}
+			delete(b.tickets, j.id)
 		case len(b.due) > 0:
-			if j = b.due.pop(); b.delayed[j.id] != j {
+			if j = b.due.pop(); b.delayed[j.id] != j || w.holdBack(j) {
 				continue
 			}
 			delete(b.delayed, j.id)
 		default:
-			j = &job{id: b.bulk.pop()}
-			b.inBulk.Clear(uint(j.id))
+			if j = (&job{id: b.bulk.pop()}); !b.inBulk.Test(uint(j.id)) {
+				continue
+			}
+			if b.inBulk.Clear(uint(j.id)); w.holdBack(j) {
+				continue
+			}
 		}
 		b.lastOrder++
-		j.order, b.running[j] = b.lastOrder, true
+		b.running[j.id] = j
 		return j
 	}
 }
 
-// claim asks whether a job may record what it read, and whether no other reading
-// of the file is under way or called for.
-func (w *work) claim(j *job) (may, latest bool) {
-	b := &w.backlog
+// writtenAgain reports whether a file was written since its reading began.
+func (w *work) writtenAgain(id tree.ID) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	latest = b.tickets[j.id] == 0
-	for other := range b.running {
-		if other.id == j.id && other != j {
-			other.superseded = other.superseded || other.order < j.order
-			latest = latest && other.order < j.order
-		}
-	}
-	return !j.superseded, latest
+	return w.backlog.tickets[id] != 0
 }
 
 func (w *work) finishRead(j *job) {
 	b := &w.backlog
 	w.update(func() {
-		delete(b.running, j)
+		delete(b.running, j.id)
 		b.counts[j.lane]--
 		w.finished++
+		w.rest(j)
+		w.releaseHeld()
 		if j.lane == urgent {
 			b.serve(j.ticket)
 		}

@@ -45,7 +45,8 @@ func (p *pass) compareFolder(id tree.ID, path string, st walker.Stat) {
 func (p *pass) refresh(id tree.ID, st walker.Stat, written bool) {
 	old := *p.tree.Get(id)
 	e := stamped(old, st)
-	if e.Kind == query.File && (written || e != old) {
+	// A file that something else saw first may wait in a lane that searches ignore.
+	if e.Kind == query.File && (written || e != old || e.Flags&tree.Unread != 0) {
 		e.Flags |= tree.Unread
 		defer p.queueRead(id)
 	}
@@ -156,7 +157,7 @@ func (p *pass) revive(top tree.ID, path string) {
 	for id := range p.tree.Walk(top) {
 		p.catalog.Put(walker.Join(path, p.tree.Path(top, id)), p.stored(id))
 		if p.tree.Get(id).Flags&tree.Unread != 0 {
-			p.queueRead(id)
+			p.work.queueRead(id, p.cause.incidental(id != top))
 		}
 	}
 	if p.tree.Get(top).Kind == query.Folder {

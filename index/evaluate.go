@@ -27,13 +27,12 @@ type step struct {
 type evaluation struct {
 	*search
 	finder query.Finder
-	sizes  map[tree.ID]int64 // of folders, as the caller may know them
 	corpus corpus
 }
 
 func newEvaluation(s *search) *evaluation {
 	_, files := s.tree.Counts()
-	return &evaluation{search: s, sizes: map[tree.ID]int64{}, corpus: newCorpus(files, s.tree.Get(tree.Root).Size)}
+	return &evaluation{search: s, corpus: newCorpus(files, s.tree.Get(tree.Root).Size)}
 }
 
 var kinds = map[query.Type]query.Kind{
@@ -119,13 +118,11 @@ func (e *evaluation) content(s *step, t *term, within *bitset.BitSet) {
 	t.weight = e.corpus.rarity(t.counts.Documents())
 	s.sure = e.tree.NewSet()
 	s.possible = e.filter(within, func(id tree.ID) bool {
-		entry := e.tree.Get(id)
-		switch doc := entry.Doc; {
+		switch doc := e.tree.Get(id).Doc; {
 		case doc == 0:
 			return false
 		case e.isFresh(doc):
-			// A large file that was read during this search is left to the next.
-			return e.fresh[doc] || entry.Size <= freshWeight
+			return true
 		case t.counts.Of(doc) == 0:
 			return t.anywhere
 		}
@@ -211,17 +208,8 @@ func (e *evaluation) sizeOf(id tree.ID) int64 {
 	if entry.Kind != query.Folder || e.rights.Owner() {
 		return entry.Size
 	}
-	size, ok := e.sizes[id]
-	if path := e.tree.Path(tree.Root, id); !ok && e.rights.MayOpen(path, true) {
-		for child := range e.tree.Children(id) {
-			kind := e.tree.Get(child).Kind
-			if kind == query.Folder || kind == query.File && e.rights.MayOpen(walker.Join(path, string(e.tree.Name(child))), false) {
-				size += e.sizeOf(child)
-			}
-		}
-		e.sizes[id] = size
-	}
-	return size
+	e.wantsSizes = true
+	return e.sizes[e.tree.Path(tree.Root, id)]
 }
 
 // candidates copies out of the tree what the rest of the search needs.

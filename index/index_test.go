@@ -193,3 +193,40 @@ func TestLostTextIsReadAgain(t *testing.T) {
 	check(t, b.Wait(t.Context()))
 	b.expect("{red fox}", "a")
 }
+
+func TestRepackingDoesNotHideLostText(t *testing.T) {
+	b := newBench(t, map[string]string{"a": "grey heron"})
+	packs, err := filepath.Glob(filepath.Join(b.folder, textDir, "*"))
+	check(t, err)
+	check(t, os.Truncate(packs[0], 3))
+	b.texts.Seal(1)
+	check(t, b.emptyPacks([]uint32{1}))
+	check(t, b.Wait(t.Context()))
+	b.expect("{grey heron}", "a")
+}
+
+func TestAGrowingFileIsNotReadForEachWrite(t *testing.T) {
+	text := strings.Repeat("a line of a log\n", 400_000)
+	b := newBench(t, map[string]string{"log": text})
+	before := b.filesRead.Load()
+	for i := range 40 {
+		b.write("log", text+fmt.Sprint("entry", i))
+		b.Apply([]walker.Change{{Path: "log", Written: true}})
+	}
+	if read := b.filesRead.Load() - before; read > 10 {
+		t.Errorf("40 writes made %d readings", read)
+	}
+	b.expect("entry39", "log")
+}
+
+func TestAFolderThatIsMovedInDoesNotGoAheadOfWrites(t *testing.T) {
+	b := newBench(t, nil)
+	for i := range 1000 {
+		b.write(fmt.Sprint("big/", i), "")
+	}
+	p := &pass{Index: b.Index, cause: cause{lane: urgent, ticket: 1, spare: newSpare()}, toScan: []string{"big"}}
+	p.scanNow(t.Context())
+	if spare := p.cause.spare.Load(); spare != 256-1000 || p.cause.incidental(true).lane != bulk {
+		t.Errorf("%d urgent readings are left", spare)
+	}
+}

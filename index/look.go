@@ -1,6 +1,7 @@
 package index
 
 import (
+	"context"
 	"time"
 
 	"dowsefs/index/internal/tree"
@@ -13,7 +14,9 @@ import (
 func (ix *Index) Apply(changes []walker.Change) {
 	ticket, done := ix.work.takeTicket()
 	defer done()
-	p := &pass{Index: ix, cause: cause{lane: urgent, ticket: ticket}}
+	p := &pass{Index: ix, cause: cause{lane: urgent, ticket: ticket, spare: newSpare()}}
+	scanning, cancel := context.WithTimeout(ix.ctx, scanPatience)
+	defer cancel()
 	written := map[uint64]bool{} // by inode
 	for _, c := range changes {
 		p.locked(func() { p.apply(c) })
@@ -23,21 +26,25 @@ func (ix *Index) Apply(changes []walker.Change) {
 		if c.Inode != 0 {
 			written[c.Inode] = written[c.Inode] || c.Written
 		}
-		p.scanNow()
+		p.scanNow(scanning)
 	}
 	for inode, isWritten := range written {
 		p.locked(func() { p.lookAtLinks(inode, isWritten) })
 	}
-	p.scanNow()
+	p.scanNow(scanning)
 }
 
 // pass is a run of looks with one cause. Its methods need the writer lock.
 type pass struct {
 	*Index
 	cause cause
+	// listing is set when the pass applies a scan's listing.
+	listing bool
+	// reading is the file whose reader runs the pass, and needs no other.
+	reading tree.ID
 	// toScan collects the folders whose entries the tree does not know.
 	toScan []string
-	// queued has the files that this pass has queued for reading.
+	// queued has the files that this pass has queued by name.
 	queued map[tree.ID]bool
 }
 
@@ -135,6 +142,13 @@ func (p *pass) lookAtLinks(inode uint64, written bool) {
 }
 
 func (p *pass) queueRead(id tree.ID) {
+	if id == p.reading {
+		return
+	}
+	if p.listing {
+		p.work.queueRead(id, p.cause.incidental(true))
+		return
+	}
 	if p.queued == nil {
 		p.queued = map[tree.ID]bool{}
 	}

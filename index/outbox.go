@@ -1,6 +1,8 @@
 package index
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"dowsefs/index/internal/catalog"
@@ -138,18 +140,26 @@ func (w *work) searchable(rows []*row) {
 				o.urgentWeight -= r.weight
 			}
 		}
+		w.releaseHeld()
 	})
 }
 
 // fresh returns the documents that a search has to read for itself: all that the
-// text index lacks, or else the urgent ones, as far as freshWeight allows.
+// text index lacks or, if they are too many, the smallest of the urgent ones.
 func (o *outbox) fresh() map[uint32]bool {
-	docs, all := map[uint32]bool{}, o.weight <= freshWeight
-	if all || o.urgentWeight > 0 && o.urgentWeight <= freshWeight {
-		for doc, r := range o.unindexed {
+	var rows []*row
+	if all := o.weight <= freshWeight; all || o.urgentWeight > 0 {
+		for _, r := range o.unindexed {
 			if all || r.urgent {
-				docs[doc] = true
+				rows = append(rows, r)
 			}
+		}
+	}
+	slices.SortFunc(rows, func(a, b *row) int { return cmp.Compare(a.weight, b.weight) })
+	docs, weight := map[uint32]bool{}, int64(0)
+	for _, r := range rows {
+		if weight += r.weight; weight <= freshWeight {
+			docs[r.Doc] = true
 		}
 	}
 	return docs

@@ -67,7 +67,7 @@ func (r *reader) run(j *job) {
 			return
 		}
 	}
-	r.work.queueRead(j.id, cause{lane: restless, delay: time.Second})
+	r.work.queueRead(j.id, again)
 }
 
 func (ix *Index) unreadPath(id tree.ID) (string, bool) {
@@ -105,11 +105,12 @@ func (r *reader) readContent(file *os.File, result *reading) error {
 	if c.Partial && !extract.HasText(c.Note.MIME) {
 		return nil
 	}
+	// The head is not read again, so that the type belongs to the bytes that are hashed.
 	from := func() io.Reader {
 		if small {
 			return bytes.NewReader(r.head[:n])
 		}
-		return stoppable{r.ctx, io.NewSectionReader(file, 0, extract.MaxSize)}
+		return stoppable{r.ctx, io.MultiReader(bytes.NewReader(r.head), io.NewSectionReader(file, int64(n), extract.MaxSize-int64(n)))}
 	}
 	r.hasher.Reset()
 	if _, err := io.CopyBuffer(r.hasher, from(), r.buffer); err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"dowsefs/index/internal/catalog"
+	"dowsefs/index/internal/textstore"
 )
 
 // repack rewrites the packs that are mostly dead, and joins small ones.
@@ -40,6 +41,7 @@ func (ix *Index) repack() error {
 
 func (ix *Index) emptyPacks(packs []uint32) error {
 	var moved []catalog.Content
+	var lost []uint32
 	err := ix.eachText(func(c catalog.Content) error {
 		if !slices.Contains(packs, c.Text.Pack) {
 			return nil
@@ -51,6 +53,8 @@ func (ix *Index) emptyPacks(packs []uint32) error {
 		defer writer.Release()
 		if c.Text, err = writer.Copy(c.Text); err == nil {
 			moved = append(moved, c)
+		} else if errors.Is(err, textstore.ErrLost) {
+			lost, err = append(lost, c.Doc), nil
 		}
 		return errors.Join(err, context.Cause(ix.ctx))
 	})
@@ -60,6 +64,7 @@ func (ix *Index) emptyPacks(packs []uint32) error {
 	if err != nil {
 		return err
 	}
+	ix.reread(lost)
 	ix.writer.Lock()
 	for _, c := range moved {
 		if ix.contents.known.Contains(c.Doc) {

@@ -14,6 +14,8 @@ import (
 type scans struct {
 	queue               fifo[string]
 	requested, finished uint64
+	// owed is the last request that results are incomplete without.
+	owed uint64
 	// starting is set until the index has been compared with the whole source.
 	starting bool
 }
@@ -41,9 +43,8 @@ func (w *work) requestScan(path string) {
 
 func (ix *Index) scanLoop() {
 	w, s := &ix.work, &ix.work.scans
-	timer := time.AfterFunc(time.Hour, ix.Rescan)
-	timer.Stop()
-	defer timer.Stop()
+	cancelRescan := func() bool { return false }
+	defer func() { cancelRescan() }()
 	for {
 		w.mu.Lock()
 		if w.await(w.life, func() bool { return len(s.queue) > 0 }) != nil {
@@ -63,9 +64,14 @@ func (ix *Index) scanLoop() {
 		if started {
 			ix.setStarting(false)
 		}
-		w.update(func() { s.finished++ })
+		w.update(func() {
+			if s.finished++; s.finished == s.owed {
+				w.generation++
+			}
+		})
 		if path == "" && ix.options.Rescan > 0 {
-			timer.Reset(ix.options.Rescan)
+			cancelRescan()
+			cancelRescan = time.AfterFunc(ix.options.Rescan, ix.Rescan).Stop
 		}
 	}
 }
@@ -82,13 +88,27 @@ func (ix *Index) setStarting(starting bool) {
 	ix.work.update(func() { ix.work.scans.starting = starting })
 }
 
+// scanPatience is how long the scans that a batch of changes calls for may hold up
+// the next batch. They then go on in the background, and searches report a gap.
+const scanPatience = 2 * time.Second
+
 // scanNow scans the folders that this pass has come upon.
-func (p *pass) scanNow() {
+func (p *pass) scanNow(ctx context.Context) {
 	slices.Sort(p.toScan)
 	for _, path := range slices.Compact(p.toScan) {
-		p.scan(p.ctx, path, p.cause)
+		if p.scan(ctx, path, p.cause); ctx.Err() != nil {
+			p.work.oweScan(path)
+		}
 	}
 	p.toScan = nil
+}
+
+func (w *work) oweScan(path string) {
+	w.requestScan(path)
+	w.update(func() {
+		w.scans.owed = w.scans.requested
+		w.generation++
+	})
 }
 
 func (ix *Index) scan(ctx context.Context, path string, why cause) {
@@ -105,7 +125,7 @@ func (ix *Index) scan(ctx context.Context, path string, why cause) {
 	}
 	if isFolder {
 		ix.source.Scan(ctx, path, func(l *walker.Listing) []string {
-			return (&pass{Index: ix, cause: why}).applyListing(l)
+			return (&pass{Index: ix, cause: why, listing: true}).applyListing(l)
 		})
 	}
 }

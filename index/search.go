@@ -27,6 +27,10 @@ type search struct {
 	// fresh and the documents above lastDoc are not in the text index yet.
 	fresh   map[uint32]bool
 	lastDoc uint32
+	// sizes has the folders' sizes as a guest may know them, by path. They are only
+	// measured once the search has shown that it wants them.
+	sizes      map[string]int64
+	wantsSizes bool
 }
 
 // term is what the text index says of a word, a phrase or a literal.
@@ -59,6 +63,10 @@ func (ix *Index) search(ctx context.Context, request query.Request) (query.Resul
 		return query.Result{}, err
 	}
 	plan, candidates, unlisted := s.narrow()
+	if s.wantsSizes {
+		s.measureFolders()
+		plan, candidates, unlisted = s.narrow()
+	}
 	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return !s.mayOpen(c.Path, c.Kind == query.Folder) })
 	if candidates, err = s.decide(ctx, plan, candidates); err != nil {
 		return query.Result{}, err
@@ -72,6 +80,26 @@ func (ix *Index) search(ctx context.Context, request query.Request) (query.Resul
 
 func (s *search) mayOpen(path string, isFolder bool) bool {
 	return s.request.Caller.UID == 0 || s.rights.MayOpen(walker.Join(s.request.Scope, path), isFolder)
+}
+
+func (s *search) measureFolders() {
+	var files []candidate
+	s.mu.RLock()
+	if scope := s.tree.Find(s.request.Scope); scope != 0 {
+		e := newEvaluation(s)
+		files = e.candidates(scope, e.evaluate(query.Type("file"), s.tree.Below(scope)).sure)
+	}
+	s.mu.RUnlock()
+	s.sizes = map[string]int64{}
+	for _, file := range files {
+		if !s.mayOpen(file.Path, false) {
+			continue
+		}
+		for path := walker.Join(s.request.Scope, file.Path); path != s.request.Scope; {
+			path, _ = walker.Split(path)
+			s.sizes[path] += file.Size
+		}
+	}
 }
 
 func (s *search) gap(reason string) {
@@ -105,10 +133,14 @@ func (s *search) awaitWrites(ctx context.Context, needsContent bool) error {
 	w := &s.work
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.scans.finished < w.scans.owed && !w.scans.starting {
+		s.gap("A folder with many changes is still being scanned.")
+	}
 	if !needsContent {
 		return context.Cause(w.life)
 	}
 	ticket := w.backlog.lastTicket
+	defer w.rouse(urgent)()
 	err := w.await(ctx, func() bool { return w.backlog.served(ticket) })
 	if sequence := w.outbox.lastSequence; err == nil {
 		err = w.await(ctx, func() bool { return w.outbox.urgentWeight <= freshWeight || w.outbox.acknowledged(sequence) })

@@ -1,47 +1,56 @@
 package index
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"syscall"
 	"time"
 
 	"dowsefs/index/internal/catalog"
+	"dowsefs/index/internal/extract"
 	"dowsefs/index/internal/tree"
 	"dowsefs/query"
 	"dowsefs/walker"
 )
 
+// again is the cause for a file that would not hold still.
+var again = cause{lane: restless, delay: time.Second}
+
 // settle records a reading. It returns false if the file has to be read again.
-func (ix *Index) settle(j *job, r *reading) bool {
-	// A file that keeps changing may take a twentieth of a reader's time.
-	pace := cause{lane: restless, delay: max(time.Second, 20*time.Since(r.began))}
-	p := &pass{Index: ix, cause: pace}
-	settled := true
+func (ix *Index) settle(j *job, r *reading) (settled bool) {
+	p := &pass{Index: ix, cause: cause{lane: bulk}, reading: j.id}
+	if j.lane != bulk {
+		// The reader may be the first to see what was done through the mount.
+		ticket, done := ix.work.takeTicket()
+		defer done()
+		p.cause = cause{lane: urgent, ticket: cmp.Or(j.ticket, ticket), spare: newSpare()}
+	}
+	settled = true
 	p.locked(func() {
-		if !p.tree.Live(j.id) || p.tree.Get(j.id).Kind != query.File {
+		isFile := func() bool { return p.tree.Live(j.id) && p.tree.Get(j.id).Kind == query.File }
+		if !isFile() {
 			return
 		}
 		e := p.tree.Get(j.id)
-		if walker.Gone(r.err) || r.before.IsFile() && !sameObject(e, r.before) {
-			p.cause, settled = j.cause, false
-			p.look(walker.Change{Path: r.path})
-			return
-		}
-		if r.err == nil && !unchanged(e, r.after) {
+		moved := walker.Gone(r.err) || r.before.IsFile() && !sameObject(e, r.before)
+		if moved || r.err == nil && !unchanged(e, r.after) {
 			p.look(walker.Change{Path: r.path})
 		}
-		if may, latest := p.work.claim(j); may && p.tree.Live(j.id) {
-			settled = p.record(j, r, latest)
+		if isFile() {
+			settled = !moved && p.record(j, r)
 		}
 	})
-	for _, path := range p.toScan {
-		ix.work.requestScan(path)
+	if len(p.toScan) > 0 {
+		ctx, cancel := context.WithTimeout(ix.ctx, scanPatience)
+		defer cancel()
+		p.scanNow(ctx)
 	}
 	return settled
 }
 
-func (p *pass) record(j *job, r *reading, latest bool) bool {
+func (p *pass) record(j *job, r *reading) bool {
 	e := *p.tree.Get(j.id)
 	note := p.tree.Note(e.Note)
 	if r.err != nil {
@@ -55,12 +64,13 @@ func (p *pass) record(j *job, r *reading, latest bool) bool {
 		if !ok {
 			return false
 		}
+		j.size, j.doc = min(r.after.Size, extract.MaxSize), content.Doc
 		e.Doc, note, e.Flags = content.Doc, content.Note, e.Flags&^tree.Failed
 	}
 	wait := unsettled(r.before, r.began)
 	certain := r.err != nil || r.before == r.after && unchanged(&e, r.after) && wait == 0
 	switch {
-	case !latest:
+	case p.work.writtenAgain(j.id):
 	case certain:
 		e.Flags &^= tree.Unread
 	case j.lane < recheck:
@@ -68,7 +78,7 @@ func (p *pass) record(j *job, r *reading, latest bool) bool {
 		p.work.queueRead(j.id, cause{lane: recheck, delay: max(wait, fineTick)})
 	default:
 		e.Flags |= tree.Unread
-		p.queueRead(j.id)
+		p.work.queueRead(j.id, again)
 	}
 	if note != p.tree.Note(e.Note) {
 		p.mu.Lock()

@@ -78,6 +78,7 @@ func (w *work) nearlyDone() bool {
 func (w *work) awaitCaughtUp(ctx context.Context) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	defer w.rouse(recheck)()
 	scan, ticket := w.scans.requested, w.backlog.lastTicket
 	err := w.await(ctx, func() bool {
 		return w.scans.finished >= scan && !w.scans.starting && w.backlog.counts[bulk] == 0 && w.backlog.served(ticket)

@@ -52,6 +52,7 @@ type fixture struct {
 func newFixture(t *testing.T, tree files) *fixture {
 	t.Helper()
 	const hang = 4 * time.Minute
+	check(t, touchSources())
 	dir, err := os.MkdirTemp("", "dowsefs-test-") // unlike t.TempDir, within other users' reach
 	check(t, err)
 	dir, err = filepath.EvalSymlinks(dir)

@@ -2,11 +2,13 @@ package integration
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -40,6 +42,20 @@ func buildAndRun(m *testing.M) int {
 	}
 	return m.Run()
 }
+
+// touchSources tells go test's cache what the program was built from. It only
+// sees the files that a running test looks at.
+var touchSources = sync.OnceValue(func() error {
+	return filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && entry.Name() == ".git" {
+			return fs.SkipDir
+		}
+		if err == nil {
+			_, err = os.Lstat(path)
+		}
+		return err
+	})
+})
 
 func raceDetector() bool {
 	info, ok := debug.ReadBuildInfo()

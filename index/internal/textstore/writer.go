@@ -89,12 +89,12 @@ func (w *Writer) Finish() (Place, error) {
 func (w *Writer) Copy(from Place) (Place, error) {
 	file, err := os.Open(w.store.path(from.Pack))
 	if err != nil {
-		return Place{}, err
+		return Place{}, lost(err)
 	}
 	defer file.Close()
-	n, err := io.Copy(io.NewOffsetWriter(w.file, w.end), io.NewSectionReader(file, from.Offset, from.Length))
+	n, err := io.CopyN(io.NewOffsetWriter(w.file, w.end), io.NewSectionReader(file, from.Offset, from.Length), from.Length)
 	if w.end += n; err != nil {
-		return Place{}, err
+		return Place{}, lost(err)
 	}
 	return w.Finish()
 }

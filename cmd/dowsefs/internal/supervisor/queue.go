@@ -48,7 +48,8 @@ func (q *queue) add(c walker.Change) {
 	q.added++
 	nudge(q.wake)
 	if len(q.changes) == longestQueue {
-		q.fold()
+		// No smaller folder would do: a changed file may have names anywhere.
+		q.changes, q.places = append(q.changes[:0], walker.Change{Subtree: true}), nil
 	}
 	if c.From != "" {
 		q.changes, q.places = append(q.changes, c), nil
@@ -63,22 +64,6 @@ func (q *queue) add(c walker.Change) {
 		q.places = map[target]int{}
 	}
 	q.places[target{c.Path, c.Inode}], q.changes = len(q.changes), append(q.changes, c)
-}
-
-// fold replaces the queue by a scan of the folder that holds all of it.
-func (q *queue) fold() {
-	folder := q.changes[0].Path
-	widen := func(path string) {
-		for _, ok := walker.Below(folder, path); !ok; _, ok = walker.Below(folder, path) {
-			folder, _ = walker.Split(folder)
-		}
-	}
-	for _, c := range q.changes {
-		if widen(c.Path); c.From != "" {
-			widen(c.From)
-		}
-	}
-	q.changes, q.places = append(q.changes[:0], walker.Change{Path: folder, Subtree: true}), nil
 }
 
 // send passes the changes on until ctx ends. If apply fails, the indexer is gone,

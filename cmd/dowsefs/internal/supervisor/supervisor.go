@@ -102,7 +102,7 @@ func (s *Supervisor) run(config Config) error {
 	s.update(func() { s.child = nil })
 	err = c.stop()
 	helpers.Wait()
-	s.update(func() { s.child = nil })
+	s.update(func() { s.child = nil }) // again, in case it opened as it was stopped
 	s.generation.Add(1)
 	return err
 }
