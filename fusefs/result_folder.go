@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"errors"
+	"slices"
 	"syscall"
 	"time"
 
@@ -42,7 +43,7 @@ func (f resultFolder) result(l *searchLayer, v *virtual, who fuse.Caller) *resul
 func (f resultFolder) list(l *searchLayer, v *virtual, who fuse.Caller) ([]fuse.DirEntry, error) {
 	r := f.result(l, v, who)
 	defer l.results.unlock(r)
-	if f.below == "" || !r.current(l.index.Generation()) {
+	if f.below == "" || !l.current(r, who) || f.lostRights(l, v, who, r) {
 		if err := f.search(l, v, who, r); err != nil {
 			return nil, err
 		}
@@ -73,13 +74,33 @@ func (f resultFolder) search(l *searchLayer, v *virtual, who fuse.Caller, r *res
 	if err != nil {
 		return err
 	}
-	generation := l.index.Generation()
-	answer, err := l.index.Search(query.Request{Text: f.text, Scope: scope, Caller: l.searcher(who), Patience: patience})
+	generation, caller := l.index.Generation(), l.searcher(who)
+	answer, err := l.index.Search(query.Request{Text: f.text, Scope: scope, Caller: caller, Patience: patience})
 	if err != nil {
 		return l.refuse(who, f.text, err)
 	}
 	r.update(answer, generation, f.view == query.ViewTree)
+	r.groups = caller.Groups
 	return nil
+}
+
+func (l *searchLayer) current(r *result, who fuse.Caller) bool {
+	return r.current(l.index.Generation(), l.searcher(who).Groups)
+}
+
+// lostRights reports whether this folder's last listing has an entry that the caller
+// may no longer open. The index does not see a chmod behind the mount.
+func (f resultFolder) lostRights(l *searchLayer, v *virtual, who fuse.Caller, r *result) bool {
+	scope, err := l.pathOf(v.scope)
+	if err != nil {
+		return true
+	}
+	may, done := l.rightsOf(who, scope)
+	defer done()
+	return slices.ContainsFunc(r.folders[f.below], func(e listed) bool {
+		path, _ := r.path(walker.Join(f.below, e.name))
+		return !may(path, e.kind == query.Folder)
+	})
 }
 
 func (f resultFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut) error {
@@ -117,7 +138,7 @@ func (f resultFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name s
 func (f resultFolder) follow(l *searchLayer, v *virtual, who fuse.Caller, shown, from string) (string, error) {
 	r := f.result(l, v, who)
 	defer l.results.unlock(r)
-	if !r.current(l.index.Generation()) {
+	if !l.current(r, who) {
 		if err := f.search(l, v, who, r); err != nil {
 			return "", err
 		}
@@ -137,7 +158,7 @@ func (f resultFolder) resolve(l *searchLayer, v *virtual, who fuse.Caller, shown
 	if shown == incompleteFile {
 		found = r.gaps != "" && time.Since(r.gapsListed) < reuseTime
 	}
-	if !found && !probe && !r.current(l.index.Generation()) {
+	if !found && !probe && !l.current(r, who) {
 		if err := f.search(l, v, who, r); err != nil {
 			return "", "", err
 		}

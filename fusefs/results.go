@@ -3,6 +3,7 @@ package fusefs
 import (
 	"container/list"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -45,6 +46,8 @@ type result struct {
 	gapsListed time.Time
 	generation uint64
 	searched   time.Time
+	// groups are those of the last search: a user's processes may differ in them.
+	groups []uint32
 
 	// These are guarded by the mutex of results.
 	key    resultKey
@@ -116,8 +119,8 @@ func (rs *results) trim() {
 }
 
 // current reports whether the last answer would still be given.
-func (r *result) current(generation uint64) bool {
-	return r.generation == generation && time.Since(r.searched) < reuseTime
+func (r *result) current(generation uint64, groups []uint32) bool {
+	return r.generation == generation && time.Since(r.searched) < reuseTime && slices.Equal(r.groups, groups)
 }
 
 func (r *result) path(shown string) (string, bool) {
