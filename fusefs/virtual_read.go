@@ -84,10 +84,15 @@ func (l *searchLayer) Readlink(cancel <-chan struct{}, in *fuse.InHeader) ([]byt
 
 func (l *searchLayer) GetXAttr(cancel <-chan struct{}, in *fuse.InHeader, name string, into []byte) (uint32, fuse.Status) {
 	switch {
+	case !l.options.AllowOther && in.Uid != l.self.uid && in.Uid != 0:
+		// The kernel keeps others out of a private mount, except for this call.
+		return 0, fuse.EACCES
 	case !isVirtual(in.NodeId):
 		return l.mirror.GetXAttr(cancel, in, name, into)
 	case name == placeAttribute:
 		return 0, fuse.Status(errVirtual)
+	case name == accessACL && l.options.AllowOther:
+		return l.virtualACL(l.virtual(in.NodeId), into)
 	}
 	return 0, fuse.ENOATTR
 }
