@@ -6,10 +6,15 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/moby/sys/mountinfo"
 
+	"dowsefs/cmd/dowsefs/internal/home"
 	"dowsefs/fusefs"
 )
 
@@ -20,6 +25,21 @@ func mountedOn(path string) (*mountinfo.Info, error) {
 		return nil, err
 	}
 	return mounts[len(mounts)-1], err
+}
+
+// realMountpoint also resolves the top of another user's private mount, at which
+// not even root may look.
+func realMountpoint(path string) (string, error) {
+	resolved, err := home.Real(path)
+	if refused, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrPermission) && filepath.Base(refused.Path) == filepath.Base(path) {
+		return refused.Path, nil
+	}
+	return resolved, err
+}
+
+func mayUnmount(mount *mountinfo.Info) bool {
+	uid := os.Geteuid()
+	return uid == 0 || slices.Contains(strings.Split(mount.VFSOptions, ","), "user_id="+strconv.Itoa(uid))
 }
 
 // isDead tells a mount whose process was killed. A stat would still be answered

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dowsefs/cmd/dowsefs/internal/control"
-	"dowsefs/cmd/dowsefs/internal/home"
 	"dowsefs/fusefs"
 )
 
@@ -22,7 +21,7 @@ var unmountCommand = command{
 }
 
 func unmount(path string) error {
-	mountpoint, err := home.Real(path)
+	mountpoint, err := realMountpoint(path)
 	if err != nil {
 		return err
 	}
@@ -32,6 +31,9 @@ func unmount(path string) error {
 	}
 	if mount == nil || mount.FSType != fusefs.Type {
 		return fmt.Errorf("%s is not the mountpoint of a dowsefs mount; findmnt -t %s lists them", path, fusefs.Type)
+	}
+	if !mayUnmount(mount) {
+		return fmt.Errorf("only the user who mounted it, or root, may unmount %s", path)
 	}
 	dead := isDead(mountpoint)
 	process := processOf(mountpoint)
