@@ -2,11 +2,13 @@ package control
 
 import (
 	"crypto/rand"
+	"crypto/subtle"
 	"errors"
 	"io"
 	"net"
 	"net/rpc"
 	"os"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -18,17 +20,21 @@ import (
 // Listener is the socket of the commands. It is abstract, so that every user of a
 // shared mount can reach it, and its name is random, so that none can take it
 // first. It knows each caller by the kernel's word.
+//
+// Anybody can read that name in /proc, so an address also holds a key. Only those
+// who can reach the mount or the index folder learn it.
 type Listener struct {
 	socket *net.UnixListener
+	key    string
 	// Address is what [Dial] takes.
 	Address string
 }
 
 // Listen opens a socket, on which callers wait until [Listener.Serve].
 func Listen() (*Listener, error) {
-	address := "@dowsefs-" + rand.Text()
-	socket, err := net.ListenUnix("unix", &net.UnixAddr{Name: address})
-	return &Listener{socket: socket, Address: address}, err
+	name, key := "@dowsefs-"+rand.Text(), rand.Text()
+	socket, err := net.ListenUnix("unix", &net.UnixAddr{Name: name})
+	return &Listener{socket: socket, key: key, Address: name + "/" + key}, err
 }
 
 // Close stops taking callers.
@@ -63,7 +69,7 @@ func (l *Listener) Serve(backend Backend, shared bool) {
 				input = io.LimitReader(conn, mostInput)
 			}
 			server := rpc.NewServer()
-			if err == nil && (shared || s.mayControl() == nil) && server.RegisterName("Index", s) == nil {
+			if err == nil && (shared || s.mayControl() == nil) && l.admits(conn) && server.RegisterName("Index", s) == nil {
 				server.ServeConn(struct {
 					io.Reader
 					io.WriteCloser
@@ -73,16 +79,26 @@ func (l *Listener) Serve(backend Backend, shared bool) {
 	}
 }
 
+func (l *Listener) admits(conn io.Reader) bool {
+	key := make([]byte, len(l.key))
+	_, err := io.ReadFull(conn, key)
+	return err == nil && subtle.ConstantTimeCompare(key, []byte(l.key)) == 1
+}
+
 // Dial connects to a listener. Unless owner is negative, that user or root must
 // run it: anybody can take over the name that a killed process leaves in a file.
 func Dial(address string, owner int) (*Client, error) {
-	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: address})
+	name, key, _ := strings.Cut(address, "/")
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: name})
 	if err != nil {
 		return nil, err
 	}
 	peer, pid, err := peerOf(conn)
 	if err == nil && owner >= 0 && peer.UID != 0 && int(peer.UID) != owner {
 		err = os.ErrPermission
+	}
+	if err == nil {
+		_, err = io.WriteString(conn, key)
 	}
 	if err != nil {
 		_ = conn.Close()
