@@ -31,6 +31,9 @@ type evaluation struct {
 }
 
 func newEvaluation(s *search) *evaluation {
+	if !s.rights.Owner() {
+		return &evaluation{search: s, corpus: guestCorpus}
+	}
 	_, files := s.tree.Counts()
 	return &evaluation{search: s, corpus: newCorpus(files, s.tree.Get(tree.Root).Size)}
 }

@@ -19,12 +19,19 @@ var nameWorth = [...]float64{query.FitInside: 0.5, query.FitWord: 2.5, query.Fit
 // corpus is what scores need to know of the whole source.
 type corpus struct{ files, meanSize float64 }
 
+// guestCorpus gives every term one weight. The true ones would let the order of
+// hits tell a guest what the files hidden from them hold.
+var guestCorpus = corpus{meanSize: 16 << 10}
+
 func newCorpus(files int, size int64) corpus {
 	return corpus{files: float64(files), meanSize: max(1, float64(size)/max(1, float64(files)))}
 }
 
 // rarity is the weight of a term that this many files have.
 func (c corpus) rarity(files int) float64 {
+	if c == guestCorpus {
+		return 1
+	}
 	return math.Log(1 + (max(c.files-float64(files), 0)+0.5)/(float64(files)+0.5))
 }
 

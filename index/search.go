@@ -22,6 +22,8 @@ type search struct {
 	query   *query.Query
 	rights  *walker.Rights
 	gaps    []string
+	// scopeIsKnown is unset if the caller may not learn whether the scope exists.
+	scopeIsKnown bool
 
 	terms map[*query.Content]*term
 	// fresh and the documents above lastDoc are not in the text index yet.
@@ -56,6 +58,7 @@ func (ix *Index) search(ctx context.Context, request query.Request) (query.Resul
 	s := &search{Index: ix, request: request, query: q, terms: map[*query.Content]*term{}}
 	s.rights = ix.source.Rights(request.Caller.UID, request.Caller.Groups, request.Scope)
 	defer s.rights.Close()
+	s.scopeIsKnown = s.rights.Owner() || s.rights.MayOpen(request.Scope, true) || s.rights.MayOpen(request.Scope, false)
 	if err := s.awaitWrites(ctx, s.findTerms(q.Root)); err != nil {
 		return query.Result{}, err
 	}
@@ -212,7 +215,7 @@ func (s *search) narrow() (plan *step, candidates []candidate, unlisted []string
 	scope := s.tree.Find(s.request.Scope)
 	if s.tree.Get(tree.Root).Flags&tree.Unread != 0 {
 		s.gap(s.scanGap())
-	} else if scope == 0 {
+	} else if scope == 0 && s.scopeIsKnown {
 		s.gap("This place is not in the index.")
 	}
 	if scope == 0 {
