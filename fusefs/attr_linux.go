@@ -71,12 +71,17 @@ func (m *mirror) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOu
 		_, resizes := in.GetSize()
 		defer m.changed(n, resizes)
 		// The kernel leaves it to us to clear setuid: it asks with an empty request
-		// before a write, and with a flag on a truncation.
-		if in.Valid&^(fuse.FATTR_FH|fuse.FATTR_LOCKOWNER|fuse.FATTR_KILL_SUIDGID) == 0 ||
-			resizes && in.Valid&fuse.FATTR_KILL_SUIDGID != 0 {
-			if err := m.dropPrivileges(in.Caller, fd); err != nil {
-				return err
-			}
+		// before a write, and with a flag on a truncation. A chown that names nobody
+		// is an empty request too, which it lets anybody make.
+		var err error
+		switch empty := in.Valid&^(fuse.FATTR_FH|fuse.FATTR_LOCKOWNER|fuse.FATTR_KILL_SUIDGID) == 0; {
+		case empty && !m.isOpenForWriting(n):
+			err = m.as(in.Caller, func() error { return unix.Fchownat(fd, "", -1, -1, unix.AT_EMPTY_PATH) })
+		case empty || resizes && in.Valid&fuse.FATTR_KILL_SUIDGID != 0:
+			err = m.dropPrivileges(in.Caller, fd)
+		}
+		if err != nil {
+			return err
 		}
 		if err := m.as(in.Caller, func() error { return m.setAttr(fd, in) }); err != nil {
 			return err
@@ -86,6 +91,12 @@ func (m *mirror) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOu
 		out.SetTimeout(cacheTime)
 		return err
 	})
+}
+
+func (m *mirror) isOpenForWriting(n *node) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.ContainsFunc(n.handles, func(h *handle) bool { return h.writable })
 }
 
 func (m *mirror) setAttr(fd int, in *fuse.SetAttrIn) error {
