@@ -67,6 +67,11 @@ func (m *mirror) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
 }
 
 func (m *mirror) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut) fuse.Status {
+	if in.Valid&(fuse.FATTR_SIZE|fuse.FATTR_FH) == fuse.FATTR_SIZE {
+		if err := m.confirmNames(&in.InHeader, false); err != nil {
+			return status(err)
+		}
+	}
 	return m.withNode(in.NodeId, func(n *node, fd int) error {
 		_, resizes := in.GetSize()
 		defer m.changed(n, resizes)

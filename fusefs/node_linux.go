@@ -31,6 +31,8 @@ type node struct {
 	// it open for a moment longer.
 	parting *stat
 	pin     *handle
+	// sentBack has the threads that were told to look the node's name up again.
+	sentBack map[uint32]retry
 }
 
 // place is a name of a node.

@@ -36,6 +36,9 @@ func sourceFlags(flags uint32) int {
 }
 
 func (m *mirror) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	if err := m.confirmNames(&in.InHeader, true); err != nil {
+		return status(err)
+	}
 	return m.withNode(in.NodeId, func(n *node, place int) error {
 		var fd int
 		open := func() (err error) {
