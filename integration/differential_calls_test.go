@@ -276,7 +276,9 @@ var randomCalls = []func(p *player) string{
 	},
 	func(p *player) string {
 		mode := uint32(p.among(0, unix.FALLOC_FL_KEEP_SIZE, unix.FALLOC_FL_KEEP_SIZE|unix.FALLOC_FL_PUNCH_HOLE, unix.FALLOC_FL_ZERO_RANGE))
-		return p.onData(func(fd int) string { return fmt.Sprint("fallocate ", mode, unix.Fallocate(fd, mode, p.offset(), p.offset())) })
+		return p.onData(func(fd int) string {
+			return fmt.Sprint("fallocate ", mode, unix.Fallocate(fd, mode, p.offset(), p.offset()))
+		})
 	},
 	func(p *player) string {
 		slot, from, to := p.IntN(len(p.fds)), p.offset(), p.offset()
