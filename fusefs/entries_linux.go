@@ -52,8 +52,12 @@ func (m *mirror) make(in *fuse.InHeader, name string, out *fuse.EntryOut, call f
 	})
 }
 
-// masked applies the caller's umask, which a default ACL overrules.
-func masked(folderFD int, mode, umask uint32) uint32 {
+// newMode applies the caller's umask, which a default ACL overrules. Without root's
+// rights a guest's file becomes the owner's, and so must not run as its owner.
+func (m *mirror) newMode(caller fuse.Caller, folderFD int, mode, umask uint32) uint32 {
+	if m.self.uid != 0 && caller.Uid != m.self.uid {
+		mode &^= unix.S_ISUID | unix.S_ISGID
+	}
 	if mode&umask != 0 {
 		if size, _ := unix.Getxattr(walker.ProcPath(folderFD), defaultACL, nil); size <= 0 {
 			return mode &^ umask
@@ -64,13 +68,13 @@ func masked(folderFD int, mode, umask uint32) uint32 {
 
 func (m *mirror) Mkdir(_ <-chan struct{}, in *fuse.MkdirIn, name string, out *fuse.EntryOut) fuse.Status {
 	return m.make(&in.InHeader, name, out, func(folderFD int) error {
-		return unix.Mkdirat(folderFD, name, masked(folderFD, in.Mode, in.Umask))
+		return unix.Mkdirat(folderFD, name, m.newMode(in.Caller, folderFD, in.Mode, in.Umask))
 	})
 }
 
 func (m *mirror) Mknod(_ <-chan struct{}, in *fuse.MknodIn, name string, out *fuse.EntryOut) fuse.Status {
 	return m.make(&in.InHeader, name, out, func(folderFD int) error {
-		return unix.Mknodat(folderFD, name, masked(folderFD, in.Mode, in.Umask), int(in.Rdev))
+		return unix.Mknodat(folderFD, name, m.newMode(in.Caller, folderFD, in.Mode, in.Umask), int(in.Rdev))
 	})
 }
 

@@ -64,7 +64,7 @@ func (m *mirror) OpenDir(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.Open
 
 func (m *mirror) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *fuse.CreateOut) fuse.Status {
 	return m.create(in, name, out, func(folderFD int) (int, error) {
-		flags, mode := sourceFlags(in.Flags), masked(folderFD, in.Mode, in.Umask)&^unix.S_IFMT
+		flags, mode := sourceFlags(in.Flags), m.newMode(in.Caller, folderFD, in.Mode, in.Umask)&^unix.S_IFMT
 		for {
 			fd, err := unix.Openat(folderFD, name, flags|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, mode)
 			if !errors.Is(err, unix.EEXIST) || in.Flags&unix.O_EXCL != 0 {
@@ -92,7 +92,7 @@ func openExisting(folderFD int, name string, flags int) (int, error) {
 
 func (m *mirror) Tmpfile(_ <-chan struct{}, in *fuse.CreateIn, out *fuse.CreateOut) fuse.Status {
 	return m.create(in, "", out, func(folderFD int) (int, error) {
-		return unix.Openat(folderFD, ".", sourceFlags(in.Flags)|unix.O_TMPFILE|unix.O_CLOEXEC, masked(folderFD, in.Mode, in.Umask)&^unix.S_IFMT)
+		return unix.Openat(folderFD, ".", sourceFlags(in.Flags)|unix.O_TMPFILE|unix.O_CLOEXEC, m.newMode(in.Caller, folderFD, in.Mode, in.Umask)&^unix.S_IFMT)
 	})
 }
 

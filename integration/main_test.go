@@ -1,13 +1,16 @@
 package integration
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"sync"
 	"syscall"
 	"testing"
@@ -21,6 +24,9 @@ func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
 
 func buildAndRun(m *testing.M) int {
 	syscall.Umask(0o022)
+	// Most of these tests spend their time waiting, so more run at once than there
+	// are cores. A -parallel flag is parsed later, and wins.
+	_ = flag.Set("test.parallel", strconv.Itoa(max(6, runtime.GOMAXPROCS(0))))
 	dir, err := os.MkdirTemp("", "dowsefs-test-")
 	if err == nil {
 		defer func() { _ = os.RemoveAll(dir) }()

@@ -108,3 +108,12 @@ func TestAUserTakesOverTheirDeadMount(t *testing.T) {
 			owner dowsefs unmount $at; fails mountpoint $at`), "found: a.", "not a mountpoint")
 	}
 }
+
+func TestAGuestMakesNoSetuidFileOfTheMountsOwner(t *testing.T) {
+	f := newFixture(t, nil)
+	output := f.asOnADesktop("user_allow_other", `chmod 777 source
+		owner dowsefs mount --wait --allow-other source mnt >/dev/null
+		guest perl -MFcntl -e 'sysopen F, "mnt/made", O_CREAT|O_WRONLY, 04755 or die $!'
+		stat -c '%u %a' source/made; owner dowsefs unmount mnt`)
+	wantMention(t, output, " 755\n")
+}
