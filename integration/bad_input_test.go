@@ -30,6 +30,7 @@ func TestABadQueryIsRefusedWithItsReason(t *testing.T) {
 }
 
 func TestAPrefixOfTooManyWordsIsRefused(t *testing.T) {
+	heavy(t)
 	t.Parallel()
 	var words strings.Builder
 	for i := range 200_001 {

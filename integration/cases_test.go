@@ -68,6 +68,7 @@ func TestProbesRunNoSearch(t *testing.T) {
 }
 
 func TestALongListingRunsOneSearch(t *testing.T) {
+	heavy(t)
 	t.Parallel()
 	tree := files{}
 	for i := range 22_000 {

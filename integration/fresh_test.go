@@ -7,6 +7,8 @@ import (
 )
 
 func TestAFileIsListedAsSoonAsItIsClosed(t *testing.T) {
+	heavy(t)
+	t.Parallel()
 	for _, flags := range [][]string{nil, {"--no-passthrough"}} {
 		t.Run(fmt.Sprint(flags), func(t *testing.T) {
 			f := mounted(t, nil, flags...)

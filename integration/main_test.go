@@ -77,6 +77,14 @@ func lacking(t *testing.T, what string) {
 	t.Skipf("this machine lacks %s", what)
 }
 
+// heavy marks a test whose bulk would take minutes under the race detector.
+func heavy(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too heavy for -short")
+	}
+}
+
 func needPrograms(t *testing.T, programs ...string) {
 	t.Helper()
 	for _, program := range programs {

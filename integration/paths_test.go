@@ -6,6 +6,7 @@ import (
 )
 
 func TestPathsMayBeDeeperThanPathMax(t *testing.T) {
+	heavy(t)
 	t.Parallel()
 	onEachMirror(t, nil, func(t *testing.T, f *fixture) {
 		wantMention(t, f.shell(`

@@ -53,6 +53,7 @@ func rawStat(t *testing.T, path string) (st unix.Stat_t) {
 
 // Not parallel: one of the suite's tests counts the descriptors of this process.
 func TestTheMountPassesThePOSIXSuiteOfGoFuse(t *testing.T) {
+	heavy(t)
 	suite := maps.Clone(posixtest.All)
 	// It wants a process's record locks to block that process, so a local disk fails it.
 	delete(suite, "FcntlFlockLocksFile")

@@ -26,6 +26,7 @@ func TestSQLiteKeepsEveryRowOfTwoWriters(t *testing.T) {
 }
 
 func TestGitClonesCommitsAndCollectsGarbage(t *testing.T) {
+	heavy(t)
 	t.Parallel()
 	needPrograms(t, "git")
 	onEachMirror(t, nil, func(_ *testing.T, f *fixture) {
@@ -46,6 +47,7 @@ func TestGitClonesCommitsAndCollectsGarbage(t *testing.T) {
 }
 
 func TestRsyncCopiesEveryAttributeInAndOut(t *testing.T) {
+	heavy(t)
 	t.Parallel()
 	needRoot(t)
 	needPrograms(t, "rsync", "setfacl", "setfattr")
@@ -64,6 +66,7 @@ func TestRsyncCopiesEveryAttributeInAndOut(t *testing.T) {
 }
 
 func TestFioReadsBackWhatItWrote(t *testing.T) {
+	heavy(t)
 	t.Parallel()
 	needPrograms(t, "fio")
 	onEachMirror(t, nil, func(_ *testing.T, f *fixture) {

@@ -29,6 +29,7 @@ func TestTextIsFoundHoweverItWasSaved(t *testing.T) {
 }
 
 func TestAFilePastTheSizeLimitIsAListedProblem(t *testing.T) {
+	heavy(t)
 	t.Parallel()
 	f := newFixture(t, files{"huge.log": strings.Repeat("firstword\n", 10_000)})
 	check(t, os.Truncate(f.behind("huge.log"), 256<<20+1))
