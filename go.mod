@@ -3,6 +3,7 @@ module dowsefs
 go 1.26.0
 
 require (
+	github.com/BurntSushi/toml v1.6.0
 	github.com/RoaringBitmap/roaring/v2 v2.33.3
 	github.com/bits-and-blooms/bitset v1.30.1
 	github.com/blevesearch/bleve/v2 v2.6.3
@@ -12,6 +13,7 @@ require (
 	github.com/dgraph-io/badger/v4 v4.9.6
 	github.com/dustin/go-humanize v1.1.0
 	github.com/gabriel-vasile/mimetype v1.4.16
+	github.com/git-pkgs/gitignore v1.4.0
 	github.com/google/uuid v1.6.0
 	github.com/hanwen/go-fuse/v2 v2.12.1
 	github.com/klauspost/compress v1.20.5

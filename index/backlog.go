@@ -32,6 +32,8 @@ type cause struct {
 	ticket uint64
 	// delay holds back the last two lanes.
 	delay time.Duration
+	// stale is set on a recheck of a file that is known to have changed.
+	stale bool
 	// spare is how many more files the batch may make urgent without naming them.
 	spare *atomic.Int32
 }
@@ -57,6 +59,8 @@ type job struct {
 	id tree.ID
 	// queued is the backlog's count of started jobs when a delayed one was queued.
 	queued uint64
+	// overtaken is set when the file was queued again after the job had started.
+	overtaken bool
 	// size and doc are of what was read.
 	size int64
 	doc  uint32
@@ -74,6 +78,8 @@ type backlog struct {
 	due     fifo[*job]
 	running map[tree.ID]*job // a file is read by one at a time
 	pacing  pacing
+	// lately has when the last readings began, other than those for a scan.
+	lately map[tree.ID]time.Time
 
 	unserved   map[uint64]int // jobs and looks left of each ticket
 	lastTicket uint64
@@ -81,8 +87,10 @@ type backlog struct {
 }
 
 func (b *backlog) init() {
-	b.inBulk, b.tickets, b.delayed = bitset.New(0), map[tree.ID]uint64{}, map[tree.ID]*job{}
-	b.running, b.unserved = map[tree.ID]*job{}, map[uint64]int{}
+	*b = backlog{
+		inBulk: bitset.New(0), tickets: map[tree.ID]uint64{}, delayed: map[tree.ID]*job{},
+		running: map[tree.ID]*job{}, unserved: map[uint64]int{}, lately: map[tree.ID]time.Time{},
+	}
 }
 
 func (b *backlog) pending() int { return b.counts[bulk] + b.counts[urgent] + b.counts[recheck] }
@@ -134,6 +142,12 @@ func (w *work) takeTicket() (ticket uint64, done func()) {
 func (w *work) queueRead(id tree.ID, why cause) {
 	b := &w.backlog
 	w.update(func() {
+		if j := b.running[id]; j != nil {
+			j.overtaken = true
+		}
+		if j := b.delayed[id]; j != nil && why.stale {
+			j.stale = true
+		}
 		switch {
 		case why.lane == bulk && !b.inBulk.Test(uint(id)):
 			b.inBulk.Set(uint(id))
@@ -171,7 +185,7 @@ func (w *work) nextRead(urgentOnly bool) *job {
 	defer w.mu.Unlock()
 	for {
 		err := w.await(w.life, func() bool {
-			return len(b.urgent) > 0 || !urgentOnly && (len(b.due) > 0 || len(b.bulk) > 0 && !w.outbox.full())
+			return w.starved == "" && (len(b.urgent) > 0 || !urgentOnly && (len(b.due) > 0 || len(b.bulk) > 0 && !w.outbox.full() && !w.paused))
 		})
 		var j *job
 		switch {
@@ -196,16 +210,24 @@ func (w *work) nextRead(urgentOnly bool) *job {
 			}
 		}
 		b.lastOrder++
-		b.running[j.id] = j
+		if b.running[j.id] = j; j.lane != bulk {
+			b.lately[j.id] = time.Now()
+		}
 		return j
 	}
 }
 
-// writtenAgain reports whether a file was written since its reading began.
-func (w *work) writtenAgain(id tree.ID) bool {
+func (w *work) isOvertaken(j *job) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.backlog.tickets[id] != 0
+	return j.overtaken
+}
+
+// readSince reports whether a reading of a file began after a moment.
+func (w *work) readSince(id tree.ID, moment time.Time) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.backlog.lately[id].After(moment)
 }
 
 func (w *work) finishRead(j *job) {

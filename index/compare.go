@@ -14,6 +14,9 @@ import (
 func (p *pass) compare(folder tree.ID, c walker.Change, st walker.Stat) tree.ID {
 	_, name := walker.Split(c.Path)
 	id := p.tree.Child(folder, name)
+	if id != 0 && p.findsAbsent(id, c.Path, st) {
+		return id
+	}
 	if id != 0 && sameObject(p.tree.Get(id), st) {
 		p.refresh(id, st, c.Written)
 		return id
@@ -45,8 +48,16 @@ func (p *pass) compareFolder(id tree.ID, path string, st walker.Stat) {
 func (p *pass) refresh(id tree.ID, st walker.Stat, written bool) {
 	old := *p.tree.Get(id)
 	e := stamped(old, st)
+	switch {
+	case e.Kind != query.File:
+	case e == old && p.watched:
+		// Most such news is the echo of a write through the mount, so it is no gap.
+		if written {
+			e.Flags |= tree.Unread
+			defer p.work.queueRead(id, cause{lane: recheck})
+		}
 	// A file that something else saw first may wait in a lane that searches ignore.
-	if e.Kind == query.File && (written || e != old || e.Flags&tree.Unread != 0) {
+	case written || e != old || e.Flags&tree.Unread != 0:
 		e.Flags |= tree.Unread
 		defer p.queueRead(id)
 	}
@@ -93,7 +104,7 @@ func (p *pass) movedTo(folder tree.ID, c walker.Change, st walker.Stat) tree.ID 
 		}
 	}
 	i := slices.IndexFunc(candidates, func(id tree.ID) bool {
-		if id == 0 || !sameObject(p.tree.Get(id), st) || p.tree.Holds(id, folder) {
+		if id == 0 || !sameObject(p.tree.Get(id), st) || p.tree.Holds(id, folder) || p.isOffline(id) {
 			return false
 		}
 		if !vouched && !st.IsFolder() && !sameContent(p.tree.Get(id), st) {
@@ -142,7 +153,7 @@ func (p *pass) move(id, folder tree.ID, c walker.Change, st walker.Stat) {
 	}
 	p.catalog.Move(from, c.Path, p.stored(id), e.Kind == query.Folder)
 	switch {
-	case e.Kind == query.Folder && c.From != from:
+	case e.Kind == query.Folder && (p.source.Moved(from, c.Path) || c.From != from):
 		p.toScan = append(p.toScan, c.Path)
 	case e.Kind == query.Folder:
 		p.work.requestScan(c.Path) // one under way may have lost track of it
@@ -187,15 +198,4 @@ func (ix *Index) set(id tree.ID, e tree.Entry) {
 func (ix *Index) stored(id tree.ID) catalog.Entry {
 	e := ix.tree.Get(id)
 	return catalog.Entry{Entry: *e, Details: ix.tree.Note(e.Note)}
-}
-
-func (ix *Index) setUnlisted(folder tree.ID, err error) {
-	if (err == nil) == (ix.unlisted[folder] == nil) {
-		return
-	}
-	ix.change(func() {
-		if ix.unlisted[folder] = err; err == nil {
-			delete(ix.unlisted, folder)
-		}
-	})
 }

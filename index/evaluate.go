@@ -223,7 +223,7 @@ func (e *evaluation) candidates(scope tree.ID, ids *bitset.BitSet) []candidate {
 		id := tree.ID(i)
 		entry := e.tree.Get(id)
 		c := candidate{id: id, doc: entry.Doc, settled: entry.Flags&tree.Failed == 0, bulk: e.corpus.bulk(entry.Size)}
-		c.Hit = query.Hit{ID: entry.Serial, Inode: entry.Inode, Kind: entry.Kind, Modified: time.Unix(0, entry.Modified)}
+		c.Hit = query.Hit{ID: entry.Serial, Inode: entry.Inode, Kind: entry.Kind, Offline: e.isOffline(id), Modified: time.Unix(0, entry.Modified)}
 		if entry.Kind != query.Folder || e.request.Details || e.query.Order == query.BySize {
 			c.Size = e.sizeOf(id)
 		}

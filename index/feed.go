@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"dowsefs/index/internal/catalog"
+	"dowsefs/index/internal/crash"
 	"dowsefs/index/internal/fulltext"
 	"dowsefs/index/internal/textstore"
 )
@@ -17,6 +18,10 @@ func (ix *Index) feedLoop() {
 	written <- struct{}{}
 	defer func() { <-written }()
 	for ix.work.awaitBatch() == nil {
+		if !ix.hasRoom() {
+			continue
+		}
+		crash.At("before-feed")
 		rows, lost, err := ix.fill(batch)
 		if ix.fault(err) != nil {
 			return
@@ -28,6 +33,7 @@ func (ix *Index) feedLoop() {
 		if ix.fault(err) != nil {
 			return
 		}
+		crash.At("before-durable")
 		ix.reread(lost)
 		ix.work.searchable(rows)
 		<-written
@@ -89,6 +95,7 @@ func (ix *Index) acknowledge(rows []*row, durable func(context.Context) error) {
 	if ix.fault(durable(ix.ctx)) != nil || ix.fault(ix.texts.Sync()) != nil {
 		return
 	}
+	crash.At("before-acknowledge")
 	for _, r := range rows {
 		ix.catalog.Acknowledge(r.Row)
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,13 +17,16 @@ const formatVersion = 1
 
 // What an index folder holds.
 const (
-	formatFile = "format"
-	formatLine = "dowsefs index format %d\n"
-	sourceFile = "source" // the source's absolute path, as raw bytes
-	catalogDir = "catalog"
-	wordsDir   = "words"
-	textDir    = "text"
-	unfinished = ".new"
+	formatFile   = "format"
+	formatLine   = "dowsefs index format %d\n"
+	sourceFile   = "source" // the source's absolute path as raw bytes, and a newline
+	settingsFile = "settings.toml"
+	movedFile    = "moved" // there until an index has taken a moved source for its own
+	catalogDir   = "catalog"
+	wordsDir     = "words"
+	textDir      = "text"
+	unfinished   = ".new"
+	setAside     = ".damaged"
 )
 
 // ErrInUse is the error of [Claim] for a folder that another process holds.
@@ -56,7 +60,8 @@ func prepare(folder *os.File, source string) error {
 	dir := folder.Name()
 	known, err := SourceOf(dir)
 	if err == nil && known != source {
-		return fmt.Errorf("%s is the index of %s, not of %s; choose another folder with --index", dir, known, source)
+		return fmt.Errorf("%s is the index of %s, not of %s; choose another folder with --index or, if the source has moved, add --moved-from %[2]s",
+			dir, known, source)
 	}
 	if !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -65,19 +70,36 @@ func prepare(folder *os.File, source string) error {
 	if err != nil {
 		return err
 	}
-	if !slices.Contains(names, formatFile) {
-		if slices.ContainsFunc(names, func(name string) bool { return name != "lost+found" && name != formatFile+unfinished }) {
-			return fmt.Errorf("%s is not empty and is not an index; give --index a new or empty folder", dir)
-		}
-		// The index holds the text of files that others may not read.
-		if err := folder.Chmod(0o700); err != nil {
-			return err
-		}
-		if err := replaceFile(dir, formatFile, fmt.Appendf(nil, formatLine, formatVersion)); err != nil {
-			return err
-		}
+	if slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(ownNames(names), name) }) {
+		return fmt.Errorf("%s is not empty and is not an index; give --index a new or empty folder", dir)
 	}
-	return replaceFile(dir, sourceFile, []byte(source))
+	// The index holds the text of files that others may not read.
+	if err := folder.Chmod(0o700); err != nil {
+		return err
+	}
+	if err := replaceFile(dir, formatFile, fmt.Appendf(nil, formatLine, formatVersion)); err != nil {
+		return err
+	}
+	return replaceFile(dir, sourceFile, []byte(source+"\n"))
+}
+
+// ownNames returns the names that may be in a folder whose format or source is not
+// known: a new one, or an index in which one of those two files was cut short.
+func ownNames(present []string) []string {
+	own := []string{"lost+found", formatFile, formatFile + unfinished, sourceFile + unfinished}
+	if slices.Contains(present, formatFile) && slices.Contains(present, sourceFile) && slices.Contains(present, catalogDir) {
+		return present
+	}
+	return own
+}
+
+// Rehome says that the source of an index, which [Claim] has locked, is now at
+// this path. It may be a copy, or on another file system.
+func Rehome(dir, source string) error {
+	if err := replaceFile(dir, movedFile, nil); err != nil {
+		return err
+	}
+	return replaceFile(dir, sourceFile, []byte(source+"\n"))
 }
 
 // SourceOf returns the source of the index in dir. If there is none, the error is
@@ -87,6 +109,9 @@ func SourceOf(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if ours := fmt.Sprintf(formatLine, formatVersion); len(line) < len(ours) && strings.HasPrefix(ours, string(line)) {
+		return "", fs.ErrNotExist
+	}
 	var version int
 	if _, err := fmt.Sscanf(string(line), formatLine, &version); err != nil {
 		return "", fmt.Errorf("%s is not an index, or its file %q is damaged; give --index a new or empty folder", dir, formatFile)
@@ -95,8 +120,12 @@ func SourceOf(dir string) (string, error) {
 		return "", fmt.Errorf("the index in %s has format %d, and this dowsefs reads format %d; use a newer release, or another folder with --index",
 			dir, version, formatVersion)
 	}
-	source, err := os.ReadFile(filepath.Join(dir, sourceFile))
-	return string(source), err
+	line, err = os.ReadFile(filepath.Join(dir, sourceFile))
+	source, whole := strings.CutSuffix(string(line), "\n")
+	if err == nil && !whole {
+		return "", fs.ErrNotExist
+	}
+	return source, err
 }
 
 // replaceFile leaves the old content or the new, whenever the power fails.

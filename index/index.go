@@ -1,6 +1,6 @@
 // Package index keeps the index of a source current, and answers searches.
 //
-// Whatever learns of a change, the mount or a scan, only says which path to look
+// Whatever learns of a change, the mount, the watcher or a scan, only says which path to look
 // at. A look compares the disk with the tree, records the difference in the tree
 // and the catalog, and queues files for reading. Readers hash a file and store
 // its text, with a row in the outbox; feeders bring those rows into the text
@@ -10,6 +10,8 @@ package index
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -29,6 +31,13 @@ type Options struct {
 	Passive bool
 	// Rescan is the time from the end of a full scan to the next; 0 for never.
 	Rescan time.Duration
+	// Watch follows changes behind the mount, by events or else by polling.
+	Watch bool
+	// Paused starts with [Index.Pause] in force.
+	Paused bool
+	// Crashes is how many processes in a row have crashed in [Open]. Two make it
+	// rebuild the text index unseen, and three the catalog too.
+	Crashes int
 }
 
 // Index is safe for concurrent use. Its locks are taken in the order writer, mu,
@@ -52,10 +61,19 @@ type Index struct {
 	// for the disk.
 	mu   sync.RWMutex
 	tree *tree.Tree
-	// unlisted has the reason for each folder that could not be listed in full.
-	unlisted map[tree.ID]error
+	// unlisted has the folders that could not be listed; their notes say why.
+	unlisted map[tree.ID]bool
+	// skipped has the names in each folder that the rules leave out.
+	skipped map[tree.ID]map[string]bool
 
-	work work
+	work     work
+	watching watching
+	space    space
+
+	// These are set while the index opens. notice tells what had to be rebuilt.
+	notice        string
+	lacksWords    bool
+	storedSkipped int
 
 	filesRead, searches atomic.Int64
 	ctx                 context.Context // ends on Close, or with a failure as its cause
@@ -63,25 +81,43 @@ type Index struct {
 	workers             sync.WaitGroup
 }
 
-var errClosed = errors.New("the index is closed")
+// ErrStopped starts the error of a call on an index that is closed or has failed.
+var ErrStopped = errors.New("the index has stopped")
 
 // Open opens the index in a folder that [Claim] has locked, and starts a scan.
 func Open(dir string, source *walker.Source, options Options) (_ *Index, err error) {
-	ix := &Index{source: source, options: options, tree: tree.New(), unlisted: map[tree.ID]error{}}
-	ix.ctx, ix.stop = context.WithCancelCause(context.Background())
-	ix.work.init(ix.ctx)
-	defer func() {
-		if err != nil {
-			_ = ix.closeStores()
+	if err := checkRoomToOpen(dir); err != nil {
+		return nil, err
+	}
+	settings, settingsErr := LoadSettings(dir)
+	ix := &Index{
+		source: source.WithRules(settings.Rules), options: options, space: space{dir: dir},
+		tree: tree.New(), unlisted: map[tree.ID]bool{}, skipped: map[tree.ID]map[string]bool{},
+	}
+	if settingsErr != nil {
+		ix.notify(settingsErr.Error() + ".")
+	}
+	var stop context.CancelCauseFunc
+	ix.ctx, stop = context.WithCancelCause(context.Background())
+	ix.stop = func(failure error) {
+		if failure != nil {
+			stop(fmt.Errorf("%w: %w", ErrStopped, failure))
 		}
-	}()
-	if ix.catalog, err = catalog.Open(filepath.Join(dir, catalogDir), ix.stop); err != nil {
-		return nil, err
+		stop(ErrStopped)
 	}
-	if ix.words, err = fulltext.Open(filepath.Join(dir, wordsDir), ix.stop); err != nil {
-		return nil, err
+	ix.work.init(ix.ctx)
+	ix.work.paused = options.Paused
+	if err = ix.openCatalog(dir); err == nil {
+		err = ix.openWords(dir)
 	}
-	if err = ix.load(filepath.Join(dir, textDir)); err != nil {
+	if _, missing := os.Stat(filepath.Join(dir, movedFile)); err == nil && missing == nil {
+		ix.acceptSource()
+		if err = ix.catalog.Sync(); err == nil {
+			err = os.Remove(filepath.Join(dir, movedFile))
+		}
+	}
+	if err != nil {
+		_ = ix.closeStores()
 		return nil, err
 	}
 	if !options.Passive {
@@ -91,6 +127,9 @@ func Open(dir string, source *walker.Source, options Options) (_ *Index, err err
 }
 
 func (ix *Index) start() {
+	if ix.options.Watch {
+		ix.startWatching()
+	}
 	ix.setStarting(true)
 	ix.Rescan()
 	ix.workers.Go(ix.scanLoop)
@@ -117,19 +156,25 @@ func (ix *Index) Close() error {
 		_ = ix.Wait(ctx)
 		cancel()
 	}
-	ix.stop(errClosed)
+	ix.stop(nil)
 	ix.workers.Wait()
+	if watcher := ix.watching.watcher; watcher != nil {
+		ix.watching.turn.Lock()
+		watcher.Close()
+		ix.watching.turn.Unlock()
+	}
 	ix.writer.Lock()
 	defer ix.writer.Unlock()
+	ix.storeSkipped()
 	err := context.Cause(ix.ctx)
-	if errors.Is(err, errClosed) {
+	if err == ErrStopped { //nolint:errorlint // a failure wraps it
 		err = nil
 	}
 	return errors.Join(err, ix.closeStores())
 }
 
 func (ix *Index) closeStores() (err error) {
-	ix.stop(errClosed)
+	ix.stop(nil)
 	if ix.words != nil {
 		err = ix.words.Close()
 	}
@@ -145,6 +190,7 @@ func (ix *Index) closeStores() (err error) {
 // Wait returns when all work that was known at the call, and all that scans found
 // since, is done and on disk.
 func (ix *Index) Wait(ctx context.Context) error {
+	ix.applyNews()
 	if err := ix.work.awaitCaughtUp(ctx); err != nil {
 		return err
 	}

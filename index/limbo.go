@@ -1,6 +1,7 @@
 package index
 
 import (
+	"maps"
 	"strings"
 	"time"
 
@@ -85,10 +86,8 @@ func (ix *Index) purge() {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
 	ix.tree.Purge()
-	for id := range ix.unlisted {
-		if !ix.tree.Live(id) {
-			delete(ix.unlisted, id)
-		}
-	}
+	maps.DeleteFunc(ix.unlisted, func(id tree.ID, _ bool) bool { return !ix.tree.Live(id) })
+	maps.DeleteFunc(ix.skipped, func(id tree.ID, _ map[string]bool) bool { return !ix.tree.Live(id) })
+	ix.watching.purge(ix.tree)
 	*l, ix.contents.orphans = limbo{}, true
 }

@@ -2,6 +2,7 @@ package index
 
 import (
 	"fmt"
+	"maps"
 
 	"dowsefs/index/internal/catalog"
 	"dowsefs/index/internal/textstore"
@@ -13,8 +14,11 @@ import (
 // load builds the tree from the catalog, and queues the work that was left.
 func (ix *Index) load(textDir string) error {
 	var lastPack uint32
+	ends := map[uint32]int64{}
 	err := ix.catalog.Contents(func(c catalog.Content) error {
 		ix.contents.known.Add(c.Doc)
+		ix.catalog.Docs.Pass(uint64(c.Doc))
+		ends[c.Text.Pack] = max(ends[c.Text.Pack], c.Text.Offset+c.Text.Length)
 		ix.work.outbox.lastDoc, lastPack = c.Doc, max(lastPack, c.Text.Pack)
 		return nil
 	})
@@ -26,6 +30,12 @@ func (ix *Index) load(textDir string) error {
 	}
 	if err == nil {
 		err = ix.loadOutbox()
+	}
+	if err == nil {
+		ix.storedSkipped, err = ix.catalog.Skipped()
+	}
+	if err == nil && !ix.options.Passive {
+		err = ix.rereadCutTexts(ends)
 	}
 	if err != nil {
 		return fmt.Errorf("loading the index: %w", err)
@@ -39,8 +49,13 @@ func (ix *Index) loadEntries() error {
 	return ix.catalog.Entries(func(path string, stored catalog.Entry) {
 		e := stored.Entry
 		e.Note = ix.tree.NoteID(stored.Details)
+		ix.catalog.Serials.Pass(e.Serial)
+		ix.catalog.Docs.Pass(uint64(e.Doc))
+		unlisted := e.Kind == query.Folder && e.Note != 0
 		if path == "" {
-			ix.tree.Set(tree.Root, e)
+			if ix.tree.Set(tree.Root, e); unlisted {
+				ix.unlisted[tree.Root] = true
+			}
 			return
 		}
 		folderPath, name := walker.Split(path)
@@ -52,7 +67,9 @@ func (ix *Index) loadEntries() error {
 		if e.Doc != 0 && !ix.contents.known.Contains(e.Doc) {
 			e.Doc, e.Flags = 0, e.Flags|tree.Unread
 		}
-		if id := ix.tree.Add(folder, name, e); e.Flags&tree.Unread != 0 {
+		if id := ix.tree.Add(folder, name, e); unlisted {
+			ix.unlisted[id] = true
+		} else if e.Flags&tree.Unread != 0 {
 			ix.work.queueRead(id, cause{lane: bulk})
 		}
 	})
@@ -68,7 +85,27 @@ func (ix *Index) loadOutbox() error {
 		if err != nil {
 			return err
 		}
+		ix.catalog.Sequences.Pass(row.Sequence)
 		ix.work.post(row, content.TextSize, false)
 	}
 	return nil
+}
+
+// rereadCutTexts notices packs that end before their last text does.
+func (ix *Index) rereadCutTexts(ends map[uint32]int64) error {
+	sizes, err := ix.texts.Sizes()
+	maps.DeleteFunc(ends, func(pack uint32, end int64) bool { return end <= sizes[pack] })
+	if len(ends) == 0 || err != nil {
+		return err
+	}
+	var lost []uint32
+	err = ix.eachText(func(c catalog.Content) error {
+		if c.Text.Offset+c.Text.Length > sizes[c.Text.Pack] {
+			lost = append(lost, c.Doc)
+		}
+		return nil
+	})
+	ix.notify(fmt.Sprintf("The stored text of %d files was damaged, and is rebuilt.", len(lost)))
+	ix.reread(lost)
+	return err
 }

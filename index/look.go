@@ -40,6 +40,10 @@ type pass struct {
 	cause cause
 	// listing is set when the pass applies a scan's listing.
 	listing bool
+	// watched is set when it applies the watcher's news.
+	watched bool
+	// absent has the shares that it has found offline.
+	absent []tree.ID
 	// reading is the file whose reader runs the pass, and needs no other.
 	reading tree.ID
 	// toScan collects the folders whose entries the tree does not know.
@@ -48,10 +52,11 @@ type pass struct {
 	queued map[tree.ID]bool
 }
 
-// locked runs looks under the writer lock, unless the index has stopped.
+// locked runs looks under the writer lock, unless the index has stopped or may
+// not write.
 func (p *pass) locked(looks func()) {
 	const catalogSlack = 8192
-	if p.catalog.Await(catalogSlack) != nil {
+	if !p.hasRoom() || p.catalog.Await(catalogSlack) != nil {
 		return
 	}
 	p.writer.Lock()
@@ -62,12 +67,14 @@ func (p *pass) locked(looks func()) {
 }
 
 func (p *pass) apply(c walker.Change) {
+	p.toScan = append(p.toScan, p.source.Affected(c.Path)...)
 	if c.From == "" {
 		p.look(c)
 		return
 	}
+	p.toScan = append(p.toScan, p.source.Affected(c.From)...)
 	was := p.tree.Find(c.From)
-	if id := p.look(c); id != 0 && id != was && p.tree.Get(id).Kind == query.Folder {
+	if id := p.look(c); id != 0 && id != was && !p.watched && p.tree.Get(id).Kind == query.Folder {
 		// The tree never had the folder at its last name, so it missed what was
 		// done in there.
 		p.toScan = append(p.toScan, c.Path)
@@ -79,8 +86,10 @@ func (p *pass) apply(c walker.Change) {
 func (p *pass) look(c walker.Change) tree.ID {
 	defer func() { p.lastLook = time.Now() }()
 	if c.Path == "" {
-		if st, err := p.source.Top(); err == nil {
-			p.compareFolder(tree.Root, "", st)
+		if top := p.source.Look(""); top.Err != nil {
+			p.setUnlisted(tree.Root, top.Err)
+		} else if !p.findsAbsent(tree.Root, "", top.Stat) {
+			p.compareFolder(tree.Root, "", top.Stat)
 		}
 		return tree.Root
 	}
@@ -97,8 +106,12 @@ func (p *pass) look(c walker.Change) tree.ID {
 	}
 	p.refresh(folder, seen.Folder, false)
 	id := p.tree.Child(folder, name)
+	p.setSkipped(folder, name, seen.Skipped != "" && !walker.Gone(seen.Err))
 	switch {
-	case seen.Skipped || walker.Gone(seen.Err):
+	case seen.Skipped == "" && seen.Err != nil && id != 0 && p.isShare(id):
+		p.setUnlisted(id, seen.Err) // a drive's mountpoint is often removed with it
+		return id
+	case seen.Skipped != "" || walker.Gone(seen.Err):
 		if id != 0 {
 			p.remove(id, c.Path)
 		}
@@ -118,9 +131,11 @@ func (p *pass) sawFolder(folder tree.ID, seen walker.Sighting) bool {
 
 // doubt keeps the entries of a folder that could not be asked about one of them.
 func (p *pass) doubt(folder tree.ID, path string, err error) {
-	if err == nil || walker.Gone(err) {
+	switch {
+	case p.isOffline(folder):
+	case err == nil || walker.Gone(err):
 		p.work.requestScan(path) // it changed between two looks
-	} else {
+	case !p.findsShareGone(path):
 		p.setUnlisted(folder, err)
 	}
 }
@@ -152,6 +167,9 @@ func (p *pass) queueRead(id tree.ID) {
 	if p.queued == nil {
 		p.queued = map[tree.ID]bool{}
 	}
-	p.queued[id] = true
-	p.work.queueRead(id, p.cause)
+	if p.queued[id] = true; p.watched && p.work.isResting(id) {
+		p.work.queueRead(id, cause{lane: recheck, stale: true})
+		return
+	}
+	p.work.queueRead(id, p.cause.incidental(p.watched))
 }

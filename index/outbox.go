@@ -44,7 +44,7 @@ type outbox struct {
 	lingering, lapsed bool
 }
 
-func (o *outbox) init() { o.unindexed, o.open = map[uint32]*row{}, map[uint64]bool{} }
+func (o *outbox) init() { *o = outbox{unindexed: map[uint32]*row{}, open: map[uint64]bool{}} }
 
 func (o *outbox) full() bool { return o.queued > fullWeight }
 
@@ -102,7 +102,7 @@ func (w *work) awaitBatch() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.await(w.life, func() bool {
-		return o.queued > 0 && (o.queued >= batchWeight || o.lapsed || o.hurried > 0 || o.urgentWeight > freshWeight)
+		return w.starved == "" && o.queued > 0 && (o.queued >= batchWeight || o.lapsed || o.hurried > 0 || o.urgentWeight > freshWeight)
 	})
 }
 

@@ -93,3 +93,21 @@ func (w *work) rouse(last lane) (done func()) {
 	}
 	return func() { count(-1) }
 }
+
+func (w *work) isResting(id tree.ID) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return time.Now().Before(w.backlog.pacing.rests[id].until)
+}
+
+// lagging returns the files that have changed behind the mount, and rest for more
+// than a moment before they are read. It needs the mutex.
+func (w *work) lagging() (ids []tree.ID) {
+	p := &w.backlog.pacing
+	for _, j := range p.held {
+		if j.stale && time.Until(p.rests[j.id].until) > time.Second {
+			ids = append(ids, j.id)
+		}
+	}
+	return ids
+}

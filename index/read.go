@@ -54,7 +54,7 @@ func (ix *Index) readLoop(urgentOnly bool) {
 func (r *reader) run(j *job) {
 	for range 3 {
 		path, ok := r.unreadPath(j.id)
-		if !ok {
+		if !ok || !r.hasRoom() {
 			return
 		}
 		result := reading{path: path, began: time.Now()}
@@ -73,7 +73,7 @@ func (r *reader) run(j *job) {
 func (ix *Index) unreadPath(id tree.ID) (string, bool) {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
-	if e := ix.tree.Get(id); !ix.tree.Live(id) || e.Kind != query.File || e.Flags&(tree.Unread|tree.Failed) == 0 {
+	if e := ix.tree.Get(id); !ix.tree.Live(id) || e.Kind != query.File || e.Flags&(tree.Unread|tree.Failed) == 0 || ix.isOffline(id) {
 		return "", false
 	}
 	return ix.tree.Path(tree.Root, id), true
@@ -157,8 +157,9 @@ func (r *reader) storeText(content io.Reader, result *reading) (err error) {
 func (ix *Index) fault(err error) error {
 	if err != nil {
 		ix.stop(err)
+		return context.Cause(ix.ctx)
 	}
-	return err
+	return nil
 }
 
 // faulting tells the errors of a store from those of the file being read.

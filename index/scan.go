@@ -47,14 +47,14 @@ func (ix *Index) scanLoop() {
 	defer func() { cancelRescan() }()
 	for {
 		w.mu.Lock()
-		if w.await(w.life, func() bool { return len(s.queue) > 0 }) != nil {
+		if w.await(w.life, func() bool { return len(s.queue) > 0 && !w.held() }) != nil {
 			w.mu.Unlock()
 			return
 		}
 		path := s.queue.pop()
 		w.mu.Unlock()
 
-		ix.scan(ix.ctx, path, cause{lane: bulk})
+		ix.scan(ix.ctx, path, cause{lane: bulk}, background)
 		if ix.ctx.Err() != nil {
 			return
 		}
@@ -85,6 +85,7 @@ func (ix *Index) setStarting(starting bool) {
 		root.Flags |= tree.Unread
 	}
 	ix.set(tree.Root, root)
+	defer ix.storeSkipped()
 	ix.work.update(func() { ix.work.scans.starting = starting })
 }
 
@@ -96,7 +97,7 @@ const scanPatience = 2 * time.Second
 func (p *pass) scanNow(ctx context.Context) {
 	slices.Sort(p.toScan)
 	for _, path := range slices.Compact(p.toScan) {
-		if p.scan(ctx, path, p.cause); ctx.Err() != nil {
+		if p.scan(ctx, path, p.cause, atOnce); ctx.Err() != nil {
 			p.work.oweScan(path)
 		}
 	}
@@ -111,103 +112,39 @@ func (w *work) oweScan(path string) {
 	})
 }
 
-func (ix *Index) scan(ctx context.Context, path string, why cause) {
+// manner is how a scan goes about it.
+type manner uint8
+
+const (
+	atOnce     manner = iota
+	background        // waits while the work is held
+	polling           // leaves out the subfolders that the tree has already
+)
+
+func (ix *Index) scan(ctx context.Context, path string, why cause, how manner) {
 	p := &pass{Index: ix, cause: why}
+	if how == background {
+		ix.source.Approach(path)
+	}
 	var isFolder bool
 	p.locked(func() {
 		id := p.look(walker.Change{Path: path})
-		isFolder = id != 0 && p.tree.Get(id).Kind == query.Folder
+		isFolder = id != 0 && p.tree.Get(id).Kind == query.Folder && len(p.absent) == 0
 	})
 	for _, other := range p.toScan {
 		if other != path {
 			ix.work.requestScan(other)
 		}
 	}
-	if isFolder {
-		ix.source.Scan(ctx, path, func(l *walker.Listing) []string {
-			return (&pass{Index: ix, cause: why, listing: true}).applyListing(l)
-		})
-	}
-}
-
-// applyListing returns the folders to list next. A listing may be stale by now,
-// so it only nominates: a fresh look decides about whatever differs, unless
-// nothing else has looked at the disk since the listing began.
-func (p *pass) applyListing(l *walker.Listing) []string {
-	differing, missing, known := p.differences(l)
-	if !known {
-		p.locked(func() {
-			if id := p.look(walker.Change{Path: l.Path}); id != 0 && l.Err != nil && !walker.Gone(l.Err) {
-				p.setUnlisted(id, l.Err)
-			}
-		})
-		return p.toScan
-	}
-	for _, e := range differing {
-		c := walker.Change{Path: walker.Join(l.Path, e.Name)}
-		p.locked(func() {
-			if folder := p.tree.Find(l.Path); folder != 0 && p.cause.lane == bulk && p.lastLook.Before(l.Began) {
-				p.compare(folder, c, e.Stat)
-			} else {
-				p.look(c)
-			}
-		})
-	}
-	for _, name := range missing {
-		p.locked(func() { p.look(walker.Change{Path: walker.Join(l.Path, name)}) })
-	}
-	p.locked(func() { p.finishFolder(l) })
-	slices.Sort(p.toScan)
-	return slices.Compact(p.toScan)
-}
-
-// differences sets a listing against the tree, if it is of the folder that the
-// tree has. New names come first, so that a move is seen before what replaced it.
-func (p *pass) differences(l *walker.Listing) (differing []walker.Entry, missing []string, known bool) {
-	p.mu.RLock()
-	defer p.mu.RUnlock()
-	folder := p.tree.Find(l.Path)
-	if folder == 0 || !sameObject(p.tree.Get(folder), l.Folder) {
-		return nil, nil, false
-	}
-	var changed []walker.Entry
-	listed := make([]tree.ID, 0, len(l.Entries))
-	for _, e := range l.Entries {
-		if e.Skipped {
-			continue
-		}
-		id := p.tree.Child(folder, e.Name)
-		switch {
-		case e.Err != nil:
-		case id == 0:
-			differing = append(differing, e)
-		case !unchanged(p.tree.Get(id), e.Stat):
-			changed = append(changed, e)
-		}
-		listed = append(listed, id)
-	}
-	slices.Sort(listed)
-	for id := range p.tree.Children(folder) {
-		if _, ok := slices.BinarySearch(listed, id); !ok && l.Err == nil {
-			missing = append(missing, string(p.tree.Name(id)))
-		}
-	}
-	return append(differing, changed...), missing, true
-}
-
-// finishFolder queues the subfolders, and the files whose reading failed.
-func (p *pass) finishFolder(l *walker.Listing) {
-	folder := p.tree.Find(l.Path)
-	if folder == 0 {
+	if !isFolder {
 		return
 	}
-	p.setUnlisted(folder, l.Err)
-	for id := range p.tree.Children(folder) {
-		switch e := *p.tree.Get(id); {
-		case e.Kind == query.Folder:
-			p.toScan = append(p.toScan, walker.Join(l.Path, string(p.tree.Name(id))))
-		case e.Flags&tree.Failed != 0:
-			p.queueRead(id)
+	shallow := how == polling && !slices.Contains(p.toScan, path)
+	ix.source.Scan(ctx, path, ix.watch, func(l *walker.Listing) []string {
+		folders := (&pass{Index: ix, cause: why, listing: true}).applyListing(l, shallow && l.Path == path)
+		if how == background {
+			ix.work.awaitBackground()
 		}
-	}
+		return folders
+	})
 }

@@ -33,6 +33,7 @@ type search struct {
 	// measured once the search has shown that it wants them.
 	sizes      map[string]int64
 	wantsSizes bool
+	lagging    []tree.ID
 }
 
 // term is what the text index says of a word, a phrase or a literal.
@@ -65,17 +66,19 @@ func (ix *Index) search(ctx context.Context, request query.Request) (query.Resul
 	if err := s.lookUp(); err != nil {
 		return query.Result{}, err
 	}
-	plan, candidates, unlisted := s.narrow()
+	plan, candidates, doubts := s.narrow()
 	if s.wantsSizes {
 		s.measureFolders()
-		plan, candidates, unlisted = s.narrow()
+		plan, candidates, doubts = s.narrow()
 	}
 	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return !s.mayOpen(c.Path, c.Kind == query.Folder) })
 	if candidates, err = s.decide(ctx, plan, candidates); err != nil {
 		return query.Result{}, err
 	}
-	if i := slices.IndexFunc(unlisted, func(path string) bool { return s.mayOpen(path, true) }); i >= 0 {
-		s.gap(fmt.Sprintf("The folder %q could not be listed; @problems.txt has the cause.", "./"+unlisted[i]))
+	const mostNamed = 5
+	doubts = slices.DeleteFunc(doubts, func(d Problem) bool { return !s.mayOpen(d.Path, d.IsFolder) })
+	for _, d := range doubts[:min(len(doubts), mostNamed)] {
+		s.gap(fmt.Sprintf("%q %s.", "./"+d.Path, d.Reason))
 	}
 	hits, err := s.finish(candidates)
 	return query.Result{Hits: hits, Gaps: s.gaps}, err
@@ -136,23 +139,30 @@ func (s *search) awaitWrites(ctx context.Context, needsContent bool) error {
 	w := &s.work
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.scans.finished < w.scans.owed && !w.scans.starting {
-		s.gap("A folder with many changes is still being scanned.")
+	switch {
+	case w.starved != "":
+		s.gap("Indexing is held: " + w.starved + ".")
+	case w.paused && (w.scans.starting || w.scans.finished < w.scans.owed || needsContent && w.backlog.counts[bulk] > 0):
+		s.gap("Indexing is paused; dowsefs resume continues it.")
+	case w.scans.finished < w.scans.owed && !w.scans.starting:
+		s.gap("A scan for changes that were missed is still running.")
 	}
 	if !needsContent {
 		return context.Cause(w.life)
 	}
 	ticket := w.backlog.lastTicket
 	defer w.rouse(urgent)()
-	err := w.await(ctx, func() bool { return w.backlog.served(ticket) })
+	err := w.await(ctx, func() bool { return w.backlog.served(ticket) || w.starved != "" })
 	if sequence := w.outbox.lastSequence; err == nil {
-		err = w.await(ctx, func() bool { return w.outbox.urgentWeight <= freshWeight || w.outbox.acknowledged(sequence) })
+		err = w.await(ctx, func() bool {
+			return w.outbox.urgentWeight <= freshWeight || w.outbox.acknowledged(sequence) || w.starved != ""
+		})
 	}
 	if w.life.Err() != nil {
 		return context.Cause(w.life)
 	}
-	s.fresh, s.lastDoc = w.outbox.fresh(), w.outbox.lastDoc
-	if err != nil || w.backlog.counts[bulk] > 0 || len(s.fresh) < len(w.outbox.unindexed) {
+	s.fresh, s.lastDoc, s.lagging = w.outbox.fresh(), w.outbox.lastDoc, w.lagging()
+	if err != nil || s.lacksWords || w.backlog.counts[bulk] > 0 || len(s.fresh) < len(w.outbox.unindexed) {
 		s.gap(s.backlogGap())
 	}
 	return nil
@@ -195,7 +205,7 @@ func (s *search) lookUp() error {
 					fulltext.MaxExpansion, lookup.Text)}
 			}
 			if err != nil {
-				return err
+				return s.fault(err) // the next start checks the text index, and rebuilds it
 			}
 			if i == 0 {
 				t.counts = counts
@@ -207,16 +217,16 @@ func (s *search) lookUp() error {
 	return nil
 }
 
-// narrow returns the entries in scope that may match, and the folders there that
-// could not be listed.
-func (s *search) narrow() (plan *step, candidates []candidate, unlisted []string) {
+// narrow returns the entries in scope that may match, and the places there of
+// which the index may be out of date.
+func (s *search) narrow() (plan *step, candidates []candidate, doubts []Problem) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	scope := s.tree.Find(s.request.Scope)
 	if s.tree.Get(tree.Root).Flags&tree.Unread != 0 {
 		s.gap(s.scanGap())
 	} else if scope == 0 && s.scopeIsKnown {
-		s.gap("This place is not in the index.")
+		s.gap("This place is not in the index; dowsefs why tells the reason.")
 	}
 	if scope == 0 {
 		return nil, nil, nil
@@ -226,14 +236,26 @@ func (s *search) narrow() (plan *step, candidates []candidate, unlisted []string
 		within.Set(uint(scope))
 	}
 	for id := range s.unlisted {
+		doubt := Problem{IsFolder: true, Reason: "could not be listed; @problems.txt has the cause"}
+		if s.tree.Get(id).Flags&tree.Offline != 0 {
+			doubt.Reason = "is offline, so its hits are as it last was"
+		}
 		if s.tree.Holds(scope, id) {
-			unlisted = append(unlisted, s.tree.Path(scope, id))
+			doubt.Path = s.tree.Path(scope, id)
+		} else if !s.tree.Holds(id, scope) {
+			continue
+		}
+		doubts = append(doubts, doubt)
+	}
+	for _, id := range s.lagging {
+		if s.tree.Holds(scope, id) {
+			doubts = append(doubts, Problem{Path: s.tree.Path(scope, id), Reason: "is large and keeps changing, so it is read at a slower pace"})
 		}
 	}
-	slices.Sort(unlisted)
+	slices.SortFunc(doubts, byPath)
 	e := newEvaluation(s)
 	plan = e.evaluate(s.query.Root, within)
-	return plan, e.candidates(scope, plan.possible), unlisted
+	return plan, e.candidates(scope, plan.possible), doubts
 }
 
 func (s *search) scanGap() string {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"syscall"
 	"time"
 
 	"dowsefs/index/internal/catalog"
@@ -38,7 +37,11 @@ func (ix *Index) settle(j *job, r *reading) (settled bool) {
 		if moved || r.err == nil && !unchanged(e, r.after) {
 			p.look(walker.Change{Path: r.path})
 		}
-		if isFile() {
+		if folder, _ := walker.Split(r.path); r.err != nil && !moved {
+			p.findsShareGone(folder)
+		}
+		// A share that has gone is no problem of this file, which stays unread.
+		if isFile() && !p.isOffline(j.id) {
 			settled = !moved && p.record(j, r)
 		}
 	})
@@ -70,7 +73,7 @@ func (p *pass) record(j *job, r *reading) bool {
 	wait := unsettled(r.before, r.began)
 	certain := r.err != nil || r.before == r.after && unchanged(&e, r.after) && wait == 0
 	switch {
-	case p.work.writtenAgain(j.id):
+	case p.work.isOvertaken(j):
 	case certain:
 		e.Flags &^= tree.Unread
 	case j.lane < recheck:
@@ -125,14 +128,9 @@ func (ix *Index) addContent(content catalog.Content, isUrgent bool) catalog.Cont
 	return content
 }
 
-// readProblem leaves the path out, so that entries can share the note.
 func readProblem(err error) string {
 	if errors.Is(err, fs.ErrPermission) {
 		return "dowsefs may not read it, so only its name is searched; give the user who runs dowsefs read access"
 	}
-	reason := "an unknown error"
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		reason = errno.Error()
-	}
-	return "reading it failed (" + reason + "); check the disk or share, and the next scan tries again"
+	return "reading it failed (" + plainly(err) + "); check the disk or share, and the next scan tries again"
 }

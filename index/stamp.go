@@ -13,6 +13,8 @@ func stamped(e tree.Entry, st walker.Stat) tree.Entry {
 	e.Kind, e.Inode, e.Born, e.Modified = kindOf(st), st.Inode, digest(st.Born), st.Modified
 	if e.Kind != query.Folder {
 		e.Size, e.Changed = st.Size, digest(st.Changed)
+	} else if st.Volume != 0 {
+		e.Changed = st.Volume
 	}
 	if e.Flags &^= tree.MountRoot; st.MountRoot {
 		e.Flags |= tree.MountRoot

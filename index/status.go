@@ -1,21 +1,20 @@
 package index
 
 import (
+	"cmp"
 	"context"
-	"slices"
-	"strings"
 	"time"
 
-	"dowsefs/index/internal/extract"
-	"dowsefs/index/internal/tree"
 	"dowsefs/query"
-	"dowsefs/walker"
 )
 
 // Status is the progress and health of an index.
 type Status struct {
 	// State is indexing, idle, paused, offline or failed.
 	State string `json:"state"`
+	// Reason says why it is paused or offline, and Notice what had to be rebuilt.
+	Reason string `json:"reason,omitempty"`
+	Notice string `json:"notice,omitempty"`
 	// Phase is scanning, reading, storing or done.
 	Phase   string `json:"phase"`
 	Files   int    `json:"files"` // links and special files too
@@ -27,6 +26,13 @@ type Status struct {
 	Problems int `json:"problems"`
 	// Unlisted counts the problems that are folders.
 	Unlisted int `json:"unlisted"`
+	// Offline has the paths of the absent shares; "." is the source itself.
+	Offline []string `json:"offline,omitempty"`
+	// Watch is events, polling or off. Polled counts the folders that events do not
+	// cover, and WatchNote says why.
+	Watch     string `json:"watch"`
+	Polled    int    `json:"polled"`
+	WatchNote string `json:"watch_note,omitempty"`
 	// Rate is in files a second.
 	Rate       float64 `json:"rate"`
 	ETASeconds float64 `json:"eta_seconds"`
@@ -48,9 +54,11 @@ func (ix *Index) Status(ctx context.Context, caller query.Caller) (Status, error
 		status.FilesRead, status.Searches = ix.filesRead.Load(), ix.searches.Load()
 		ix.mu.RLock()
 		status.Folders, status.Files = ix.tree.Counts()
+		status.Skipped, status.Notice = ix.countSkipped(), ix.notice
 		ix.mu.RUnlock()
+		ix.watchStatus(&status)
 	} else {
-		status = Status{State: status.State, Phase: status.Phase}
+		status = Status{State: status.State, Reason: status.Reason, Phase: status.Phase}
 		all, err := ix.search(ctx, query.Request{Text: "sort=date", Caller: caller})
 		if err != nil {
 			return status, err
@@ -65,6 +73,12 @@ func (ix *Index) Status(ctx context.Context, caller query.Caller) (Status, error
 	for _, problem := range ix.Problems(caller, "") {
 		if status.Problems++; problem.IsFolder {
 			status.Unlisted++
+		}
+		if problem.offline {
+			status.Offline = append(status.Offline, cmp.Or(problem.Path, "."))
+		}
+		if problem.offline && problem.Path == "" {
+			status.State, status.Reason = "offline", problem.Reason
 		}
 	}
 	return status, context.Cause(ix.ctx)
@@ -82,7 +96,11 @@ func (w *work) status() Status {
 	case s.Pending > 0:
 		s.Phase = "storing"
 	default:
-		return Status{State: "idle", Phase: "done"}
+		s.State, s.Phase = "idle", "done"
+	}
+	if w.held() {
+		s.State, s.Reason = "paused", cmp.Or(w.starved, "indexing is paused; dowsefs resume continues it")
+		return s
 	}
 	rate, eta := w.pace()
 	s.Done, s.Rate, s.ETASeconds = w.done(), rate, eta.Seconds()
@@ -104,50 +122,4 @@ func (w *work) pace() (float64, time.Duration) {
 	}
 	rate := float64(w.done()) / time.Since(w.busySince).Seconds()
 	return rate, time.Duration(float64(w.pending()) / rate * float64(time.Second))
-}
-
-// Problem is a file whose content is missing or cut short, or a folder that could
-// not be listed.
-type Problem struct {
-	// Path is relative to the scope.
-	Path     string
-	IsFolder bool
-	// Reason gives the cause and the remedy.
-	Reason string
-}
-
-// Problems returns the problems below a folder, by path. Others than the owner of
-// the index get those that they may open.
-func (ix *Index) Problems(caller query.Caller, scope string) []Problem {
-	problems := ix.problemsBelow(scope)
-	rights := ix.source.Rights(caller.UID, caller.Groups, scope)
-	defer rights.Close()
-	slices.SortFunc(problems, func(a, b Problem) int { return strings.Compare(a.Path, b.Path) })
-	return slices.DeleteFunc(problems, func(p Problem) bool {
-		return !rights.Owner() && !rights.MayOpen(walker.Join(scope, p.Path), p.IsFolder)
-	})
-}
-
-func (ix *Index) problemsBelow(path string) (problems []Problem) {
-	ix.mu.RLock()
-	defer ix.mu.RUnlock()
-	scope := ix.tree.Find(path)
-	if scope == 0 {
-		return nil
-	}
-	for i := range ix.tree.Below(scope).Set(uint(scope)).EachSet() {
-		id := tree.ID(i)
-		e := ix.tree.Get(id)
-		note := ix.tree.Note(e.Note)
-		reason := note.Problem
-		if e.Kind == query.Folder && ix.unlisted[id] != nil {
-			reason = "it could not be listed (" + ix.unlisted[id].Error() + "), so what was known of it is kept; mend that and run dowsefs wait --rescan"
-		} else if reason == "" {
-			reason = extract.Mismatch(ix.tree.Name(id), note.MIME)
-		}
-		if reason != "" {
-			problems = append(problems, Problem{Path: ix.tree.Path(scope, id), IsFolder: e.Kind == query.Folder, Reason: reason})
-		}
-	}
-	return problems
 }

@@ -2,6 +2,7 @@ package index
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -30,12 +31,20 @@ func (ix *Index) upkeepLoop() {
 			return
 		case <-time.After(pause):
 		}
+		ix.resumeIfRoom()
+		ix.work.forgetOldReadings()
 		// What a scan has yet to reach or read may be what seems deleted, moved.
 		if began := time.Now(); ix.work.nearlyDone() {
 			_ = ix.fault(ix.tidy())
-			pause = max(shortest, 50*time.Since(began))
+			pause = min(max(shortest, 20*time.Since(began)), time.Minute)
 		}
 	}
+}
+
+func (w *work) forgetOldReadings() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	maps.DeleteFunc(w.backlog.lately, func(_ tree.ID, began time.Time) bool { return time.Since(began) > time.Second })
 }
 
 func (ix *Index) tidy() error {
@@ -50,6 +59,9 @@ func (ix *Index) tidy() error {
 	}
 	if err == nil && untidy {
 		err = ix.repack()
+	}
+	if err == nil && ix.work.status().State == "idle" {
+		err = ix.words.Compact(ix.ctx)
 	}
 	return err
 }

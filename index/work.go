@@ -17,6 +17,11 @@ type work struct {
 	backlog backlog
 	outbox  outbox
 
+	// paused is the user's wish; starved says why nothing may be written.
+	paused  bool
+	starved string
+	behind  []string
+
 	generation uint64
 	// busySince and finished measure the current stretch of work.
 	busySince time.Time
@@ -25,9 +30,13 @@ type work struct {
 
 func (w *work) init(life context.Context) {
 	w.life, w.changed.L, w.generation = life, &w.mu, 1
+	w.clear()
+	context.AfterFunc(life, func() { w.update(func() {}) })
+}
+
+func (w *work) clear() {
 	w.backlog.init()
 	w.outbox.init()
-	context.AfterFunc(life, func() { w.update(func() {}) })
 }
 
 // update makes a change and wakes whoever waits for one.
@@ -70,7 +79,7 @@ func (w *work) pending() int { return w.backlog.pending() + len(w.outbox.open) }
 func (w *work) nearlyDone() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return !w.scans.starting && w.backlog.counts[bulk] == 0 && w.scans.finished == w.scans.requested
+	return w.starved == "" && !w.scans.starting && w.backlog.counts[bulk] == 0 && w.scans.finished == w.scans.requested
 }
 
 // awaitCaughtUp leaves out writes that come after the call, so that it ends on a
@@ -81,7 +90,7 @@ func (w *work) awaitCaughtUp(ctx context.Context) error {
 	defer w.rouse(recheck)()
 	scan, ticket := w.scans.requested, w.backlog.lastTicket
 	err := w.await(ctx, func() bool {
-		return w.scans.finished >= scan && !w.scans.starting && w.backlog.counts[bulk] == 0 && w.backlog.served(ticket)
+		return w.scans.finished >= max(scan, w.scans.owed) && !w.scans.starting && w.backlog.counts[bulk] == 0 && w.backlog.served(ticket)
 	})
 	if err != nil {
 		return err

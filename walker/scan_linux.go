@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,8 +17,8 @@ type Entry struct {
 	Stat Stat
 	// Err is set when the name could not be examined.
 	Err error
-	// Skipped is set when the entry is not to be indexed.
-	Skipped bool
+	// Skipped says why the entry is not to be indexed, if it is not.
+	Skipped string
 }
 
 // Listing is the content of one folder.
@@ -32,8 +33,9 @@ type Listing struct {
 
 // Scan lists the folder at path and passes the listing to visit, which returns
 // the paths to list next. It calls visit from several goroutines, and returns
-// when nothing is left or ctx ends.
-func (s *Source) Scan(ctx context.Context, path string, visit func(*Listing) []string) {
+// when nothing is left or ctx ends. If opened is not nil, it gets each folder just
+// before that is listed, which is when to start watching it.
+func (s *Source) Scan(ctx context.Context, path string, opened func(path string, fd int, st Stat), visit func(*Listing) []string) {
 	// More workers than cores, as a share's answers come over the network.
 	workers := min(max(runtime.GOMAXPROCS(0), 4), 16)
 	var (
@@ -55,7 +57,7 @@ func (s *Source) Scan(ctx context.Context, path string, visit func(*Listing) []s
 				group.Go(work)
 			}
 			mu.Unlock()
-			more := visit(s.list(next, buffer))
+			more := visit(s.list(next, opened, buffer))
 			mu.Lock()
 			stack = append(stack, more...)
 		}
@@ -65,7 +67,7 @@ func (s *Source) Scan(ctx context.Context, path string, visit func(*Listing) []s
 	group.Wait()
 }
 
-func (s *Source) list(path string, buffer []byte) *Listing {
+func (s *Source) list(path string, opened func(string, int, Stat), buffer []byte) *Listing {
 	l := &Listing{Path: path, Began: time.Now()}
 	fd, err := s.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOATIME)
 	if errors.Is(err, unix.EPERM) {
@@ -79,6 +81,9 @@ func (s *Source) list(path string, buffer []byte) *Listing {
 	if l.Folder, l.Err = StatAt(fd, ""); l.Err != nil {
 		return l
 	}
+	if opened != nil {
+		opened(path, fd, l.Folder)
+	}
 	var names []string
 	for {
 		n, err := unix.Getdents(fd, buffer)
@@ -90,16 +95,17 @@ func (s *Source) list(path string, buffer []byte) *Listing {
 		}
 		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
 	}
+	if slices.Contains(names, ".git") || slices.Contains(names, ".gitignore") {
+		s.reloadIgnores(path)
+	} else if l.Err == nil {
+		s.ignores.set(path, ignoreFiles{})
+	}
+	sieve := s.sieve(path, fd)
 	l.Entries = make([]Entry, 0, len(names))
 	for _, name := range names {
-		e := s.entry(fd, name)
-		if Gone(e.Err) {
-			continue
+		if e := sieve.entry(name); !Gone(e.Err) {
+			l.Entries = append(l.Entries, e)
 		}
-		if l.Err == nil {
-			l.Err = e.Err
-		}
-		l.Entries = append(l.Entries, e)
 	}
 	return l
 }

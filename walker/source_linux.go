@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/git-pkgs/gitignore"
 	"golang.org/x/sys/unix"
 )
 
@@ -15,6 +16,10 @@ type Source struct {
 	dir *os.File
 	fd  int
 	own Own
+
+	rules    Rules
+	excludes *gitignore.Matcher
+	ignores  ignores
 }
 
 // Own names what dowsefs itself may have put inside a source. Neither is entered.
@@ -25,7 +30,7 @@ type Own struct {
 
 // NewSource wraps an open folder, which the caller closes after the last use.
 func NewSource(dir *os.File, own Own) *Source {
-	return &Source{dir: dir, fd: int(dir.Fd()), own: own}
+	return &Source{dir: dir, fd: int(dir.Fd()), own: own, ignores: ignores{levels: map[string]*ignoreLevel{}}}
 }
 
 func (s *Source) isOwn(st Stat) bool {

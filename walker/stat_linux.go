@@ -18,6 +18,9 @@ type Stat struct {
 	Mode          uint32
 	UID, GID      uint32
 	MountRoot     bool
+	// Volume tells file systems apart. Only an [Entry] that is the top of the source
+	// or the root of a mount has it.
+	Volume uint32
 }
 
 // IsFile reports whether the entry is a regular file.
@@ -66,9 +69,14 @@ type Sighting struct {
 	Entry
 }
 
-// Look examines a path other than the top, together with the folder that holds
-// it, so that the caller knows in which folder a name is present or absent.
+// Look examines a path together with the folder that holds it, so that the caller
+// knows in which folder a name is present or absent. The top has no such folder.
 func (s *Source) Look(path string) Sighting {
+	if path == "" {
+		st, err := StatAt(s.fd, "")
+		st.Volume = volumeAt(s.fd, ".")
+		return Sighting{Entry: Entry{Stat: st, Err: err}}
+	}
 	folder, name := Split(path)
 	fd, err := s.Open(folder, unix.O_PATH|unix.O_DIRECTORY)
 	if err != nil {
@@ -77,17 +85,7 @@ func (s *Source) Look(path string) Sighting {
 	defer unix.Close(fd)
 	var seen Sighting
 	if seen.Folder, seen.FolderErr = StatAt(fd, ""); seen.FolderErr == nil {
-		seen.Entry = s.entry(fd, name)
+		seen.Entry = s.sieve(folder, fd).entry(name)
 	}
 	return seen
-}
-
-// Top examines the top of the source.
-func (s *Source) Top() (Stat, error) { return StatAt(s.fd, "") }
-
-func (s *Source) entry(folder int, name string) Entry {
-	e := Entry{Name: name}
-	e.Stat, e.Err = StatAt(folder, name)
-	e.Skipped = e.Err == nil && s.isOwn(e.Stat)
-	return e
 }

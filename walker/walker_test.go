@@ -37,14 +37,14 @@ func sourceWith(t *testing.T, paths ...string) (*Source, string) {
 func scanAll(t *testing.T, s *Source, beforeEntering func(path string)) (found, failed []string) {
 	t.Helper()
 	var mu sync.Mutex
-	s.Scan(t.Context(), "", func(l *Listing) (next []string) {
+	s.Scan(t.Context(), "", nil, func(l *Listing) (next []string) {
 		mu.Lock()
 		defer mu.Unlock()
 		if l.Err != nil {
 			failed = append(failed, l.Path)
 		}
 		for _, e := range l.Entries {
-			if path := Join(l.Path, e.Name); !e.Skipped {
+			if path := Join(l.Path, e.Name); e.Skipped == "" {
 				if found = append(found, path); e.Stat.IsFolder() {
 					beforeEntering(path)
 					next = append(next, path)

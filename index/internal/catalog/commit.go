@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/dgraph-io/badger/v4"
+
+	"dowsefs/index/internal/crash"
 )
 
 // write sets a key, or deletes it if value is nil.
@@ -52,6 +54,7 @@ func (c *Catalog) commitLoop() {
 			return
 		}
 		c.mu.Unlock()
+		crash.At("before-commit")
 		err := c.commit(changes)
 		c.mu.Lock()
 		c.changed.Broadcast()

@@ -66,6 +66,9 @@ func (c *Catalog) Outbox() ([]Row, error) {
 	return rows, err
 }
 
+// Post adds a row for a record that stays as it is.
+func (c *Catalog) Post(row Row) { c.enqueue(change{writes: withRows([]Row{row})}) }
+
 // Acknowledge removes a row, once the text index has its document durably.
 func (c *Catalog) Acknowledge(row Row) {
 	c.enqueue(change{writes: []write{{key: keyOfRow(row.Sequence)}}})

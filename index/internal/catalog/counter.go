@@ -49,6 +49,23 @@ func (n *Counter) Next() uint64 {
 	return n.next - 1
 }
 
+// Pass makes sure that a number in use is not given out again, whatever a damaged
+// catalog has lost.
+func (n *Counter) Pass(used uint64) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if used >= n.next {
+		n.next, n.limit = used+1, used+1
+	}
+}
+
+// Unused reports whether no number was ever given out.
+func (n *Counter) Unused() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.next == 1
+}
+
 func (n *Counter) writes() []write { return []write{{n.key, encode([]uint64{n.limit})}} }
 
 // release gives back the numbers that were reserved but not used.

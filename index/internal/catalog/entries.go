@@ -1,6 +1,10 @@
 package catalog
 
-import "bytes"
+import (
+	"bytes"
+
+	"dowsefs/index/internal/crash"
+)
 
 // longestKey is Badger's limit. An entry with a longer path is not stored, so
 // each start finds it anew.
@@ -71,6 +75,7 @@ func (c *Catalog) resumeMove() error {
 	}
 	b := batch{db: c.db}
 	err = c.each(from, func(key, value []byte) error {
+		crash.At("mid-move")
 		old, moved := write{key: bytes.Clone(key)}, append(keyOfPath(to), key[len(from):]...)
 		if len(moved) > longestKey {
 			return b.add(old)
@@ -84,4 +89,16 @@ func (c *Catalog) resumeMove() error {
 		return err
 	}
 	return b.commit()
+}
+
+// PutSkipped stores the number of entries that the rules skip.
+func (c *Catalog) PutSkipped(n int) {
+	c.enqueue(change{writes: []write{{[]byte{skippedKey}, encode([]uint64{uint64(n)})}}})
+}
+
+// Skipped returns what [Catalog.PutSkipped] stored last.
+func (c *Catalog) Skipped() (int, error) {
+	value, err := c.get([]byte{skippedKey})
+	d := decoder{rest: value}
+	return int(d.number()), err
 }

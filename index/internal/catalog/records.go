@@ -17,6 +17,7 @@ const (
 	digestKey  = 'h' // and a Key: its document number
 	outboxKey  = 'o' // and a sequence number: a document number
 	moveKey    = 'm' // the two paths of an unfinished folder move
+	skippedKey = 's' // how many entries the rules skipped, when last counted
 	numbersKey = 'n' // and a counter's name: a number above all that it gave out
 )
 

@@ -9,7 +9,8 @@ type Entry struct {
 	Inode    uint64
 	Size     int64 // of a folder: the sum of the files below it
 	Modified int64 // nanoseconds since 1970
-	// Changed and Born are digests of times that are only tested for equality.
+	// Changed and Born are digests of times that are only tested for equality. A
+	// folder has the digest of its file system as Changed, if it is the top of one.
 	Changed, Born uint32
 	// Doc is the number of the file's content, or 0.
 	Doc   uint32
@@ -28,6 +29,8 @@ const (
 	Failed
 	// MountRoot marks a folder on which a file system is mounted.
 	MountRoot
+	// Offline marks a folder whose file system is absent.
+	Offline
 )
 
 // Note is what reading a file showed. Few distinct notes exist, so entries share

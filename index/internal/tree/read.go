@@ -90,6 +90,9 @@ func (t *Tree) Children(folder ID) iter.Seq[ID] {
 	}
 }
 
+// HasChildren reports whether a folder holds anything.
+func (t *Tree) HasChildren(folder ID) bool { return t.node(folder).first != 0 }
+
 // Walk yields top and all that is below it, each folder before its entries.
 func (t *Tree) Walk(top ID) iter.Seq[ID] {
 	return func(yield func(ID) bool) {

@@ -1,0 +1,109 @@
+package fulltext
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+
+	"github.com/RoaringBitmap/roaring/v2"
+	"github.com/blevesearch/bleve/v2/index/scorch"
+	segment "github.com/blevesearch/scorch_segment_api/v2"
+)
+
+// Check reads every segment against its checksum. Bleve never does: a damaged one
+// opens, and fails or answers wrongly later.
+func (ix *Index) Check() error {
+	s, err := ix.Snapshot()
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	for _, seg := range s.snapshot.Segments() {
+		if stored, ok := seg.Segment().(segment.PersistedSegment); ok {
+			if err := checkSegment(stored.Path()); err != nil && !os.IsNotExist(err) { // a merge may have replaced it
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkSegment knows that a zap file ends in the CRC-32 of all before it.
+func checkSegment(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	sum := crc32.NewIEEE()
+	var stored uint32
+	if _, err = io.CopyN(sum, file, info.Size()-crc32.Size); err == nil {
+		err = binary.Read(file, binary.BigEndian, &stored)
+	}
+	if err == nil && stored != sum.Sum32() {
+		err = fmt.Errorf("the segment %s fails its checksum", info.Name())
+	}
+	return err
+}
+
+// placeholder is a document number that no content has.
+const placeholder = 0
+
+// Documents returns the numbers of the documents.
+func (ix *Index) Documents() (*roaring.Bitmap, error) {
+	s, err := ix.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	docs := roaring.New()
+	for i, seg := range s.snapshot.Segments() {
+		for piece := range roaring.Values(seg.DocNumbersLive()) {
+			doc, err := s.numbers[i].of(seg, uint64(piece))
+			if err != nil {
+				return nil, err
+			}
+			docs.Add(doc)
+		}
+	}
+	docs.Remove(placeholder)
+	return docs, nil
+}
+
+// Compact rewrites the index if a third of it is deleted documents. Bleve itself
+// merges only when there are too many segments.
+func (ix *Index) Compact(ctx context.Context) error {
+	const worthwhile = 256 << 10
+	s, err := ix.Snapshot()
+	if err != nil {
+		return err
+	}
+	var size, live int64
+	for _, seg := range s.snapshot.Segments() {
+		size, live = size+seg.FileSize(), live+seg.LiveFileSize()
+	}
+	s.Close()
+	engine, ok := ix.engine.(*scorch.Scorch)
+	if !ok || size-live < max(size/3, worthwhile) {
+		return nil
+	}
+	// A single segment is never merged, so give it company.
+	b := ix.NewBatch()
+	b.Begin(placeholder, 0)
+	b.Feed(nil, true)
+	durable, err := b.Commit()
+	if err == nil {
+		err = durable(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return engine.ForceMerge(ctx, nil)
+}

@@ -1,0 +1,63 @@
+package index
+
+import (
+	"slices"
+	"strings"
+
+	"dowsefs/index/internal/extract"
+	"dowsefs/index/internal/tree"
+	"dowsefs/query"
+	"dowsefs/walker"
+)
+
+// Problem is a file whose content is missing or cut short, or a folder that could
+// not be listed.
+type Problem struct {
+	// Path is relative to the scope.
+	Path     string
+	IsFolder bool
+	// Reason gives the cause and the remedy.
+	Reason  string
+	offline bool
+}
+
+// Problems returns the problems below a folder, by path. Others than the owner of
+// the index get those that they may open.
+func (ix *Index) Problems(caller query.Caller, scope string) []Problem {
+	problems := ix.problemsBelow(scope)
+	rights := ix.source.Rights(caller.UID, caller.Groups, scope)
+	defer rights.Close()
+	slices.SortFunc(problems, byPath)
+	return slices.DeleteFunc(problems, func(p Problem) bool {
+		return !rights.Owner() && !rights.MayOpen(walker.Join(scope, p.Path), p.IsFolder)
+	})
+}
+
+func (ix *Index) problemsBelow(path string) (problems []Problem) {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	scope := ix.tree.Find(path)
+	if scope == 0 {
+		return nil
+	}
+	for i := range ix.tree.Below(scope).Set(uint(scope)).EachSet() {
+		id := tree.ID(i)
+		e := ix.tree.Get(id)
+		if reason := ix.problemOf(id); reason != "" {
+			problems = append(problems, Problem{
+				Path: ix.tree.Path(scope, id), IsFolder: e.Kind == query.Folder, Reason: reason, offline: e.Flags&tree.Offline != 0,
+			})
+		}
+	}
+	return problems
+}
+
+func (ix *Index) problemOf(id tree.ID) string {
+	note := ix.tree.Note(ix.tree.Get(id).Note)
+	if note.Problem != "" {
+		return note.Problem
+	}
+	return extract.Mismatch(ix.tree.Name(id), note.MIME)
+}
+
+func byPath(a, b Problem) int { return strings.Compare(a.Path, b.Path) }

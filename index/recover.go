@@ -1,0 +1,171 @@
+package index
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"dowsefs/index/internal/catalog"
+	"dowsefs/index/internal/fulltext"
+	"dowsefs/index/internal/tree"
+)
+
+// ErrDamaged is the error of a passive [Open] that finds what only a rebuild mends.
+var ErrDamaged = errors.New("the index is damaged")
+
+// openCatalog opens and loads the catalog. A damaged one is set aside, and all
+// that was made from it goes.
+func (ix *Index) openCatalog(dir string) error {
+	path := filepath.Join(dir, catalogDir)
+	open := func() (err error) {
+		if ix.catalog, err = catalog.Open(path, ix.stop); err != nil {
+			return err
+		}
+		if ix.catalog.Docs.Unused() {
+			// The numbers that they know are about to be given out again.
+			if err := errors.Join(os.RemoveAll(filepath.Join(dir, wordsDir)), os.RemoveAll(filepath.Join(dir, textDir))); err != nil {
+				return err
+			}
+		}
+		return ix.load(filepath.Join(dir, textDir))
+	}
+	return ix.openOrRebuild("catalog", ix.options.Crashes >= 3, open, func() error {
+		if ix.catalog != nil {
+			_ = ix.catalog.Close()
+		}
+		ix.catalog, ix.texts, ix.tree, ix.unlisted, ix.contents = nil, nil, tree.New(), map[tree.ID]bool{}, contents{}
+		ix.work.update(ix.work.clear)
+		if err := os.RemoveAll(path + setAside); err != nil {
+			return err
+		}
+		if err := os.Rename(path, path+setAside); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	})
+}
+
+// openWords opens the text index, and mends where it and the catalog disagree. So
+// a damaged one is simply removed: it is filled again from the stored text.
+func (ix *Index) openWords(dir string) error {
+	path := filepath.Join(dir, wordsDir)
+	var missing, orphans []uint32
+	open := func() (err error) {
+		if ix.words, err = fulltext.Open(path, ix.stop); err == nil && !ix.options.Passive {
+			err = ix.words.Check()
+		}
+		if err == nil {
+			missing, orphans, err = ix.compareDocuments()
+		}
+		return err
+	}
+	err := ix.openOrRebuild("text index", ix.options.Crashes >= 2, open, func() error {
+		if ix.words != nil {
+			_ = ix.words.Close()
+		}
+		ix.words = nil
+		return os.RemoveAll(path)
+	})
+	if ix.lacksWords = len(missing) > 0 && ix.options.Passive; err != nil || ix.options.Passive {
+		return err
+	}
+	if len(missing) > 0 {
+		ix.notify(fmt.Sprintf("The text index lacked %d documents, and is rebuilt from the stored text.", len(missing)))
+	}
+	return ix.repost(append(missing, orphans...))
+}
+
+func (ix *Index) openOrRebuild(store string, crashes bool, open, discard func() error) error {
+	err := errors.New("opening it crashes the indexer")
+	if !crashes {
+		err = contained(open)
+	}
+	switch {
+	case err == nil || isPassing(err):
+		return err
+	case ix.options.Passive:
+		return fmt.Errorf("%w (%w)", ErrDamaged, err)
+	}
+	slog.Warn("rebuilding", "store", store, "reason", err)
+	ix.notify(fmt.Sprintf("The %s was damaged, and is rebuilt.", store))
+	if err := discard(); err != nil {
+		return fmt.Errorf("removing the damaged %s: %w", store, err)
+	}
+	return open()
+}
+
+// contained turns the panic of a library that trusts its files into an error.
+func contained(open func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if reason := recover(); reason != nil {
+			err = fmt.Errorf("%v", reason)
+		}
+	}()
+	return open()
+}
+
+// isPassing tells a fault of the machine from one in a store's files. It goes by
+// the text, since Badger passes no error on whole.
+func isPassing(err error) bool {
+	passing := []syscall.Errno{
+		syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, syscall.EROFS, syscall.EACCES, syscall.EPERM,
+		syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM, syscall.EAGAIN, syscall.ESTALE, syscall.ENOTCONN, syscall.ENODEV,
+	}
+	return slices.ContainsFunc(passing, func(errno syscall.Errno) bool { return strings.Contains(err.Error(), errno.Error()) })
+}
+
+// notify is only called while the index opens.
+func (ix *Index) notify(sentence string) { ix.notice = strings.TrimSpace(ix.notice + " " + sentence) }
+
+// compareDocuments returns the documents that only the catalog has, and those that
+// only the text index has. What is in the outbox is on its way, and neither.
+func (ix *Index) compareDocuments() (missing, orphans []uint32, err error) {
+	ix.writer.Lock()
+	defer ix.writer.Unlock()
+	var recorded, underway roaring.Bitmap
+	if err := ix.eachText(func(c catalog.Content) error { recorded.Add(c.Doc); return nil }); err != nil {
+		return nil, nil, err
+	}
+	rows, err := ix.catalog.Outbox()
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, row := range rows {
+		underway.Add(row.Doc)
+	}
+	indexed, err := ix.words.Documents()
+	if err != nil {
+		return nil, nil, err
+	}
+	if !indexed.IsEmpty() {
+		ix.catalog.Docs.Pass(uint64(indexed.Maximum()))
+	}
+	differing := roaring.AndNot(roaring.Xor(&recorded, indexed), &underway)
+	return roaring.And(differing, &recorded).ToArray(), roaring.And(differing, indexed).ToArray(), nil
+}
+
+// repost puts documents into the outbox again.
+func (ix *Index) repost(docs []uint32) error {
+	ix.writer.Lock()
+	defer ix.writer.Unlock()
+	for _, doc := range docs {
+		content, err := ix.catalog.Content(doc)
+		if err != nil {
+			return err
+		}
+		row := catalog.Row{Sequence: ix.catalog.Sequences.Next(), Doc: doc}
+		ix.catalog.Post(row)
+		ix.work.post(row, content.TextSize, false)
+	}
+	return nil
+}
