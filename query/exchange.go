@@ -44,6 +44,8 @@ type Hit struct {
 	Kind     Kind
 	Size     int64
 	Modified time.Time
+	// Offline is set when the entry lies on a share that is absent.
+	Offline bool
 	// Hash is the BLAKE3 hash of the content, or nil while it is unknown.
 	Hash []byte
 }

@@ -9,21 +9,21 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/display"
 	"dowsefs/cmd/dowsefs/internal/home"
 	"dowsefs/cmd/dowsefs/internal/supervisor"
-	"dowsefs/walker"
 )
 
 var indexCommand = command{
 	name: "index", operands: "SOURCE", summary: "Bring the index up to date once, without mounting",
 	define: func(flags *pflag.FlagSet) func([]string) error {
-		chosenIndex := indexFlag(flags)
+		options := indexFlags(flags)
 		return func(operands []string) error {
-			config, err := claim(*chosenIndex, operands[0])
+			config, err := options.claim(operands[0])
 			if err != nil {
 				return err
 			}
@@ -40,31 +40,13 @@ var indexCommand = command{
 
 func summary(s control.Status) string {
 	text := "Indexed " + display.Count(s.Files, "file") + " in " + display.Count(s.Folders, "folder")
+	if s.Skipped > 0 {
+		text += ", " + humanize.Comma(int64(s.Skipped)) + " skipped"
+	}
 	if s.Problems > 0 {
 		text += ", with " + display.Count(s.Problems, "problem")
 	}
 	return text
-}
-
-// claim opens a source and takes its index.
-func claim(chosenIndex, source string) (config supervisor.Config, err error) {
-	if source, err = home.Real(source); err != nil {
-		return config, err
-	}
-	dir, err := home.Folder(chosenIndex, source)
-	if err != nil {
-		return config, err
-	}
-	if dir == source {
-		return config, errors.New("the index needs a folder of its own; give --index another than the source")
-	}
-	if config.Source, err = openSource(source); err != nil {
-		return config, err
-	}
-	if config.Index, err = home.Claim(dir, source); err != nil {
-		_ = config.Source.Close()
-	}
-	return config, err
 }
 
 // service is an indexer with the socket on which commands reach it.
@@ -80,9 +62,9 @@ func newService() (*service, error) {
 }
 
 func (s *service) start(config supervisor.Config, shared bool) {
-	if st, err := walker.StatAt(int(config.Index.Fd()), ""); err == nil {
-		config.Own.IndexDevice, config.Own.IndexInode = st.Device, st.Inode
-	}
+	mountDevice := config.Own.MountDevice
+	config.Own = ownIndex(config.Index)
+	config.Own.MountDevice = mountDevice
 	s.Start(config)
 	go s.listener.Serve(s.Supervisor, shared)
 	var err error

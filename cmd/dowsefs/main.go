@@ -34,7 +34,10 @@ type command struct {
 	reorder func(*pflag.FlagSet, []string) []string
 }
 
-var commands = []command{mountCommand, unmountCommand, indexCommand, searchCommand, waitCommand, statusCommand}
+var commands = []command{
+	mountCommand, unmountCommand, indexCommand, searchCommand, waitCommand, statusCommand,
+	whyCommand, verifyCommand, pauseCommand, resumeCommand, forgetCommand,
+}
 
 func main() {
 	// Started through /proc/self/exe, the process would be called "exe".
@@ -118,7 +121,8 @@ PATH is any place in a mount or in an indexed source.
 dowsefs COMMAND --help lists the flags, and .search/@help.txt the query language.
 dowsefs --version prints the version.
 
-Exit codes: 0 done; 1 nothing found; 2 an error; 3 done, but a folder could not be listed.
+Exit codes: 0 done; 1 nothing found, or verify found differences; 2 an error;
+3 done, but a folder could not be listed or a share is absent.
 `
 }
 

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -19,7 +18,6 @@ import (
 
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/display"
-	"dowsefs/cmd/dowsefs/internal/home"
 	"dowsefs/query"
 )
 
@@ -70,12 +68,16 @@ func search(chosenIndex, path, text string, format hitFormat) error {
 	if _, err := query.Parse(text, time.Now()); err != nil {
 		return err
 	}
+	s, err := openSession(chosenIndex, path, mustExist)
+	if err != nil {
+		return err
+	}
 	var result query.Result
-	err := consult(chosenIndex, path, func(backend control.Backend, place home.Place) (err error) {
-		result, err = backend.Search(query.Request{Text: text, Scope: place.Scope, Caller: me(), Patience: patience, Details: format.json})
+	err = s.consult(func(backend control.Backend) (err error) {
+		result, err = backend.Search(query.Request{Text: text, Scope: s.Scope, Caller: me(), Patience: patience, Details: format.json})
 		return err
 	})
-	if err != nil {
+	if s.close(); err != nil {
 		return err
 	}
 	if err := format.print(path, result.Hits); err != nil {
@@ -102,10 +104,7 @@ func (f hitFormat) print(top string, hits []query.Hit) error {
 		end = "\x00"
 	}
 	for _, hit := range hits {
-		path := filepath.Join(top, hit.Path)
-		if strings.Contains(top, "..") && hit.Path != "" {
-			path = strings.TrimRight(top, "/") + "/" + hit.Path // it may follow a symlink
-		}
+		path := below(top, hit.Path)
 		var err error
 		switch {
 		case f.json:
@@ -133,6 +132,7 @@ type record struct {
 	Kind       string    `json:"kind"`
 	Size       int64     `json:"size"`
 	Modified   time.Time `json:"modified"`
+	Offline    bool      `json:"offline,omitempty"`
 	Hash       string    `json:"hash,omitempty"`
 	ContentID  string    `json:"content_id,omitempty"`
 }
@@ -143,7 +143,7 @@ var (
 )
 
 func recordOf(path string, hit query.Hit) record {
-	r := record{Path: path, ID: strconv.FormatUint(hit.ID, 16), Kind: kindNames[hit.Kind], Size: hit.Size, Modified: hit.Modified}
+	r := record{Path: path, ID: strconv.FormatUint(hit.ID, 16), Kind: kindNames[hit.Kind], Size: hit.Size, Modified: hit.Modified, Offline: hit.Offline}
 	if !utf8.ValidString(path) {
 		r.PathBase64 = []byte(path)
 	}

@@ -52,11 +52,12 @@ func (o *mountOptions) serve(openLog func(indexFolder *os.File), ready func(addr
 	if openLog != nil {
 		openLog(config.Index)
 	}
-	config.Own.MountDevice, config.Options = server.Device(), o.index
+	config.Own.MountDevice, config.Options, config.Behind = server.Device(), o.index, server.ChangedBehind
 	s.start(config, options.AllowOther)
 	if err := s.Opened(); err != nil {
 		slog.Error("the index does not open", "error", err)
 	}
+	go followSource(config.Source, s.Supervisor, server)
 	ready(options.Address)
 	select {
 	case <-server.Done():
@@ -79,14 +80,14 @@ func (o *mountOptions) prepare() (config supervisor.Config, err error) {
 	if err := cmp.Or(fusefs.Available(), checkMountpoint(mountpoint, source)); err != nil {
 		return config, err
 	}
-	dir, err := home.Folder(*o.chosenIndex, source)
+	dir, err := home.Folder(*o.settings.chosen, source)
 	if err != nil {
 		return config, err
 	}
 	if mountpoint != source && (strings.HasPrefix(dir+"/", mountpoint+"/") || strings.HasPrefix(mountpoint, dir+"/")) {
 		return config, fmt.Errorf("the index %s and the mountpoint %s lie inside one another; choose another folder with --index", dir, mountpoint)
 	}
-	if config, err = claim(dir, source); err != nil {
+	if config, err = o.settings.claim(source); err != nil {
 		return config, err
 	}
 	config.Mountpoint = mountpoint

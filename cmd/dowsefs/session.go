@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/pflag"
@@ -14,8 +15,8 @@ import (
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/display"
 	"dowsefs/cmd/dowsefs/internal/home"
+	"dowsefs/cmd/dowsefs/internal/supervisor"
 	"dowsefs/fusefs"
-	"dowsefs/index"
 	"dowsefs/query"
 	"dowsefs/walker"
 )
@@ -31,7 +32,19 @@ type session struct {
 	claimed *os.File
 }
 
-func openSession(chosenIndex, path string) (*session, error) {
+// The PATH of most commands must exist. On an offline share, it cannot.
+const mustExist, mayBeGone = false, true
+
+func openSession(chosenIndex, path string, gone bool) (*session, error) {
+	// A symlink is meant itself where one file is asked about.
+	folder, name := filepath.Split(strings.TrimRight(path, "/"))
+	if info, err := os.Lstat(path); gone && (err != nil || !info.IsDir()) && name != "" && name != "." && name != ".." {
+		s, err := openSession(chosenIndex, cmp.Or(folder, "."), mayBeGone)
+		if err == nil {
+			s.Scope = walker.Join(s.Scope, name)
+		}
+		return s, err
+	}
 	address, scope, err := fusefs.Locate(path)
 	if errors.Is(err, syscall.ENOTCONN) {
 		return nil, fmt.Errorf("%s: its mount has died; mount it again, or clear it with dowsefs unmount", path)
@@ -68,31 +81,46 @@ func (s *session) close() {
 	}
 }
 
-// consult runs questions on the index behind a path. If no process serves that
-// index, it is opened here, as it was left.
-func consult(chosenIndex, path string, ask func(control.Backend, home.Place) error) error {
-	s, err := openSession(chosenIndex, path)
-	if err != nil {
-		return err
-	}
-	defer s.close()
+// consult runs questions on the index. If no process serves it, it is opened as it
+// was left.
+func (s *session) consult(ask func(control.Backend) error) error {
 	if s.client != nil {
-		return ask(s.client, s.Place)
+		return ask(s.client)
 	}
 	source, err := openSource(s.Source)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	ix, err := index.Open(s.Index, walker.NewSource(source, walker.Own{}), index.Options{Passive: true})
+	return supervisor.Consult(supervisor.Config{Source: source, Index: s.claimed, Own: ownIndex(s.claimed)}, ask)
+}
+
+// catchUp waits for the process that serves the index, or else runs an indexer.
+func (s *session) catchUp(rescan bool, giveUp chan error) error {
+	if s.client != nil {
+		_, err := catchUp(s.client, rescan, giveUp)
+		return err
+	}
+	source, err := openSource(s.Source)
 	if err != nil {
 		return err
 	}
-	err = ask(control.Local{Index: ix}, s.Place)
-	if closeErr := ix.Close(); closeErr != nil {
-		return closeErr
-	}
+	defer source.Close()
+	_, err = indexOnce(supervisor.Config{Source: source, Index: s.claimed}, giveUp)
 	return err
+}
+
+func ownIndex(folder *os.File) walker.Own {
+	st, _ := walker.StatAt(int(folder.Fd()), "")
+	return walker.Own{IndexDevice: st.Device, IndexInode: st.Inode}
+}
+
+// below joins PATH, as the user wrote it, with a place below it.
+func below(top, path string) string {
+	if strings.Contains(top, "..") && path != "" {
+		return strings.TrimRight(top, "/") + "/" + path // the .. may follow a symlink
+	}
+	return filepath.Join(top, path)
 }
 
 // openSource opens a real path.
@@ -126,6 +154,9 @@ func catchUp(backend control.Backend, rescan bool, giveUp <-chan error) (control
 		return control.Status{}, err
 	}
 	status, err := backend.Status(me())
+	if status.Notice != "" {
+		warn(status.Notice)
+	}
 	if err != nil || status.Unlisted == 0 {
 		return status, err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/display"
-	"dowsefs/cmd/dowsefs/internal/home"
 )
 
 var statusCommand = command{
@@ -18,12 +17,17 @@ var statusCommand = command{
 		chosenIndex := indexFlag(flags)
 		asJSON := flags.Bool("json", false, "print one JSON object")
 		return func(operands []string) error {
-			return consult(*chosenIndex, operands[0], func(backend control.Backend, place home.Place) error {
+			s, err := openSession(*chosenIndex, operands[0], mustExist)
+			if err != nil {
+				return err
+			}
+			defer s.close()
+			return s.consult(func(backend control.Backend) error {
 				status, err := backend.Status(me())
 				if err != nil {
 					return err
 				}
-				status.Source, status.Index = cmp.Or(status.Source, place.Source), cmp.Or(status.Index, place.Index)
+				status.Source, status.Index = cmp.Or(status.Source, s.Source), cmp.Or(status.Index, s.Index)
 				if *asJSON {
 					line, err := json.Marshal(status)
 					if err == nil {

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
-
-	"dowsefs/cmd/dowsefs/internal/supervisor"
 )
 
 var waitCommand = command{
@@ -26,22 +24,12 @@ var waitCommand = command{
 					giveUp <- fmt.Errorf("timed out: the index has not caught up after %s; see dowsefs status", *timeout)
 				})
 			}
-			s, err := openSession(*chosenIndex, operands[0])
+			s, err := openSession(*chosenIndex, operands[0], mustExist)
 			if err != nil {
 				return err
 			}
 			defer s.close()
-			if s.client != nil {
-				_, err = catchUp(s.client, *rescan, giveUp)
-				return err
-			}
-			source, err := openSource(s.Source)
-			if err != nil {
-				return err
-			}
-			defer source.Close()
-			_, err = indexOnce(supervisor.Config{Source: source, Index: s.claimed}, giveUp)
-			return err
+			return s.catchUp(*rescan, giveUp)
 		}
 	},
 }

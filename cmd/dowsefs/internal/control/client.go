@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net/rpc"
+	"strings"
 	"time"
 
 	"dowsefs/index"
@@ -43,7 +44,7 @@ func call[Request, Reply any](c *Client, method string, request Request, patient
 	for {
 		select {
 		case err := <-done:
-			if _, answered := errors.AsType[rpc.ServerError](err); err != nil && !answered {
+			if _, answered := errors.AsType[rpc.ServerError](err); err != nil && (!answered || strings.HasPrefix(err.Error(), index.ErrStopped.Error())) {
 				return none, ErrGone
 			}
 			return reply, err
@@ -78,6 +79,33 @@ func (c *Client) Problems(caller query.Caller, scope string) ([]index.Problem, e
 func (c *Client) Wait(rescan bool) error {
 	_, err := call[bool, Nothing](c, "Index.Wait", rescan, true)
 	return err
+}
+
+// Why implements [Backend].
+func (c *Client) Why(caller query.Caller, path string) (string, error) {
+	return call[query.Request, string](c, "Index.Why", query.Request{Caller: caller, Scope: path}, false)
+}
+
+// Verify implements [Backend].
+func (c *Client) Verify(request index.Verification) (index.Report, error) {
+	return call[index.Verification, index.Report](c, "Index.Verify", request, true)
+}
+
+// Pause implements [Backend].
+func (c *Client) Pause(paused bool) error {
+	_, err := call[bool, Nothing](c, "Index.Pause", paused, false)
+	return err
+}
+
+// Forget implements [Backend].
+func (c *Client) Forget(path string) error {
+	_, err := call[string, Nothing](c, "Index.Forget", path, false)
+	return err
+}
+
+// Behind waits for paths that an indexer has seen change in the source.
+func (c *Client) Behind() ([]string, error) {
+	return call[Nothing, []string](c, "Feed.Behind", Nothing{}, true)
 }
 
 // Apply hands changes to an indexer.

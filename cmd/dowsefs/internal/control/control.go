@@ -4,8 +4,6 @@
 package control
 
 import (
-	"context"
-
 	"dowsefs/index"
 	"dowsefs/query"
 )
@@ -17,6 +15,10 @@ type Backend interface {
 	Problems(caller query.Caller, scope string) ([]index.Problem, error)
 	// Wait returns when the index has caught up, after a new scan if rescan.
 	Wait(rescan bool) error
+	Why(caller query.Caller, path string) (string, error)
+	Verify(index.Verification) (index.Report, error)
+	Pause(paused bool) error
+	Forget(path string) error
 }
 
 // Status is what dowsefs status prints.
@@ -30,31 +32,4 @@ type Status struct {
 	// MountPID and IndexerPID are 0 when there is no such process.
 	MountPID   int `json:"mount_pid"`
 	IndexerPID int `json:"indexer_pid"`
-}
-
-// Local is an index in this process.
-type Local struct{ Index *index.Index }
-
-// Search implements [Backend].
-func (l Local) Search(request query.Request) (query.Result, error) {
-	return l.Index.Search(context.Background(), request)
-}
-
-// Status implements [Backend].
-func (l Local) Status(caller query.Caller) (Status, error) {
-	status, err := l.Index.Status(context.Background(), caller)
-	return Status{Status: status}, err
-}
-
-// Problems implements [Backend].
-func (l Local) Problems(caller query.Caller, scope string) ([]index.Problem, error) {
-	return l.Index.Problems(caller, scope), nil
-}
-
-// Wait implements [Backend].
-func (l Local) Wait(rescan bool) error {
-	if rescan {
-		l.Index.Rescan()
-	}
-	return l.Index.Wait(context.Background())
 }

@@ -70,6 +70,32 @@ func (s *service) Wait(rescan bool, _ *Nothing) error {
 	return s.backend.Wait(rescan)
 }
 
+func (s *service) Why(request query.Request, reply *string) (err error) {
+	*reply, err = s.backend.Why(s.caller(request.Caller), request.Scope)
+	return err
+}
+
+func (s *service) Verify(request index.Verification, reply *index.Report) (err error) {
+	if err = s.mayControl(); err == nil {
+		*reply, err = s.backend.Verify(request)
+	}
+	return err
+}
+
+func (s *service) Pause(paused bool, _ *Nothing) error {
+	if err := s.mayControl(); err != nil {
+		return err
+	}
+	return s.backend.Pause(paused)
+}
+
+func (s *service) Forget(path string, _ *Nothing) error {
+	if err := s.mayControl(); err != nil {
+		return err
+	}
+	return s.backend.Forget(path)
+}
+
 // Heartbeat is the longest that [Client.Generation] takes while the indexer lives.
 const Heartbeat = 2 * time.Second
 
@@ -88,15 +114,21 @@ func (f *feed) Generation(seen uint64, reply *uint64) error {
 	return nil
 }
 
+func (f *feed) Behind(_ Nothing, reply *[]string) error {
+	*reply = f.index.Behind(context.Background())
+	return nil
+}
+
 // ServeIndex answers a mount. The channel is closed when the mount hangs up, even
 // if calls are still under way.
 func ServeIndex(conn io.ReadWriteCloser, ix *index.Index) (<-chan struct{}, error) {
+	ctx, hangUp := context.WithCancel(context.Background())
 	server := rpc.NewServer()
-	err := errors.Join(server.RegisterName("Index", &service{backend: Local{ix}}), server.RegisterName("Feed", &feed{ix}))
+	err := errors.Join(server.RegisterName("Index", &service{backend: local{ctx, ix}}), server.RegisterName("Feed", &feed{ix}))
 	if err != nil {
+		hangUp()
 		return nil, err
 	}
-	ctx, hangUp := context.WithCancel(context.Background())
 	go server.ServeConn(watched{conn, hangUp})
 	return ctx.Done(), nil
 }

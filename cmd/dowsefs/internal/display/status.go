@@ -26,6 +26,8 @@ func Status(s control.Status) string {
 	}
 	row("State", state)
 	row("Error", s.Error)
+	row("Reason", s.Reason)
+	row("Notice", s.Notice)
 	row("Source", s.Source)
 	row("Mount", cmp.Or(s.Mountpoint, "none"))
 	row("Index", s.Index)
@@ -38,6 +40,10 @@ func Status(s control.Status) string {
 	}
 	if s.Skipped > 0 {
 		row("Skipped", humanize.Comma(int64(s.Skipped))+" by the rules")
+	}
+	row("Offline", strings.Join(s.Offline, ", "))
+	if s.Mountpoint != "" && s.Watch != "" {
+		row("Watch", strings.TrimSuffix(s.Watch+"; "+s.WatchNote, "; "))
 	}
 	if s.Problems > 0 {
 		row("Problems", humanize.Comma(int64(s.Problems))+", listed in @problems.txt")

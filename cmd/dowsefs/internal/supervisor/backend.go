@@ -14,7 +14,7 @@ import (
 const (
 	// hopeless is the number of failures in a row from which callers are told at
 	// once, rather than wait for the next try.
-	hopeless = 5
+	hopeless = 6
 	// shortWait is how long a question waits for an indexer that is starting.
 	shortWait = 5 * time.Second
 )
@@ -125,8 +125,9 @@ func (s *Supervisor) Problems(caller query.Caller, scope string) (problems []ind
 	return problems, err
 }
 
-// Wait implements [control.Backend].
-func (s *Supervisor) Wait(rescan bool) error {
+// afterChanges runs a call that may take long, once the indexer has taken all
+// changes so far.
+func (s *Supervisor) afterChanges(call func(*control.Client) error) error {
 	return s.ask(s.life, func(c *child) error {
 		ctx, cancel := context.WithCancel(s.life)
 		defer cancel()
@@ -140,10 +141,46 @@ func (s *Supervisor) Wait(rescan bool) error {
 		if !s.queue.flush(ctx) {
 			return control.ErrGone
 		}
-		err := c.client.Wait(rescan)
-		if err == nil {
-			s.update(func() { s.failures, s.failure = 0, nil })
-		}
+		return call(c.client)
+	})
+}
+
+// Wait implements [control.Backend].
+func (s *Supervisor) Wait(rescan bool) error {
+	err := s.afterChanges(func(c *control.Client) error { return c.Wait(rescan) })
+	if err == nil {
+		s.update(func() { s.failures, s.failure = 0, nil })
+	}
+	return err
+}
+
+// Why implements [control.Backend].
+func (s *Supervisor) Why(caller query.Caller, path string) (reason string, err error) {
+	err = s.afterChanges(func(c *control.Client) error {
+		reason, err = c.Why(caller, path)
 		return err
 	})
+	return reason, err
+}
+
+// Verify implements [control.Backend].
+func (s *Supervisor) Verify(request index.Verification) (report index.Report, err error) {
+	err = s.afterChanges(func(c *control.Client) error {
+		report, err = c.Verify(request)
+		return err
+	})
+	return report, err
+}
+
+// Forget implements [control.Backend].
+func (s *Supervisor) Forget(path string) error {
+	return s.afterChanges(func(c *control.Client) error { return c.Forget(path) })
+}
+
+// Pause implements [control.Backend]. It holds for later indexers too.
+func (s *Supervisor) Pause(paused bool) error {
+	ctx, cancel := context.WithTimeout(s.life, time.Minute)
+	defer cancel()
+	s.update(func() { s.paused = paused })
+	return s.ask(ctx, func(c *child) error { return c.client.Pause(paused) })
 }

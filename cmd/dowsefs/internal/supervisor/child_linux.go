@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/exec"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dowsefs/cmd/dowsefs/internal/control"
+	"dowsefs/index"
 	"dowsefs/walker"
 )
 
@@ -30,6 +32,8 @@ type child struct {
 
 	exited chan struct{}
 	err    error // why it exited
+	// crashed is set if it ended of itself, without giving a reason.
+	crashed bool
 }
 
 var errStalled = errors.New("the indexer does not answer")
@@ -54,17 +58,26 @@ func startChild(config Config) (*child, error) {
 	c.command.ExtraFiles = []*os.File{config.Source, config.Index, theirs}
 	// A Ctrl-C is for the parent, which stops the indexer in good order.
 	c.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	alive := c.alive
+	if config.Options.Passive {
+		alive, c.command.Stderr = nil, nil // a person is waiting, who needs no stack trace
+	}
 	if err := c.command.Start(); err != nil {
 		_ = conn.Close()
 		return nil, fmt.Errorf("starting the indexer: %w", err)
 	}
-	c.client = control.NewClient(conn, c.alive)
+	c.client = control.NewClient(conn, alive)
 	go func() {
 		defer close(c.exited)
 		err := c.command.Wait()
-		if reason := strings.TrimSpace(output.String()); reason != "" {
-			c.err = errors.New(strings.ReplaceAll(reason, walker.ProcPath(indexFD), config.Index.Name()))
-		} else if err != nil {
+		reason := strings.ReplaceAll(strings.TrimSpace(output.String()), walker.ProcPath(indexFD), config.Index.Name())
+		c.crashed = reason == "" && c.command.ProcessState.ExitCode() > 0
+		switch detail, damaged := strings.CutPrefix(reason, index.ErrDamaged.Error()); {
+		case damaged || c.crashed && config.Options.Passive:
+			c.err = fmt.Errorf("%w%s; dowsefs index or dowsefs mount rebuilds it", index.ErrDamaged, detail)
+		case reason != "":
+			c.err = errors.New(reason)
+		case err != nil:
 			c.err = fmt.Errorf("the indexer ended with %w", err)
 		}
 	}()
@@ -78,6 +91,22 @@ func (c *child) alive() error {
 		return errStalled
 	}
 	return nil
+}
+
+// killIfHung returns when the indexer has ended.
+func (c *child) killIfHung() {
+	const hung = 20 * time.Second
+	for {
+		select {
+		case <-c.exited:
+			return
+		case <-time.After(control.Heartbeat):
+		}
+		if c.silence() > hung {
+			slog.Warn("killing the indexer", "reason", errStalled)
+			_ = c.command.Process.Kill()
+		}
+	}
 }
 
 // stop hangs up, on which the indexer closes the index, and waits for its end.

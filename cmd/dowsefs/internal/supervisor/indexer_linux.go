@@ -53,6 +53,9 @@ func RunIndexer() error {
 	if err := gob.NewDecoder(os.Stdin).Decode(&s); err != nil {
 		return fmt.Errorf("%s is for dowsefs's own use: %w", IndexerCommand, err)
 	}
+	if !s.Options.Passive {
+		lowerPriority()
+	}
 	conn, err := connect(socketFD)
 	if err != nil {
 		return err

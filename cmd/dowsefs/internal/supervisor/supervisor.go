@@ -4,9 +4,7 @@
 package supervisor
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"os"
 	"sync"
@@ -24,6 +22,8 @@ type Config struct {
 	Mountpoint    string // "" without a mount
 	Own           walker.Own
 	Options       index.Options
+	// Behind, if not nil, is told of each path that changes in the source.
+	Behind func(path string)
 }
 
 // Supervisor stands for the index in the process that started it.
@@ -43,6 +43,9 @@ type Supervisor struct {
 	// the last did.
 	failures int
 	failure  error
+	// crashes counts those in a row that crashed before the index was open.
+	crashes int
+	paused  bool
 }
 
 // New returns a supervisor that takes changes, but has no indexer before Start.
@@ -56,7 +59,7 @@ func New() *Supervisor {
 
 // Start runs indexers until Stop.
 func (s *Supervisor) Start(config Config) {
-	const shortestPause, longestPause = 100 * time.Millisecond, 30 * time.Second
+	const shortestPause, longestPause = 100 * time.Millisecond, 5 * time.Second
 	s.update(func() { s.config = config })
 	go func() {
 		for {
@@ -66,12 +69,16 @@ func (s *Supervisor) Start(config Config) {
 				s.stopped <- err
 				return
 			}
-			err = cmp.Or(err, errors.New("the indexer was told to stop"))
-			slog.Warn("starting the indexer again", "reason", err)
+			if err == nil {
+				continue // it was told to stop, and did so in good order
+			}
 			var pause time.Duration
 			s.update(func() {
-				if time.Since(began) > longestPause {
+				if time.Since(began) > 2*longestPause {
 					s.failures = 0
+				}
+				if s.failures == 0 || s.failure.Error() != err.Error() {
+					slog.Warn("starting the indexer again", "reason", err)
 				}
 				pause = min(shortestPause<<min(s.failures, 16), longestPause)
 				s.failures, s.failure = s.failures+1, err
@@ -88,23 +95,59 @@ func (s *Supervisor) Start(config Config) {
 
 // run returns when one indexer has ended.
 func (s *Supervisor) run(config Config) error {
+	s.update(func() { config.Options.Paused, config.Options.Crashes = s.paused, s.crashes })
 	c, err := startChild(config)
 	if err != nil {
 		return err
 	}
 	life, end := context.WithCancel(s.life)
 	var helpers sync.WaitGroup
+	opened := false
 	helpers.Go(func() {
 		defer end()
-		s.listen(c, func() { helpers.Go(func() { s.queue.send(life, c.client.Apply) }) })
+		s.listen(c, func() {
+			opened = true
+			helpers.Go(func() { s.queue.send(life, c.client.Apply) })
+			helpers.Go(c.killIfHung)
+			if config.Behind != nil {
+				go relay(c, config.Behind) // the kernel may keep it waiting
+			}
+		})
 	})
 	<-life.Done()
 	s.update(func() { s.child = nil })
 	err = c.stop()
 	helpers.Wait()
-	s.update(func() { s.child = nil }) // again, in case it opened as it was stopped
+	s.update(func() {
+		s.child = nil // again, in case it opened as it was stopped
+		if s.crashes++; opened || !c.crashed {
+			s.crashes = 0
+		}
+	})
 	s.generation.Add(1)
 	return err
+}
+
+func relay(c *child, behind func(path string)) {
+	for {
+		paths, err := c.client.Behind()
+		if err != nil || len(paths) == 0 {
+			return
+		}
+		for _, path := range paths {
+			behind(path)
+		}
+	}
+}
+
+// Restart has the indexer stop in good order, so that the next inherits the
+// descriptors as they are now.
+func (s *Supervisor) Restart() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.child != nil {
+		_ = s.child.client.Close()
+	}
 }
 
 // listen follows the indexer's generation, which is also its sign of life.

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"reflect"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"dowsefs/cmd/dowsefs/internal/home"
+	"dowsefs/cmd/dowsefs/internal/supervisor"
+	"dowsefs/index"
+	"dowsefs/walker"
+)
+
+// indexOptions are the flags that mount and index share.
+type indexOptions struct {
+	flags          *pflag.FlagSet
+	chosen         *string
+	rules, exclude []string
+	movedFrom      string
+}
+
+func indexFlags(flags *pflag.FlagSet) *indexOptions {
+	o := &indexOptions{flags: flags, chosen: indexFlag(flags)}
+	flags.StringSliceVar(&o.rules, "rules", nil, "what the index skips: a `LIST` of hidden, dev, system and gitignore, or none (default: as before, at first all four)")
+	flags.StringArrayVar(&o.exclude, "exclude", nil, "skip this `PATTERN` too, in gitignore syntax; repeatable; replaces the remembered ones, and '' clears them")
+	flags.StringVar(&o.movedFrom, "moved-from", "", "take over the index of the source that was at `PATH`")
+	return o
+}
+
+// apply changes the settings that were given, and leaves the others.
+func (o *indexOptions) apply(rules *walker.Rules) error {
+	if o.flags.Changed("exclude") {
+		rules.Exclude = slices.DeleteFunc(slices.Clone(o.exclude), func(pattern string) bool { return pattern == "" })
+	}
+	if o.flags.Changed("rules") {
+		switches := map[string]*bool{"hidden": &rules.Hidden, "dev": &rules.Dev, "system": &rules.System, "gitignore": &rules.Gitignore}
+		unknown := func(name string) bool { return switches[name] == nil }
+		if len(o.rules) == 0 || slices.ContainsFunc(o.rules, unknown) && !slices.Equal(o.rules, []string{"none"}) {
+			return errors.New("--rules takes a list of hidden, dev, system and gitignore, or none alone")
+		}
+		for name, on := range switches {
+			*on = slices.Contains(o.rules, name)
+		}
+	}
+	if err := rules.Check(); err != nil {
+		return fmt.Errorf("--exclude: %w", err)
+	}
+	return nil
+}
+
+// claim opens a source, takes its index and stores the settings.
+func (o *indexOptions) claim(source string) (config supervisor.Config, err error) {
+	if err := o.apply(&walker.Rules{}); err != nil {
+		return config, err
+	}
+	if source, err = home.Real(source); err != nil {
+		return config, err
+	}
+	dir, err := home.Folder(*o.chosen, source)
+	if err != nil {
+		return config, err
+	}
+	if dir == source {
+		return config, errors.New("the index needs a folder of its own; give --index another than the source")
+	}
+	if config.Source, err = openSource(source); err != nil {
+		return config, err
+	}
+	if o.movedFrom != "" {
+		err = o.takeOver(dir, source)
+	}
+	if err == nil {
+		config.Index, err = home.Claim(dir, source)
+	}
+	if err == nil {
+		err = o.store(dir)
+	}
+	if err != nil {
+		_, _ = config.Source.Close(), config.Index.Close()
+	}
+	return config, err
+}
+
+func (o *indexOptions) store(dir string) error {
+	before, unreadable := index.LoadSettings(dir)
+	settings := before
+	if err := o.apply(&settings.Rules); err != nil {
+		return err
+	}
+	if unreadable != nil && !o.flags.Changed("rules") && !o.flags.Changed("exclude") {
+		warn(unreadable.Error())
+		return nil
+	}
+	if unreadable == nil && reflect.DeepEqual(settings, before) {
+		return nil
+	}
+	if err := settings.Save(dir); err != nil {
+		return fmt.Errorf("storing the settings: %w", err)
+	}
+	return nil
+}
+
+// takeOver gives the index of a moved source to its new path, and moves a default
+// index folder along. Saying so a second time does no harm.
+func (o *indexOptions) takeOver(dir, source string) error {
+	former, err := home.Real(o.movedFrom)
+	if err != nil {
+		return err
+	}
+	formerDir, err := home.Folder(*o.chosen, former)
+	if err != nil {
+		return err
+	}
+	current, _ := index.SourceOf(dir)
+	known, err := index.SourceOf(formerDir)
+	switch {
+	case current == source && known != former:
+		return nil
+	case errors.Is(err, fs.ErrNotExist) || err == nil && known != former:
+		return fmt.Errorf("there is no index of %s in %s; check --moved-from and --index", former, formerDir)
+	case err != nil:
+		return err
+	case current != "" && dir != formerDir:
+		return fmt.Errorf("%s has an index already; delete %s to take over the old one", source, dir)
+	}
+	folder, err := home.Claim(formerDir, former)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	if err := index.Rehome(formerDir, source); err != nil || dir == formerDir {
+		return err
+	}
+	return os.Rename(formerDir, dir)
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/spf13/pflag"
+
+	"dowsefs/cmd/dowsefs/internal/control"
+	"dowsefs/cmd/dowsefs/internal/display"
+	"dowsefs/index"
+)
+
+var verifyCommand = command{
+	name: "verify", operands: "PATH", summary: "Compare the index with the disk",
+	define: func(flags *pflag.FlagSet) func([]string) error {
+		chosenIndex := indexFlag(flags)
+		var request index.Verification
+		flags.BoolVar(&request.Content, "content", false, "also compare hashes, which reads every file")
+		flags.BoolVar(&request.Repair, "repair", false, "mend the differences")
+		asJSON := flags.Bool("json", false, "print one JSON object")
+		return func(operands []string) error {
+			s, err := openSession(*chosenIndex, operands[0], mustExist)
+			if err != nil {
+				return err
+			}
+			defer s.close()
+			report, err := verify(s, request)
+			if err != nil {
+				return err
+			}
+			if err := printReport(operands[0], report, request.Repair, *asJSON); err != nil {
+				return err
+			}
+			switch {
+			case len(report.Differences) > 0:
+				return exitNothing
+			case len(report.Unlisted) > 0:
+				return exitIncomplete
+			}
+			return nil
+		}
+	},
+}
+
+func verify(s *session, request index.Verification) (report index.Report, err error) {
+	request.Scope = s.Scope
+	err = s.consult(func(backend control.Backend) error {
+		report, err = backend.Verify(request)
+		return err
+	})
+	if errors.Is(err, index.ErrDamaged) {
+		report.Differences, err = []index.Difference{{Kind: "damaged", Detail: err.Error()}}, nil
+	}
+	if err == nil && request.Repair && len(report.Differences) > 0 {
+		if err = s.catchUp(false, make(chan error, 1)); errors.Is(err, exitIncomplete) {
+			err = nil
+		}
+	}
+	return report, err
+}
+
+// finding is a difference, or a folder that could not be compared, in verify --json.
+type finding struct {
+	Kind       string `json:"kind"`
+	Path       string `json:"path,omitempty"`
+	PathBase64 []byte `json:"path_base64,omitempty"`
+	Detail     string `json:"detail"`
+}
+
+func findingAt(kind, path, detail string) finding {
+	f := finding{Kind: kind, Path: path, Detail: detail}
+	if !utf8.ValidString(path) {
+		f.PathBase64 = []byte(path)
+	}
+	return f
+}
+
+func printReport(top string, report index.Report, repaired, asJSON bool) error {
+	differences, unlisted := []finding{}, []finding{}
+	for _, d := range report.Differences {
+		path := below(top, d.Path)
+		if d.Kind == "unindexed" || d.Kind == "orphan" || d.Kind == "damaged" {
+			path = ""
+		}
+		differences = append(differences, findingAt(d.Kind, path, d.Detail))
+	}
+	for _, p := range report.Unlisted {
+		unlisted = append(unlisted, findingAt("unlisted", below(top, p.Path), p.Reason))
+	}
+	repaired = repaired && len(differences) > 0
+	if asJSON {
+		line, err := json.Marshal(struct {
+			Entries     int       `json:"entries"`
+			Differences []finding `json:"differences"`
+			Unlisted    []finding `json:"unlisted"`
+			Repaired    bool      `json:"repaired"`
+		}{report.Entries, differences, unlisted, repaired})
+		if err == nil {
+			_, err = fmt.Println(display.EscapeJSON(string(line)))
+		}
+		return err
+	}
+	for _, f := range append(differences, unlisted...) {
+		fmt.Println(display.Escape(fmt.Sprintf("%-9s %s: %s", f.Kind, cmp.Or(f.Path, "index"), f.Detail)))
+	}
+	outcome := "."
+	if repaired {
+		outcome = ", now mended."
+	} else if len(differences) > 0 {
+		outcome = "; --repair mends them."
+	}
+	_, err := fmt.Printf("%s compared, %s%s\n", display.Count(report.Entries, "name"), display.Count(len(differences), "difference"), outcome)
+	return err
+}
