@@ -12,6 +12,9 @@ import (
 // compare records what is at a path in a known folder as unchanged, modified,
 // moved or new.
 func (p *pass) compare(folder tree.ID, c walker.Change, st walker.Stat) tree.ID {
+	if st.IsFile() {
+		defer p.catchUpLinks(c.Path, st)
+	}
 	_, name := walker.Split(c.Path)
 	id := p.tree.Child(folder, name)
 	if id != 0 && p.findsAbsent(id, c.Path, st) {
@@ -34,6 +37,30 @@ func (p *pass) compare(folder tree.ID, c walker.Change, st walker.Stat) tree.ID 
 		return moved
 	}
 	return p.add(folder, c.Path, st)
+}
+
+// catchUpLinks looks at the other names of a file that the tree has as it was
+// before. One that is current has done so already.
+func (p *pass) catchUpLinks(path string, st walker.Stat) {
+	if p.amongLinks {
+		return
+	}
+	var outdated []string
+	for id := range p.tree.WithInode(st.Inode) {
+		if !p.tree.Live(id) || !sameObject(p.tree.Get(id), st) {
+			continue
+		}
+		if !unchanged(p.tree.Get(id), st) {
+			outdated = append(outdated, p.tree.Path(tree.Root, id))
+		} else if id != p.tree.Find(path) {
+			break
+		}
+	}
+	p.amongLinks = true
+	for _, other := range outdated {
+		p.look(walker.Change{Path: other})
+	}
+	p.amongLinks = false
 }
 
 // compareFolder keeps the entries of a folder whose inode is another now: some

@@ -42,6 +42,8 @@ type pass struct {
 	listing bool
 	// watched is set when it applies the watcher's news.
 	watched bool
+	// amongLinks is set while it looks at the other names of a file.
+	amongLinks bool
 	// absent has the shares that it has found offline.
 	absent []tree.ID
 	// reading is the file whose reader runs the pass, and needs no other.

@@ -133,6 +133,9 @@ func (ix *Index) applyNews() {
 			for _, folder := range p.pathsOf(event.Watch) {
 				p.applyEvent(folder, event)
 			}
+			for _, inode := range p.buriedInodes(event) {
+				p.lookAtLinks(inode, false)
+			}
 		})
 		p.scanNow(scanning)
 	}
@@ -155,6 +158,19 @@ func (p *pass) pathsOf(watch walker.Watch) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// buriedInodes returns the file that an event names in a folder that has left the
+// tree since. It may have other names.
+func (p *pass) buriedInodes(event walker.Event) (inodes []uint64) {
+	p.watching.mu.Lock()
+	defer p.watching.mu.Unlock()
+	for _, folder := range p.watching.folders[event.Watch] {
+		if id := p.tree.Child(folder, event.Name); id != 0 && !p.tree.Live(id) {
+			inodes = append(inodes, p.tree.Get(id).Inode)
+		}
+	}
+	return inodes
 }
 
 func (p *pass) applyEvent(folder string, event walker.Event) {
