@@ -60,6 +60,8 @@ type model struct {
 	oracle  oracle
 	entries []*diskEntry
 	history []string
+	// top is where the steps are taken: in the mount, or behind it.
+	top string
 }
 
 func newModel(t *testing.T, seed int) *model {
@@ -81,9 +83,7 @@ func (m *model) play() {
 	const rounds, queriesPerRound = 50, 8
 	withHits := 0
 	for round := range rounds {
-		for range oneOf(m.dice, 1, 1, 2, 4, 10, 30) {
-			m.step()
-		}
+		m.episode()
 		if m.oneIn(5) {
 			m.note("wait")
 			m.ok("wait", m.mnt)
@@ -98,11 +98,47 @@ func (m *model) play() {
 			}
 		}
 	}
+	m.ok("verify", "--content", m.mnt)
 	m.t.Logf("%d of %d queries had hits", withHits, rounds*queriesPerRound)
 	if withHits < rounds*queriesPerRound/2 {
 		m.t.Error("too few queries had hits to prove much")
 	}
 }
+
+// episode takes some steps through the mount or behind it, perhaps with a restart
+// or a kill. It returns once searches must reflect them.
+func (m *model) episode() {
+	burst := func(what, top string) {
+		m.note(what)
+		m.top = top
+		for range oneOf(m.dice, 1, 1, 2, 4, 10, 30) {
+			m.step()
+		}
+	}
+	switch roll := m.IntN(20); {
+	case roll < 4:
+		// Events carry names, not inodes. A write through a hard link that is gone again
+		// before it is looked at shows under the file's other names at the next scan.
+		start := len(m.history)
+		burst("behind the mount", m.source)
+		linked := slices.ContainsFunc(m.history[start:], func(step string) bool { return strings.HasPrefix(step, "link ") })
+		m.ok("wait", fmt.Sprint("--rescan=", linked), m.mnt)
+	case roll == 4:
+		m.unmount()
+		burst("while stopped", m.source)
+		m.mount()
+	case roll == 5:
+		m.mayLog = true
+		indexer := processWithID(m.t, m.status().IndexerPID)
+		burst("before a kill", m.mnt)
+		check(m.t, indexer.Kill())
+		m.ok("wait", m.mnt)
+	default:
+		burst("through the mount", m.mnt)
+	}
+}
+
+func (m *model) at(path string) string { return m.top + "/" + path }
 
 func (m *model) step() {
 	entries, err := m.oracle.list()
@@ -177,7 +213,7 @@ func (m *model) textOf(e *diskEntry) string {
 
 func (m *model) writeText(what, at string, flag int, text string) {
 	m.note(what, at)
-	file, err := os.OpenFile(m.in(at), os.O_WRONLY|flag, 0o644)
+	file, err := os.OpenFile(m.at(at), os.O_WRONLY|flag, 0o644)
 	check(m.t, err)
 	_, err = file.WriteString(text)
 	check(m.t, cmp.Or(err, file.Close()))
@@ -186,13 +222,13 @@ func (m *model) writeText(what, at string, flag int, text string) {
 // move calls the kernel directly, because os.Rename refuses to replace a folder.
 func (m *model) move(what, from, to string, flags uint) {
 	m.note(what, from, to)
-	check(m.t, unix.Renameat2(unix.AT_FDCWD, m.in(from), unix.AT_FDCWD, m.in(to), flags))
+	check(m.t, unix.Renameat2(unix.AT_FDCWD, m.at(from), unix.AT_FDCWD, m.at(to), flags))
 }
 
 func (m *model) stamp(at string, moment time.Time) {
 	m.note("utimes", at, moment.Format(time.RFC3339Nano))
 	spec := unix.NsecToTimespec(moment.UnixNano())
-	check(m.t, unix.UtimesNanoAt(unix.AT_FDCWD, m.in(at), []unix.Timespec{spec, spec}, unix.AT_SYMLINK_NOFOLLOW))
+	check(m.t, unix.UtimesNanoAt(unix.AT_FDCWD, m.at(at), []unix.Timespec{spec, spec}, unix.AT_SYMLINK_NOFOLLOW))
 }
 
 // create often makes a copy, because equal contents share a document.
@@ -226,7 +262,7 @@ func (m *model) truncate() {
 	m.withFile(func(e *diskEntry) {
 		size := len(strings.ToValidUTF8(m.textOf(e)[:m.Int64N(e.size+1)], ""))
 		m.note("truncate", e.path, strconv.Itoa(size))
-		check(m.t, os.Truncate(m.in(e.path), int64(size)))
+		check(m.t, os.Truncate(m.at(e.path), int64(size)))
 	})
 }
 
@@ -262,7 +298,7 @@ func (m *model) hardLink() {
 	m.withFile(func(e *diskEntry) {
 		at := m.freePath()
 		m.note("link", e.path, at)
-		check(m.t, os.Link(m.in(e.path), m.in(at)))
+		check(m.t, os.Link(m.at(e.path), m.at(at)))
 	})
 }
 
@@ -271,14 +307,14 @@ func (m *model) symlink() {
 		at := m.freePath()
 		target := strings.Repeat("../", strings.Count(at, "/")) + e.path
 		m.note("symlink", target, at)
-		check(m.t, os.Symlink(target, m.in(at)))
+		check(m.t, os.Symlink(target, m.at(at)))
 	})
 }
 
 func (m *model) mkdir() {
 	at := m.freePath()
 	m.note("mkdir", at)
-	check(m.t, os.Mkdir(m.in(at), 0o755))
+	check(m.t, os.Mkdir(m.at(at), 0o755))
 }
 
 func (m *model) setTime() { m.withEntry(func(e *diskEntry) { m.stamp(e.path, m.moment()) }) }
@@ -287,7 +323,7 @@ func (m *model) setTime() { m.withEntry(func(e *diskEntry) { m.stamp(e.path, m.m
 func (m *model) remove() {
 	m.with(func(e *diskEntry) bool { return len(m.entries)-m.countBelow(e.path) > 12 }, func(e *diskEntry) {
 		m.note("remove", e.path)
-		check(m.t, os.RemoveAll(m.in(e.path)))
+		check(m.t, os.RemoveAll(m.at(e.path)))
 	})
 }
 
