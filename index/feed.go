@@ -21,7 +21,6 @@ func (ix *Index) feedLoop() {
 		if !ix.hasRoom() {
 			continue
 		}
-		crash.At("before-feed")
 		rows, lost, err := ix.fill(batch)
 		if ix.fault(err) != nil {
 			return
@@ -29,6 +28,11 @@ func (ix *Index) feedLoop() {
 		if len(rows) == 0 {
 			continue
 		}
+		// Words whose record a crash takes would be work done twice.
+		if ix.fault(ix.catalog.Sync()) != nil {
+			return
+		}
+		crash.At("before-feed")
 		durable, err := batch.Commit()
 		if ix.fault(err) != nil {
 			return

@@ -93,9 +93,9 @@ func (c *Catalog) commit(changes []change) error {
 // batch gathers writes into transactions that stay under Badger's limit, which
 // is 15% of a memtable. It never parts the writes of one call to add.
 type batch struct {
-	db     *badger.DB
-	writes []write
-	size   int
+	db            *badger.DB
+	writes        []write
+	size, commits int
 }
 
 func (b *batch) add(writes ...write) error {
@@ -111,7 +111,7 @@ func (b *batch) add(writes ...write) error {
 
 func (b *batch) commit() error {
 	writes := b.writes
-	b.writes, b.size = b.writes[:0], 0
+	b.writes, b.size, b.commits = b.writes[:0], 0, b.commits+1
 	return b.db.Update(func(txn *badger.Txn) (err error) {
 		for _, w := range writes {
 			if w.value == nil {

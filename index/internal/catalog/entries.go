@@ -75,7 +75,9 @@ func (c *Catalog) resumeMove() error {
 	}
 	b := batch{db: c.db}
 	err = c.each(from, func(key, value []byte) error {
-		crash.At("mid-move")
+		if b.commits > 0 {
+			crash.At("mid-move")
+		}
 		old, moved := write{key: bytes.Clone(key)}, append(keyOfPath(to), key[len(from):]...)
 		if len(moved) > longestKey {
 			return b.add(old)
