@@ -84,7 +84,7 @@ func prepare(folder *os.File, source string) error {
 }
 
 // ownNames returns the names that may be in a folder whose format or source is not
-// known: a new one, or an index in which one of those two files was cut short.
+// known: a new one, or an index in which one of those two files is damaged.
 func ownNames(present []string) []string {
 	own := []string{"lost+found", formatFile, formatFile + unfinished, sourceFile + unfinished}
 	if slices.Contains(present, formatFile) && slices.Contains(present, sourceFile) && slices.Contains(present, catalogDir) {
@@ -109,7 +109,7 @@ func SourceOf(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if ours := fmt.Sprintf(formatLine, formatVersion); len(line) < len(ours) && strings.HasPrefix(ours, string(line)) {
+	if ours := fmt.Sprintf(formatLine, formatVersion); len(line) < len(ours) && strings.HasPrefix(ours, string(line)) || slices.Contains(line, 0) {
 		return "", fs.ErrNotExist
 	}
 	var version int
@@ -122,7 +122,7 @@ func SourceOf(dir string) (string, error) {
 	}
 	line, err = os.ReadFile(filepath.Join(dir, sourceFile))
 	source, whole := strings.CutSuffix(string(line), "\n")
-	if err == nil && !whole {
+	if err == nil && (!whole || slices.Contains(line, 0)) {
 		return "", fs.ErrNotExist
 	}
 	return source, err

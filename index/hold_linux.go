@@ -57,9 +57,14 @@ func freeSpace(dir string) (free, reserve uint64) {
 func checkRoomToOpen(dir string) error {
 	const least = 1 << 20
 	if free, reserve := freeSpace(dir); free < min(least, reserve) {
-		return fmt.Errorf("the disk of the index %s is full; free %s on it", dir, humanize.IBytes(reserve))
+		return errDiskFull(dir)
 	}
 	return nil
+}
+
+func errDiskFull(dir string) error {
+	_, reserve := freeSpace(dir)
+	return fmt.Errorf("the disk of the index %s is full; free %s on it", dir, humanize.IBytes(reserve+reserve/8))
 }
 
 // hasRoom reports whether the index may write, and holds all work while not.

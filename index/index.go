@@ -40,14 +40,16 @@ type Options struct {
 	Crashes int
 }
 
-// Index is safe for concurrent use. Its locks are taken in the order writer, mu,
-// work.
+// Index is safe for concurrent use. Its locks are taken in the order tidying,
+// writer, mu, work.
 type Index struct {
 	source  *walker.Source
 	options Options
 	catalog *catalog.Catalog
 	words   *fulltext.Index
 	texts   *textstore.Store
+
+	tidying sync.Mutex
 
 	// writer orders all changes to the tree and the catalog. It is held from a
 	// look at the disk until what was seen is recorded, so no older sight replaces
@@ -65,15 +67,19 @@ type Index struct {
 	unlisted map[tree.ID]bool
 	// skipped has the names in each folder that the rules leave out.
 	skipped map[tree.ID]map[string]bool
+	// notice tells what had to be rebuilt.
+	notice string
 
 	work     work
 	watching watching
 	space    space
 
-	// These are set while the index opens. notice tells what had to be rebuilt.
-	notice        string
+	// These are set while the index opens.
 	lacksWords    bool
 	storedSkipped int
+
+	// wordsBroken is set when the text index fails for a reason of its own.
+	wordsBroken atomic.Bool
 
 	filesRead, searches atomic.Int64
 	ctx                 context.Context // ends on Close, or with a failure as its cause
@@ -151,10 +157,7 @@ func (ix *Index) Failed() <-chan struct{} { return ix.ctx.Done() }
 // Close stops the work, keeping what is left of it for the next Open.
 func (ix *Index) Close() error {
 	if !ix.options.Passive && ix.work.nearlyDone() {
-		// Finishing now spares the next start from reading these files again.
-		ctx, cancel := context.WithTimeout(context.Background(), coarseTick+time.Second)
-		_ = ix.Wait(ctx)
-		cancel()
+		ix.finish()
 	}
 	ix.stop(nil)
 	ix.workers.Wait()
@@ -170,7 +173,15 @@ func (ix *Index) Close() error {
 	if err == ErrStopped { //nolint:errorlint // a failure wraps it
 		err = nil
 	}
-	return errors.Join(err, ix.closeStores())
+	if err != nil && ix.options.Passive && !ix.blamesMachine(err) {
+		err = fmt.Errorf("%w (%w)", ErrDamaged, err)
+	}
+	err = errors.Join(err, ix.closeStores())
+	if ix.wordsBroken.Load() && !ix.options.Passive {
+		// It may well open again, and fail again.
+		err = errors.Join(err, os.RemoveAll(filepath.Join(ix.space.dir, wordsDir)))
+	}
+	return err
 }
 
 func (ix *Index) closeStores() (err error) {

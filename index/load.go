@@ -18,7 +18,9 @@ func (ix *Index) load(textDir string) error {
 	err := ix.catalog.Contents(func(c catalog.Content) error {
 		ix.contents.known.Add(c.Doc)
 		ix.catalog.Docs.Pass(uint64(c.Doc))
-		ends[c.Text.Pack] = max(ends[c.Text.Pack], c.Text.Offset+c.Text.Length)
+		if c.TextSize > 0 { // an empty text keeps no pack from being removed
+			ends[c.Text.Pack] = max(ends[c.Text.Pack], c.Text.Offset+c.Text.Length)
+		}
 		ix.work.outbox.lastDoc, lastPack = c.Doc, max(lastPack, c.Text.Pack)
 		return nil
 	})
@@ -105,7 +107,6 @@ func (ix *Index) rereadCutTexts(ends map[uint32]int64) error {
 		}
 		return nil
 	})
-	ix.notify(fmt.Sprintf("The stored text of %d files was damaged, and is rebuilt.", len(lost)))
 	ix.reread(lost)
 	return err
 }

@@ -30,11 +30,9 @@ func (ix *Index) openCatalog(dir string) error {
 		if ix.catalog, err = catalog.Open(path, ix.stop); err != nil {
 			return err
 		}
-		if ix.catalog.Docs.Unused() {
-			// The numbers that they know are about to be given out again.
-			if err := errors.Join(os.RemoveAll(filepath.Join(dir, wordsDir)), os.RemoveAll(filepath.Join(dir, textDir))); err != nil {
-				return err
-			}
+		// Badger takes a manifest that is cut short for that of an empty store.
+		if ix.catalog.Docs.Unused() && fulltext.HasSegments(filepath.Join(dir, wordsDir)) {
+			return errors.New("the catalog is empty, but the text index is not")
 		}
 		return ix.load(filepath.Join(dir, textDir))
 	}
@@ -44,8 +42,11 @@ func (ix *Index) openCatalog(dir string) error {
 		}
 		ix.catalog, ix.texts, ix.tree, ix.unlisted, ix.contents = nil, nil, tree.New(), map[tree.ID]bool{}, contents{}
 		ix.work.update(ix.work.clear)
-		if err := os.RemoveAll(path + setAside); err != nil {
-			return err
+		// The numbers that the other stores know are about to be given out again.
+		for _, name := range []string{wordsDir, textDir, catalogDir + setAside} {
+			if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
+				return err
+			}
 		}
 		if err := os.Rename(path, path+setAside); !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -59,12 +60,18 @@ func (ix *Index) openCatalog(dir string) error {
 func (ix *Index) openWords(dir string) error {
 	path := filepath.Join(dir, wordsDir)
 	var missing, orphans []uint32
+	discarded := false
 	open := func() (err error) {
-		if ix.words, err = fulltext.Open(path, ix.stop); err == nil && !ix.options.Passive {
+		if ix.words, err = fulltext.Open(path, ix.wordsFailed); err == nil && !ix.options.Passive {
 			err = ix.words.Check()
 		}
 		if err == nil {
 			missing, orphans, err = ix.compareDocuments()
+		}
+		// Bleve falls back to an older state in silence, and then trips over the
+		// files of the newer one.
+		if err == nil && len(missing) > 0 && !discarded && !ix.options.Passive {
+			err = fmt.Errorf("it lacks %d documents", len(missing))
 		}
 		return err
 	}
@@ -72,16 +79,20 @@ func (ix *Index) openWords(dir string) error {
 		if ix.words != nil {
 			_ = ix.words.Close()
 		}
-		ix.words = nil
+		ix.words, discarded = nil, true
 		return os.RemoveAll(path)
 	})
 	if ix.lacksWords = len(missing) > 0 && ix.options.Passive; err != nil || ix.options.Passive {
 		return err
 	}
-	if len(missing) > 0 {
-		ix.notify(fmt.Sprintf("The text index lacked %d documents, and is rebuilt from the stored text.", len(missing)))
-	}
 	return ix.repost(append(missing, orphans...))
+}
+
+func (ix *Index) wordsFailed(err error) {
+	if ix.ctx.Err() == nil && !ix.blamesMachine(err) {
+		ix.wordsBroken.Store(true)
+	}
+	ix.stop(err)
 }
 
 func (ix *Index) openOrRebuild(store string, crashes bool, open, discard func() error) error {
@@ -92,6 +103,8 @@ func (ix *Index) openOrRebuild(store string, crashes bool, open, discard func() 
 	switch {
 	case err == nil || isPassing(err):
 		return err
+	case ix.blamesMachine(err):
+		return fmt.Errorf("%w (%w)", errDiskFull(ix.space.dir), err)
 	case ix.options.Passive:
 		return fmt.Errorf("%w (%w)", ErrDamaged, err)
 	}
@@ -114,6 +127,13 @@ func contained(open func() error) (err error) {
 	return open()
 }
 
+// blamesMachine also excuses any fault while the disk is short of room, since a
+// write through a mapping then fails without an error number.
+func (ix *Index) blamesMachine(err error) bool {
+	free, reserve := freeSpace(ix.space.dir)
+	return free < reserve || isPassing(err)
+}
+
 // isPassing tells a fault of the machine from one in a store's files. It goes by
 // the text, since Badger passes no error on whole.
 func isPassing(err error) bool {
@@ -124,8 +144,13 @@ func isPassing(err error) bool {
 	return slices.ContainsFunc(passing, func(errno syscall.Errno) bool { return strings.Contains(err.Error(), errno.Error()) })
 }
 
-// notify is only called while the index opens.
-func (ix *Index) notify(sentence string) { ix.notice = strings.TrimSpace(ix.notice + " " + sentence) }
+func (ix *Index) notify(sentence string) {
+	ix.mu.Lock()
+	defer ix.mu.Unlock()
+	if !strings.Contains(ix.notice, sentence) {
+		ix.notice = strings.TrimSpace(ix.notice + " " + sentence)
+	}
+}
 
 // compareDocuments returns the documents that only the catalog has, and those that
 // only the text index has. What is in the outbox is on its way, and neither.

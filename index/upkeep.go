@@ -47,7 +47,22 @@ func (w *work) forgetOldReadings() {
 	maps.DeleteFunc(w.backlog.lately, func(_ tree.ID, began time.Time) bool { return time.Since(began) > time.Second })
 }
 
+// finish does the last of the work, which spares the next start from reading those
+// files again, and then the upkeep, which a short run never gets to.
+func (ix *Index) finish() {
+	const patience = coarseTick + 2*time.Second
+	defer time.AfterFunc(patience, func() { ix.stop(nil) }).Stop()
+	// The first round condemns, the second drops, and the third compacts.
+	for range 3 {
+		if ix.Wait(ix.ctx) != nil || !ix.hasRoom() || ix.fault(ix.tidy()) != nil {
+			return
+		}
+	}
+}
+
 func (ix *Index) tidy() error {
+	ix.tidying.Lock()
+	defer ix.tidying.Unlock()
 	ix.writer.Lock()
 	ix.purge()
 	rows, err := ix.drop(ix.sweep())
@@ -121,8 +136,16 @@ func (ix *Index) postDeletions(rows []catalog.Row) error {
 	return nil
 }
 
-// reread drops documents whose stored text is lost, and queues their files.
+// reread mends documents whose stored text is lost. A passive index reads no file,
+// so it leaves the damage for [Index.Verify] to report.
 func (ix *Index) reread(docs []uint32) {
+	if !ix.options.Passive {
+		ix.requeue(docs)
+	}
+}
+
+// requeue drops documents, and queues their files.
+func (ix *Index) requeue(docs []uint32) {
 	if len(docs) == 0 {
 		return
 	}
@@ -145,5 +168,8 @@ func (ix *Index) reread(docs []uint32) {
 			}
 		}
 	})
+	if len(rows) > 0 {
+		ix.notify("Some stored text was damaged, and is rebuilt from its files.")
+	}
 	_ = ix.fault(errors.Join(err, ix.postDeletions(rows)))
 }

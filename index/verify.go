@@ -42,6 +42,10 @@ type Difference struct {
 	Path   string
 	Detail string
 	doc    uint32
+	// known is the entry that differed, and ruledOut is set if a rule skips it or a
+	// folder above it.
+	known    tree.Entry
+	ruledOut bool
 }
 
 // Report is the outcome of [Index.Verify].
@@ -55,14 +59,21 @@ type Report struct {
 // Verify scans the source afresh, without changing the index unless asked to. Work
 // that is known and waits is no difference.
 func (ix *Index) Verify(ctx context.Context, request Verification) (Report, error) {
+	// Stopping has the next start rebuild it.
+	if err := ix.fault(contained(ix.words.Check)); err != nil {
+		return Report{}, err
+	}
 	v := &verifier{Index: ix, request: request}
 	ix.applyNews()
 	ix.source.Approach(request.Scope)
 	if v.visit(request.Scope, ix.source.Look(request.Scope).Entry) {
 		ix.source.Scan(ctx, request.Scope, nil, v.visitListing)
 	}
-	if len(v.report.Differences) > 0 && !ix.options.Passive {
-		v.dropFleeting()
+	// A busy name may be caught amid another change at the second look too.
+	for range 3 {
+		if len(v.report.Differences) > 0 && !ix.options.Passive {
+			v.dropFleeting()
+		}
 	}
 	slices.SortFunc(v.report.Differences, func(a, b Difference) int { return strings.Compare(a.Path, b.Path) })
 	missing, orphans, err := ix.compareDocuments()
@@ -142,7 +153,9 @@ func (v *verifier) visit(path string, seen walker.Entry) bool {
 		return false
 	}
 	if len(found) == 0 && v.request.Content && known.Doc != 0 && known.Flags&(tree.Unread|tree.Failed) == 0 {
-		found = v.compareContent(path, known.Doc)
+		if found = v.compareContent(path, known.Doc); len(found) > 0 {
+			found[0].known = known
+		}
 	}
 	v.reporting.Lock()
 	defer v.reporting.Unlock()
@@ -160,7 +173,7 @@ func (v *verifier) compareEntry(path string, seen walker.Entry) (found []Differe
 	id, st := v.tree.Find(path), seen.Stat
 	known = *v.tree.Get(id)
 	differs := func(kind, detail string) ([]Difference, tree.Entry, error) {
-		return []Difference{{Kind: kind, Path: path, Detail: detail}}, known, nil
+		return []Difference{{Kind: kind, Path: path, Detail: detail, known: known}}, known, nil
 	}
 	switch gone := walker.Gone(seen.Err); {
 	case seen.Skipped == "" && seen.Err != nil && (!gone || id != 0 && (v.isShare(id) || v.isOffline(id))):
@@ -173,6 +186,7 @@ func (v *verifier) compareEntry(path string, seen walker.Entry) (found []Differe
 		for below := range v.tree.Walk(id) {
 			found = append(found, Difference{
 				Kind: "stale", Path: v.tree.Path(tree.Root, below), Detail: "it is in the index, but " + cmp.Or(seen.Skipped, "not on disk"),
+				known: *v.tree.Get(below), ruledOut: !gone,
 			})
 		}
 		return found, known, nil
@@ -232,10 +246,7 @@ func (v *verifier) dropFleeting() {
 			seen.Err = seen.FolderErr
 		}
 		found, known, _ := v.compareEntry(d.Path, seen.Entry)
-		if d.Kind == "stale" && known.Serial != 0 {
-			return false // a rule may skip a folder above it
-		}
-		return len(found) == 0 && (d.doc == 0 || d.doc != known.Doc || known.Flags&tree.Unread != 0)
+		return known != d.known || len(found) == 0 && d.doc == 0 && !d.ruledOut
 	})
 }
 
@@ -249,7 +260,7 @@ func (v *verifier) repair() {
 			p.locked(func() { p.look(walker.Change{Path: d.Path, Written: d.Kind == "hash"}) })
 		}
 	}
-	v.reread(lost)
+	v.requeue(lost)
 	if len(v.report.Differences) > 0 {
 		v.work.oweScan(v.request.Scope)
 	}

@@ -51,6 +51,9 @@ func init() {
 // Open opens the text index in dir, making it if need be. If a background write
 // fails, failed is called.
 func Open(dir string, failed func(error)) (*Index, error) {
+	if err := checkRoot(dir); err != nil {
+		return nil, fmt.Errorf("opening the text index: %w", err)
+	}
 	ix := &Index{dir: dir, workers: index.NewAnalysisQueue(1), numbers: map[uint64]docNumbers{}}
 	failuresMu.Lock()
 	failures[dir] = failed

@@ -7,10 +7,14 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"time"
 
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	segment "github.com/blevesearch/scorch_segment_api/v2"
+	"go.etcd.io/bbolt"
 )
 
 // Check reads every segment against its checksum. Bleve never does: a damaged one
@@ -29,6 +33,36 @@ func (ix *Index) Check() error {
 		}
 	}
 	return nil
+}
+
+// checkRoot notices a list of segments that is cut short. Bolt opens one, and
+// panics at a later write.
+func checkRoot(dir string) error {
+	path := filepath.Join(dir, "root.bolt")
+	info, err := os.Stat(path)
+	if os.IsNotExist(err) || err == nil && info.Size() == 0 {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return db.View(func(tx *bbolt.Tx) error {
+		if tx.Size() > info.Size() {
+			return fmt.Errorf("%s is cut short", info.Name())
+		}
+		return nil
+	})
+}
+
+// HasSegments reports whether a document was ever stored in dir.
+func HasSegments(dir string) bool {
+	files, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(files, func(file os.DirEntry) bool { return filepath.Ext(file.Name()) == ".zap" })
 }
 
 // checkSegment knows that a zap file ends in the CRC-32 of all before it.
@@ -78,9 +112,9 @@ func (ix *Index) Documents() (*roaring.Bitmap, error) {
 }
 
 // Compact rewrites the index if a third of it is deleted documents. Bleve itself
-// merges only when there are too many segments.
+// merges only when there are too many segments, and a short run ends before it does.
 func (ix *Index) Compact(ctx context.Context) error {
-	const worthwhile = 256 << 10
+	const worthwhile, small, mostSegments = 256 << 10, 32 << 20, 12
 	s, err := ix.Snapshot()
 	if err != nil {
 		return err
@@ -89,9 +123,10 @@ func (ix *Index) Compact(ctx context.Context) error {
 	for _, seg := range s.snapshot.Segments() {
 		size, live = size+seg.FileSize(), live+seg.LiveFileSize()
 	}
+	scattered := len(s.snapshot.Segments()) > mostSegments && size < small
 	s.Close()
 	engine, ok := ix.engine.(*scorch.Scorch)
-	if !ok || size-live < max(size/3, worthwhile) {
+	if !ok || !scattered && size-live < max(size/3, worthwhile) {
 		return nil
 	}
 	// A single segment is never merged, so give it company.
