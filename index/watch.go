@@ -129,14 +129,7 @@ func (ix *Index) applyNews() {
 	scanning, cancel := context.WithTimeout(ix.ctx, scanPatience)
 	defer cancel()
 	for _, event := range news.Events {
-		p.locked(func() {
-			for _, folder := range p.pathsOf(event.Watch) {
-				p.applyEvent(folder, event)
-			}
-			for _, inode := range p.buriedInodes(event) {
-				p.lookAtLinks(inode, false)
-			}
-		})
+		p.locked(func() { p.applyEvent(event) })
 		p.scanNow(scanning)
 	}
 	p.toScan = news.Mounts
@@ -149,10 +142,14 @@ func (ix *Index) applyNews() {
 	}
 }
 
+func (w *watching) foldersOf(watch walker.Watch) []tree.ID {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.folders[watch])
+}
+
 func (p *pass) pathsOf(watch walker.Watch) (paths []string) {
-	p.watching.mu.Lock()
-	defer p.watching.mu.Unlock()
-	for _, id := range p.watching.folders[watch] {
+	for _, id := range p.watching.foldersOf(watch) {
 		if p.tree.Live(id) {
 			paths = append(paths, p.tree.Path(tree.Root, id))
 		}
@@ -160,20 +157,32 @@ func (p *pass) pathsOf(watch walker.Watch) (paths []string) {
 	return paths
 }
 
-// buriedInodes returns the file that an event names in a folder that has left the
-// tree since. It may have other names.
-func (p *pass) buriedInodes(event walker.Event) (inodes []uint64) {
-	p.watching.mu.Lock()
-	defer p.watching.mu.Unlock()
-	for _, folder := range p.watching.folders[event.Watch] {
-		if id := p.tree.Child(folder, event.Name); id != 0 && !p.tree.Live(id) {
-			inodes = append(inodes, p.tree.Get(id).Inode)
+// applyEvent may find the event's folder buried, by a look that saw a later state
+// of the disk. What the event did outside that folder counts all the same.
+func (p *pass) applyEvent(event walker.Event) {
+	folders := p.pathsOf(event.Watch)
+	for _, folder := range folders {
+		p.applyEventIn(folder, event)
+	}
+	if len(folders) == 0 {
+		for _, folder := range p.pathsOf(event.FromWatch) {
+			p.applyEventIn(folder, walker.Event{Name: event.FromName})
 		}
 	}
-	return inodes
+	p.lookFromBuried(event.Watch, event.Name, !event.Closed.IsZero())
+	p.lookFromBuried(event.FromWatch, event.FromName, false)
 }
 
-func (p *pass) applyEvent(folder string, event walker.Event) {
+// lookFromBuried looks at the other names of a file in a buried folder.
+func (p *pass) lookFromBuried(watch walker.Watch, name string, written bool) {
+	for _, folder := range p.watching.foldersOf(watch) {
+		if id := p.tree.Child(folder, name); id != 0 && !p.tree.Live(id) {
+			p.lookAtLinks(p.tree.Get(id).Inode, written)
+		}
+	}
+}
+
+func (p *pass) applyEventIn(folder string, event walker.Event) {
 	c := walker.Change{Path: walker.Join(folder, event.Name)}
 	for _, from := range p.pathsOf(event.FromWatch) {
 		c.From = walker.Join(from, event.FromName)

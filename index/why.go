@@ -22,6 +22,9 @@ func (ix *Index) Why(caller query.Caller, path string) (string, error) {
 	if !rights.Owner() && !rights.MayOpen(path, seen.Stat.IsFolder()) {
 		return "", errors.New("there is no such file, or you may not open it")
 	}
+	if (walker.Gone(seen.Err) || walker.Gone(seen.FolderErr)) && !ix.remembers(path) {
+		return "", cmp.Or(seen.FolderErr, seen.Err)
+	}
 	// The highest folder that is skipped decides.
 	for end := 0; end < len(path); {
 		end += 1 + strings.IndexByte(path[end+1:]+"/", '/')
@@ -57,6 +60,17 @@ func (ix *Index) Why(caller query.Caller, path string) (string, error) {
 		return "searchable as it last was, but it has changed since: " + ix.scanWait(), nil
 	}
 	return ix.whyIndexed(id), nil
+}
+
+// remembers reports whether the index has a path, or may lack it for a share's absence.
+func (ix *Index) remembers(path string) bool {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	for above := path; ; above, _ = walker.Split(above) {
+		if id := ix.tree.Find(above); id != 0 {
+			return above == path || ix.isOffline(id)
+		}
+	}
 }
 
 // scanWait needs the tree shared.

@@ -60,17 +60,26 @@ type model struct {
 	oracle  oracle
 	entries []*diskEntry
 	history []string
-	// top is where the steps are taken: in the mount, or behind it.
-	top string
+	// top is where steps are taken: the mount, or the source behind it.
+	top              string
+	watched, running bool
+	everSeen         map[string]bool
+	// A file that is both moved and rewritten with its size and time put back looks
+	// merely moved to a scan. So a round whose steps may go unseen does only one
+	// of the two: it is forging, or it is not.
+	unseen, forging bool
 }
+
+func (m *model) at(path string) string { return m.top + "/" + path }
 
 func newModel(t *testing.T, seed int) *model {
 	d, tree := dice{rand.New(rand.NewPCG(uint64(seed), 0))}, files{}
 	for range 15 {
 		tree[oneOf(d, "", "Reports/", "Reports/2025/", "東京/")+d.name()+".txt"] = d.content()
 	}
-	f := mounted(t, tree)
-	m := &model{fixture: f, dice: d, oracle: oracle{f.source, map[string]prose{}}}
+	f := newFixture(t, tree)
+	m := &model{fixture: f, dice: d, oracle: oracle{f.source, map[string]prose{}}, top: f.mnt, watched: seed%4 != 0, everSeen: map[string]bool{}}
+	m.start()
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("seed %d, last steps:\n%s", seed, strings.Join(m.history[max(0, len(m.history)-40):], "\n"))
@@ -83,7 +92,22 @@ func (m *model) play() {
 	const rounds, queriesPerRound = 50, 8
 	withHits := 0
 	for round := range rounds {
-		m.episode()
+		roll := m.IntN(50)
+		if m.unseen = roll < 22; m.unseen {
+			m.forging = m.oneIn(4)
+		}
+		switch {
+		case roll < 15:
+			m.changeBehind()
+		case roll < 18:
+			m.changeWhileStopped()
+		case roll < 20:
+			m.killIndexer()
+		case roll < 22:
+			m.killMount()
+		default:
+			m.steps(m.mnt)
+		}
 		if m.oneIn(5) {
 			m.note("wait")
 			m.ok("wait", m.mnt)
@@ -98,52 +122,105 @@ func (m *model) play() {
 			}
 		}
 	}
-	m.ok("verify", "--content", m.mnt)
 	m.t.Logf("%d of %d queries had hits", withHits, rounds*queriesPerRound)
 	if withHits < rounds*queriesPerRound/2 {
 		m.t.Error("too few queries had hits to prove much")
 	}
+	if result := m.run("verify", "--content", m.mnt); result.code != 0 {
+		m.t.Errorf("verify: %+v", result)
+	}
 }
 
-// episode takes some steps through the mount or behind it, perhaps with a restart
-// or a kill. It returns once searches must reflect them.
-func (m *model) episode() {
-	burst := func(what, top string) {
-		m.note(what)
-		m.top = top
-		for range oneOf(m.dice, 1, 1, 2, 4, 10, 30) {
-			m.step()
+func (m *model) start() {
+	m.running = true
+	if m.watched {
+		m.mount()
+	} else {
+		m.mount("--no-watch")
+	}
+}
+
+func (m *model) steps(top string) {
+	m.top = top
+	m.note("in", path.Base(top))
+	for range oneOf(m.dice, 1, 1, 2, 4, 10, 30) {
+		m.step()
+	}
+}
+
+func (m *model) changeBehind() {
+	start := len(m.history)
+	m.steps(m.source)
+	// Events carry names, not inodes. A write through a hard link that is gone again
+	// before it is looked at shows under the file's other names at the next scan.
+	linked := slices.ContainsFunc(m.history[start:], func(step string) bool { return strings.HasPrefix(step, "link ") })
+	if m.watched && !linked {
+		m.ok("wait", m.mnt)
+	} else {
+		m.ok("wait", "--rescan", m.mnt)
+	}
+	eventually(m.t, m.staleInMirror)
+}
+
+// staleInMirror names a path, past or present, of which the kernel's caches still
+// show what was. They follow a moment after the index, or when they time out.
+func (m *model) staleInMirror() error {
+	entries, err := m.oracle.list()
+	check(m.t, err)
+	for _, e := range entries {
+		m.everSeen[e.path] = true
+	}
+	for at := range m.everSeen {
+		var shown, actual unix.Stat_t
+		shownErr, actualErr := unix.Lstat(m.in(at), &shown), unix.Lstat(m.behind(at), &actual)
+		if (shownErr == nil) != (actualErr == nil) || shown.Ino != actual.Ino || shown.Size != actual.Size || shown.Ctim != actual.Ctim {
+			return fmt.Errorf("the mount shows %q as %+v (%w), the source as %+v (%w)", at, shown, shownErr, actual, actualErr)
 		}
 	}
-	switch roll := m.IntN(20); {
-	case roll < 4:
-		// Events carry names, not inodes. A write through a hard link that is gone again
-		// before it is looked at shows under the file's other names at the next scan.
-		start := len(m.history)
-		burst("behind the mount", m.source)
-		linked := slices.ContainsFunc(m.history[start:], func(step string) bool { return strings.HasPrefix(step, "link ") })
-		m.ok("wait", fmt.Sprint("--rescan=", linked), m.mnt)
-	case roll == 4:
-		m.unmount()
-		burst("while stopped", m.source)
-		m.mount()
-	case roll == 5:
-		m.mayLog = true
-		indexer := processWithID(m.t, m.status().IndexerPID)
-		burst("before a kill", m.mnt)
-		check(m.t, indexer.Kill())
-		m.ok("wait", m.mnt)
-	default:
-		burst("through the mount", m.mnt)
-	}
+	return nil
 }
 
-func (m *model) at(path string) string { return m.top + "/" + path }
+func (m *model) changeWhileStopped() {
+	m.note("unmount")
+	m.unmount()
+	m.running = false
+	m.steps(m.source)
+	m.start()
+}
+
+func (m *model) killIndexer() {
+	m.mayLog = true
+	m.ok("wait", m.mnt)
+	indexer := processWithID(m.t, m.status().IndexerPID)
+	m.steps(m.mnt)
+	m.note("kill the indexer")
+	check(m.t, indexer.Kill())
+	m.steps(m.mnt)
+	eventually(m.t, func() error { return stillRunning(indexer.Pid) })
+	m.ok("wait", m.mnt)
+	m.adoptDaemons()
+}
+
+func (m *model) killMount() {
+	m.mayLog = true
+	m.ok("wait", m.mnt)
+	s := m.status()
+	m.steps(m.mnt)
+	m.note("kill the mount")
+	check(m.t, processWithID(m.t, s.MountPID).Kill())
+	m.running = false
+	m.steps(m.source)
+	eventually(m.t, func() error { return stillRunning(s.MountPID, s.IndexerPID) })
+	m.start()
+}
 
 func (m *model) step() {
 	entries, err := m.oracle.list()
 	check(m.t, err)
 	m.entries = entries
+	for _, e := range entries {
+		m.everSeen[e.path] = true
+	}
 	total := 0
 	for _, step := range modelSteps {
 		total += step.weight
@@ -221,6 +298,9 @@ func (m *model) writeText(what, at string, flag int, text string) {
 
 // move calls the kernel directly, because os.Rename refuses to replace a folder.
 func (m *model) move(what, from, to string, flags uint) {
+	if m.unseen && m.forging && path.Base(from) != "saving" {
+		return
+	}
 	m.note(what, from, to)
 	check(m.t, unix.Renameat2(unix.AT_FDCWD, m.at(from), unix.AT_FDCWD, m.at(to), flags))
 }
@@ -245,6 +325,9 @@ func (m *model) overwrite() {
 }
 
 func (m *model) overwriteKeepingSizeAndTime() {
+	if m.unseen && !m.forging {
+		return
+	}
 	m.withFile(func(e *diskEntry) {
 		text := m.content() + strings.Repeat(" ", int(e.size))
 		text = strings.ToValidUTF8(text[:e.size], "")
@@ -295,10 +378,17 @@ func (m *model) exchange() {
 }
 
 func (m *model) hardLink() {
+	if m.unseen && m.forging {
+		return
+	}
 	m.withFile(func(e *diskEntry) {
 		at := m.freePath()
 		m.note("link", e.path, at)
 		check(m.t, os.Link(m.at(e.path), m.at(at)))
+		// inotify tells only of names, so a link that goes before it is seen leaves no trace.
+		if m.top == m.source && m.watched && m.running {
+			m.ok("wait", m.mnt)
+		}
 	})
 }
 

@@ -1,115 +1,206 @@
 package integration
 
 import (
+	"fmt"
 	"os"
-	"strings"
-	"syscall"
+	"path/filepath"
+	"slices"
 	"testing"
+
+	"golang.org/x/sys/unix"
 )
 
-// withShare has the folder disk to mount through bindfs, which gives no events.
-func withShare(t *testing.T) *fixture {
-	t.Helper()
-	needRoot(t)
-	needFUSE(t)
-	needPrograms(t, "bindfs")
-	f := newFixture(t, nil)
-	files{"disk/sub/far.txt": "lynx"}.write(t, f.dir)
-	return f
+// boundShare is a folder that bindfs shows somewhere else. Like a network share,
+// it tells nothing of changes made on the server's side.
+type boundShare struct {
+	f          *fixture
+	server, at string
+	process    *os.Process
 }
 
-func (f *fixture) wantIncomplete(args ...string) {
+func newBoundShare(f *fixture, at string, tree files) *boundShare {
 	f.t.Helper()
-	if result := f.run(args...); result.code != 3 {
-		f.t.Fatalf("dowsefs %q: want exit code 3, got %+v", args, result)
+	needRoot(f.t)
+	needFUSE(f.t)
+	needPrograms(f.t, "bindfs")
+	s := &boundShare{f: f, server: filepath.Join(f.dir, "server"), at: filepath.Clean(f.behind(at))}
+	tree.write(f.t, s.server)
+	s.connect()
+	return s
+}
+
+func (s *boundShare) connect() {
+	t := s.f.t
+	t.Helper()
+	check(t, os.MkdirAll(s.at, 0o755))
+	command := s.f.command("bindfs", "-f", s.server, s.at)
+	check(t, command.Start())
+	s.f.adopt(command.Process.Pid)
+	s.process = command.Process
+	go func() { _ = command.Wait() }()
+	eventually(t, func() error {
+		for _, mount := range s.f.mounts() {
+			if mount.Mountpoint == s.at {
+				return nil
+			}
+		}
+		return fmt.Errorf("nothing is mounted on %s", s.at)
+	})
+}
+
+func (s *boundShare) disconnect() {
+	s.f.t.Helper()
+	check(s.f.t, unix.Unmount(s.at, unix.MNT_DETACH))
+}
+
+func (s *boundShare) die() {
+	s.f.t.Helper()
+	check(s.f.t, s.process.Kill())
+	eventually(s.f.t, func() error { return stillRunning(s.process.Pid) })
+}
+
+func (s *boundShare) vanish() {
+	s.f.t.Helper()
+	s.disconnect()
+	check(s.f.t, os.Remove(s.at))
+}
+
+var shareLosses = map[string]func(*boundShare){
+	"unmounted": (*boundShare).disconnect, "dead": (*boundShare).die, "mountpoint removed": (*boundShare).vanish,
+}
+
+func TestALostShareKeepsItsEntriesAndIsNotReadAgain(t *testing.T) {
+	t.Parallel()
+	for name, lose := range shareLosses {
+		for _, stopped := range []bool{false, true} {
+			t.Run(fmt.Sprintf("%s,stopped=%v", name, stopped), func(t *testing.T) {
+				t.Parallel()
+				f := newFixture(t, files{"local": "fox"})
+				share := newBoundShare(f, "drives/nas", files{"a": "fox one", "deep/b": "fox two"})
+				f.mount()
+				before := f.sightings("fox")
+				if f.unmount(); stopped {
+					lose(share)
+					f.endsIncomplete("mount", "--wait", f.source, f.mnt)
+				} else {
+					f.mount()
+					lose(share)
+				}
+				wantMention(t, f.endsIncomplete("wait", "--rescan", f.mnt), share.at, "offline", "forget")
+				f.endsIncomplete("verify", f.mnt)
+				wantList(t, f.noticing().Offline, "drives/nas")
+				during := f.sightings("fox")
+				for path, hit := range before {
+					if hit.Offline = path != "local"; during[path] != hit {
+						t.Errorf("%s is %+v, want %+v", path, during[path], hit)
+					}
+				}
+				wantMention(t, textAt(t, f.in(".search/fox/@incomplete.txt")), "offline")
+				wantMention(t, f.ok("why", f.in("drives/nas/deep/b")), "offline")
+
+				if name == "dead" {
+					share.disconnect()
+				}
+				share.connect()
+				f.comesToList("fox", "a", "b", "local")
+				f.ok("wait", f.mnt)
+				wantList(t, f.noticing().Offline)
+				wantContent(t, f.in(".search/fox/b"), "fox two")
+				for path, hit := range f.sightings("fox") {
+					if before[path] != hit {
+						t.Errorf("%s is %+v, want %+v", path, hit, before[path])
+					}
+				}
+				f.hasRead(0)
+			})
+		}
 	}
 }
 
-func TestAShareThatGoesAwayKeepsItsEntries(t *testing.T) {
+func TestForgetDropsAnOfflineShareAndNothingElse(t *testing.T) {
 	t.Parallel()
-	for way, leave := range map[string]string{
-		"unmounted":          `umount -l "$SOURCE/share"`,
-		"mountpoint removed": `umount -l "$SOURCE/share"; rmdir "$SOURCE/share"`,
-		"dead":               `umount -f "$SOURCE/share" 3<"$SOURCE/share" || true`,
-	} {
-		t.Run(way, func(t *testing.T) {
+	for name, lose := range shareLosses {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := withShare(t)
-			const arrive = `mkdir -p "$SOURCE/share"; bindfs -o attr_timeout=0,entry_timeout=0 disk "$SOURCE/share"`
-			f.shell(arrive)
+			f := newFixture(t, files{"local": "fox"})
+			share := newBoundShare(f, "nas", files{"a": "fox", "deep/b": "fox"})
 			f.mount()
-			read := f.status().FilesRead
-			f.shell(leave)
-			f.wantIncomplete("wait", "--rescan", f.mnt)
-			wantList(t, f.coverage().Offline, "share")
-			f.expect("lynx", "@incomplete.txt", "far.txt")
-			wantMention(t, f.ok("search", "--json", f.mnt, "lynx"), `"offline":true`)
-			wantMention(t, f.ok("why", f.in("share/sub/far.txt")), "offline")
-
-			// Another mount first, so that the share gets a new device number.
-			f.shell(`umount -l "$SOURCE/share" || true; mkdir other; mount -t tmpfs none other; ` + arrive)
+			wantRefusal(t, f.run("forget", f.in("nas")), "nothing is offline")
+			lose(share)
+			f.endsIncomplete("wait", "--rescan", f.mnt)
+			wantRefusal(t, f.run("forget", f.in("local")), "nothing is offline")
+			f.ok("forget", f.in("nas"))
+			if hits := f.sightings("fox"); len(hits) != 1 {
+				t.Errorf("hits after forget: %+v", hits)
+			}
+			if name == "dead" {
+				share.disconnect()
+			}
 			f.ok("wait", "--rescan", f.mnt)
-			if f.expect("lynx", "far.txt"); f.status().FilesRead != read {
-				t.Errorf("files were read again: %+v", f.status())
-			}
-
-			f.shell(leave)
-			f.ok("forget", f.in("share"))
-			if s := f.status(); s.Files != 0 || len(f.coverage().Offline) > 0 {
-				t.Errorf("after forget: %+v", s)
-			}
+			f.remount()
+			f.holdsExactly("local")
 		})
 	}
 }
 
-func TestASourceThatIsAnEmptyMountpointDeletesNothing(t *testing.T) {
+func TestASourceThatIsAnEmptyMountpointIsOfflineUntilItReturns(t *testing.T) {
 	t.Parallel()
-	f := withShare(t)
-	f.shell(`bindfs disk "$SOURCE"`)
+	f := newFixture(t, nil)
+	f.mayLog = true
+	share := newBoundShare(f, "", files{"a": "fox one", "deep/b": "fox two"})
 	f.mount()
-	wantMention(t, f.coverage().WatchNote, "FUSE")
-	files{"disk/sub/new.txt": "ermine"}.write(t, f.dir)
-	f.awaitHits("ermine", "sub")
 	f.unmount()
-	f.shell(`umount "$SOURCE"`)
-	f.wantIncomplete("mount", "--wait", f.source, f.mnt)
-	wantList(t, []string{f.coverage().State}, "offline")
-	f.expect("lynx", "@incomplete.txt", "far.txt")
-
-	f.shell(`bindfs disk "$SOURCE"`)
-	f.awaitHits("lynx", "sub")
-	if wantContent(t, f.in("sub/far.txt"), "lynx"); f.status().FilesRead != 0 {
-		t.Errorf("files were read again: %+v", f.status())
+	share.disconnect()
+	f.endsIncomplete("index", f.source)
+	f.endsIncomplete("mount", "--wait", f.source, f.mnt)
+	if n, hits := f.noticing(), f.sightings("fox"); n.State != "offline" || !slices.Equal(n.Offline, []string{"."}) || len(hits) != 2 || !hits["a"].Offline {
+		t.Errorf("status %+v, hits %+v", n, hits)
 	}
+	comesBack := func() {
+		t.Helper()
+		share.connect()
+		eventually(t, func() error {
+			if result := f.run("wait", f.mnt); result.code != 0 {
+				return fmt.Errorf("wait: %+v", result)
+			}
+			return nil
+		})
+		f.adoptDaemons()
+		f.expect("fox", "a", "b")
+		wantContent(t, f.in("deep/b"), "fox two")
+		f.hasRead(0)
+	}
+	comesBack()
+
+	share.die()
+	wantMention(t, f.endsIncomplete("wait", "--rescan", f.mnt), "offline")
+	share.disconnect()
+	comesBack()
 }
 
-func TestAFolderThatCannotBeListedHidesNoDeletionElsewhere(t *testing.T) {
+func TestANewDeviceNumberReadsNothingAgain(t *testing.T) {
 	t.Parallel()
-	needRoot(t)
-	f := newFixture(t, files{"d/a.txt": "otter", "e/b.txt": "otter"})
-	f.shell(`chown -R 61001 .`)
-	f.as = &syscall.Credential{Uid: 61001, Gid: 61001}
-	f.ok("index", f.source)
-	f.shell(`chmod 0 source/d; rm source/e/b.txt`)
-	f.wantIncomplete("index", f.source)
-	f.shell(`chmod 755 source/d`)
-	wantList(t, strings.Fields(f.run("search", f.source, "otter").stdout), f.behind("d/a.txt"))
-}
-
-func TestAMovedSourceKeepsItsIndexOnlyWhenSaidSo(t *testing.T) {
-	t.Parallel()
-	for _, flags := range [][]string{nil, {"--index", "chosen"}} {
-		f := mounted(t, files{"a.txt": "badger"}, flags...)
-		id, former := f.onlyRecord("badger").ID, f.source
-		f.unmount()
-		f.source += "-moved"
-		check(t, os.Rename(former, f.source))
-		if flags != nil {
-			wantRefusal(t, f.run("mount", "--index", "chosen", f.source, f.mnt), "--moved-from "+former)
-		}
-		f.mount(append(flags, "--moved-from", former)...)
-		if got := f.onlyRecord("badger").ID; got != id || f.status().FilesRead != 0 {
-			t.Errorf("the id %s became %s, with %+v", id, got, f.status())
-		}
+	f := newFixture(t, nil)
+	share := newBoundShare(f, "", files{"a": "fox", "deep/b": "fox"})
+	f.mount()
+	before := f.sightings("fox")
+	f.unmount()
+	// An open folder keeps the old number taken.
+	old, err := os.Open(f.source)
+	check(t, err)
+	defer old.Close()
+	share.disconnect()
+	share.connect()
+	var was, is unix.Stat_t
+	check(t, unix.Fstat(int(old.Fd()), &was))
+	check(t, unix.Stat(f.source, &is))
+	if was.Dev == is.Dev {
+		t.Fatal("the device number is the same")
 	}
+	f.mount()
+	f.holdsExactly("a", "deep/b")
+	if after := f.sightings("fox"); after["deep/b"] != before["deep/b"] {
+		t.Errorf("%+v became %+v", before, after)
+	}
+	f.hasRead(0)
 }

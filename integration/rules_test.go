@@ -1,68 +1,178 @@
 package integration
 
 import (
-	"fmt"
-	"math/rand/v2"
+	"maps"
+	"os"
+	"path/filepath"
 	"slices"
-	"strings"
+	"syscall"
 	"testing"
 )
 
-func TestEachRuleSkipsItsOwnAndSaysSo(t *testing.T) {
-	t.Parallel()
-	skipped := map[string]string{
-		".notes": "hidden", "$RECYCLE.BIN/x": "system", "node_modules/x": "dev", "app/dist/x": "package.json",
-		"repo/x.o": "line 1 of repo/.gitignore", "x.bak": "--exclude *.bak",
+var (
+	neverSkipped = []string{"plain.txt", "essays/build/a", "essays/target/a", "essays/dist/a", "essays/node_modules", "app/package.json", "loose/a.log"}
+	skippedBy    = map[string][]string{
+		"hidden":    {".secret", "essays/.cache/a"},
+		"system":    {"lost+found/a", "$RECYCLE.BIN/a", "essays/#recycle/a"},
+		"dev":       {"app/node_modules/x/a", "app/dist/a", "app/build/a", "app/target/a", "essays/__pycache__/a"},
+		"gitignore": {"repo/a.log", "repo/sub/b.log"},
 	}
-	tree := files{"app/package.json": "", "house/build/x": "mink", "repo/.git/": "", "repo/.gitignore": "*.o", "loose/.gitignore": "*", "loose/x": "mink"}
-	for path := range skipped {
-		tree[path] = "mink"
-	}
-	f := mounted(t, tree, "--exclude", "*.bak")
-	wantList(t, f.search(f.mnt, "mink"), "house/build/x", "loose/x")
-	for path, rule := range skipped {
-		wantContent(t, f.in(path), "mink")
-		wantMention(t, f.ok("why", f.in(path)), "not searchable", rule)
-	}
-	wantMention(t, f.ok("why", f.in("loose/x")), "searchable by name and content")
-	if s := f.status(); s.Skipped != 9 {
-		t.Errorf("status: %+v", s)
-	}
+)
 
-	f.shell(`cd "$MNT"; rm app/package.json; touch house/Cargo.toml; : >repo/.gitignore; mv loose repo/`)
-	wantList(t, f.search(f.mnt, "mink"), "app/dist/x", "repo/x.o")
-	for _, step := range []struct {
-		flags []string
-		hits  int
-	}{{[]string{"--rules", "none"}, 7}, {nil, 7}, {[]string{"--exclude", ""}, 8}, {[]string{"--rules", "hidden,system"}, 6}} {
-		f.unmount()
-		if f.mount(step.flags...); len(f.search(f.mnt, "mink")) != step.hits {
-			t.Errorf("with %q: %q", step.flags, f.search(f.mnt, "mink"))
-		}
+func treeForEveryRule() files {
+	tree := files{"repo/.git/": "", "repo/.gitignore": "*.log\n", "loose/.gitignore": "*.log\n"}
+	for _, path := range slices.Concat(append(slices.Collect(maps.Values(skippedBy)), neverSkipped)...) {
+		tree[path] = "fox"
 	}
-	wantRefusal(t, f.run("index", "--rules", "hiden", f.source), "hidden, dev")
+	return tree
 }
 
-func TestTheGitignoreRuleAgreesWithGit(t *testing.T) {
+func TestEachRuleSkipsItsOwnAndSaysSo(t *testing.T) {
 	t.Parallel()
-	needPrograms(t, "git")
-	patterns := strings.Fields(`*.o !*.o a !a b/ !b/ /a /c.o a/b !a/b **/c.o a/** * !*/ !c.o ?.txt [ab]/c.o`)
-	random := rand.New(rand.NewPCG(1, 2))
-	f := newFixture(t, nil)
-	for repo := range 25 {
-		tree := files{}
-		for _, folder := range []string{"", "a/", "b/", "a/a/", "a/b/", "b/a/"} {
-			folder = fmt.Sprint(repo, "/", folder)
-			tree[folder+"c.o"], tree[folder+"d.txt"] = "", ""
-			for range random.IntN(3) {
-				tree[folder+".gitignore"] += patterns[random.IntN(len(patterns))] + "\n"
+	f := newFixture(t, treeForEveryRule())
+	for _, rule := range []string{"hidden", "system", "none", "dev", "gitignore"} {
+		f.mount("--rules", rule)
+		want := slices.Clone(neverSkipped)
+		for other, paths := range skippedBy {
+			if other != rule {
+				want = append(want, paths...)
 			}
 		}
-		tree.write(t, f.source)
+		wantList(t, f.search(f.mnt, "fox"), slices.Sorted(slices.Values(want))...)
+		for _, path := range skippedBy[rule] {
+			wantMention(t, f.ok("why", f.in(path)), "not searchable", "the rule "+rule)
+		}
+		// .git counts under three rules, and two .gitignore files are hidden.
+		if got, want := f.status().Skipped, len(skippedBy[rule])+map[string]int{"hidden": 3, "dev": 1, "gitignore": 1}[rule]; got != want {
+			t.Errorf("--rules %s skips %d, want %d", rule, got, want)
+		}
+		f.ok("verify", f.mnt)
+		f.unmount()
 	}
-	want := strings.Fields(f.shell(`cd "$SOURCE"; for r in *; do git init -q "$r"
-		git -C "$r" -c core.excludesFile= ls-files -o --exclude-standard | sed "s|^|$r/|"; done`))
-	slices.Sort(want)
-	f.ok("index", "--rules", "gitignore", f.source)
-	wantList(t, f.search(f.source, "type=file"), want...)
+}
+
+func TestTheMountShowsWhatTheRulesSkip(t *testing.T) {
+	t.Parallel()
+	f := mounted(t, treeForEveryRule())
+	f.holdsExactly(neverSkipped...)
+	wantList(t, []string{f.fingerprint(f.mnt)}, f.fingerprint(f.source))
+	skipped := f.status().Skipped
+	f.shell(`cd mnt; echo fox >.new; echo fox >app/node_modules/new; echo fox >repo/new.log; mv plain.txt .plain; mv essays/.cache essays/cache`)
+	f.holdsExactly(slices.Concat(neverSkipped[1:], []string{"essays/cache/a"})...)
+	if got := f.status().Skipped; got != skipped+2 {
+		t.Errorf("%d are skipped, want %d", got, skipped+2)
+	}
+}
+
+// throughAndBehind gives a test a way to run a script in the mount or the source.
+func throughAndBehind(t *testing.T, tree files, test func(f *fixture, change func(script string)), flags ...string) {
+	t.Helper()
+	for _, top := range []string{"mnt", "source"} {
+		t.Run(top, func(t *testing.T) {
+			t.Parallel()
+			f := mounted(t, tree, flags...)
+			test(f, func(script string) {
+				t.Helper()
+				f.shell("cd " + top + "\n" + script)
+				f.ok("wait", f.mnt)
+			})
+			f.ok("verify", f.mnt)
+		})
+	}
+}
+
+func TestBuildFoldersAreSkippedOnlyWhileAManifestIsBesideThem(t *testing.T) {
+	t.Parallel()
+	throughAndBehind(t, files{"p/target/deep/a": "fox", "p/dist/b": "fox", "p/build": "fox", "q/": ""}, func(f *fixture, change func(string)) {
+		f.expect("fox", "a", "b", "build")
+		change(`touch p/Cargo.toml`)
+		f.expect("fox", "build")
+		wantMention(f.t, f.ok("why", f.in("p/target/deep/a")), "p/target", "Cargo.toml")
+		change(`mv p/Cargo.toml q/`)
+		f.expect("fox", "a", "b", "build")
+		change(`mv p/dist q/`)
+		f.expect("fox", "a", "build")
+		change(`rm q/Cargo.toml`)
+		f.expect("fox", "a", "b", "build")
+	})
+}
+
+func TestExcludesFollowMovedFolders(t *testing.T) {
+	t.Parallel()
+	throughAndBehind(t, files{"a/raw/x": "fox", "b/raw/y": "fox", "z.bak": "fox", "keep.bak": "fox"}, func(f *fixture, change func(string)) {
+		f.expect("fox", "keep.bak", "y")
+		wantMention(f.t, f.ok("why", f.in("z.bak")), "--exclude *.bak")
+		change(`mv a c; mv b a`)
+		f.expect("fox", "keep.bak", "x")
+	}, "--exclude", "/a/raw/", "--exclude", "*.bak", "--exclude", "!keep.bak")
+}
+
+func TestSettingsAreRememberedUntilNewOnesAreGiven(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{".a": "fox", "b.bak": "fox", "c,d.tmp": "fox"})
+	f.ok("index", "--rules", "dev,system", "--exclude", "*.bak", f.source)
+	f.mount()
+	f.holdsExactly(".a", "c,d.tmp")
+	f.remount("--exclude", "c,d.*")
+	f.holdsExactly(".a", "b.bak")
+	f.remount("--rules", "hidden")
+	f.holdsExactly("b.bak")
+	f.hasRead(0)
+	f.remount("--exclude", "")
+	f.holdsExactly("b.bak", "c,d.tmp")
+	f.unmount()
+	wantMention(t, f.ok("status", "--json", f.source), `"skipped":1,`)
+}
+
+func TestBadRulesAreRefusedBeforeAnythingIsMade(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil)
+	for _, bad := range [][]string{
+		{"--rules", "hiden"}, {"--rules", ""}, {"--rules", "none,dev"}, {"--rules", "dev,"},
+		{"--exclude", "a\nb"}, {"--exclude", "\xff"}, {"--exclude", "[[:nonsense:]]"}, {"--exclude", "[abc"}, {"--exclude", "#drafts"},
+	} {
+		wantRefusal(t, f.run("index", bad[0], bad[1], f.source), bad[0])
+		wantRefusal(t, f.run("mount", bad[0], bad[1], f.source, f.mnt), bad[0])
+	}
+	wantAbsent(t, filepath.Join(f.dir, "state"))
+	wantAbsent(t, f.mnt)
+}
+
+func TestWhyTellsHowFarAnEntryIsSearchable(t *testing.T) {
+	t.Parallel()
+	f := mounted(t, files{"text": "fox", "folder/": "", "picture.png": "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "edited": "a", "gone": ""}, "--no-watch")
+	f.shell(`ln -s .nowhere mnt/link; "$DOWSEFS" wait mnt; echo more >>source/edited; rm source/gone`)
+	for path, want := range map[string]string{
+		"text": "searchable by name and content", "picture.png": "image/png", "folder": "only regular files", "link": "only regular files",
+		"edited": "has changed since", "gone": "gone now",
+	} {
+		wantMention(t, f.ok("why", f.in(path)), want)
+	}
+	wantRefusal(t, f.run("why", f.in("never")), "no such file")
+	wantRefusal(t, f.run("why", f.in(".never")), "no such file")
+	f.unmount()
+	wantMention(t, f.ok("why", f.behind("edited")), "dowsefs index")
+}
+
+func TestWhyNamesTheBacklog(t *testing.T) {
+	t.Parallel()
+	f, release := heldUp(t)
+	f.ok("mount", f.source, f.mnt)
+	f.comesToList("slow", "@incomplete.txt", "slow.txt")
+	wantMention(t, f.ok("why", f.in("slow.txt")), "backlog")
+	release()
+	f.ok("wait", f.mnt)
+	wantMention(t, f.ok("why", f.in("slow.txt")), "name and content")
+}
+
+func TestWhyNamesAProblem(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"locked": "fox"})
+	if os.Geteuid() == 0 {
+		f.shell(`chown -R 65534:65534 .`)
+		f.as = &syscall.Credential{Uid: 65534, Gid: 65534}
+	}
+	check(t, os.Chmod(f.behind("locked"), 0))
+	f.ok("index", f.source)
+	wantMention(t, f.ok("why", f.behind("locked")), "problem", "read access")
 }

@@ -48,6 +48,9 @@ func (r Rules) Check() error {
 		if strings.ContainsAny(pattern, "\r\n") || !utf8.ValidString(pattern) {
 			return fmt.Errorf("the pattern %q must be one line of UTF-8; use ? for another byte", pattern)
 		}
+		if strings.HasPrefix(pattern, "#") {
+			return fmt.Errorf(`the pattern %q is a comment in gitignore syntax; write \# for a leading #`, pattern)
+		}
 	}
 	if faults := r.excludes().Errors(); len(faults) > 0 {
 		return fmt.Errorf("the pattern %q cannot be read: %s", faults[0].Pattern, faults[0].Message)
