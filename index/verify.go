@@ -172,8 +172,8 @@ func (v *verifier) compareEntry(path string, seen walker.Entry) (found []Differe
 	defer v.writer.Unlock()
 	id, st := v.tree.Find(path), seen.Stat
 	known = *v.tree.Get(id)
-	differs := func(kind, detail string) ([]Difference, tree.Entry, error) {
-		return []Difference{{Kind: kind, Path: path, Detail: detail, known: known}}, known, nil
+	differs := func(kind, detail string) []Difference {
+		return []Difference{{Kind: kind, Path: path, Detail: detail, known: known}}
 	}
 	switch gone := walker.Gone(seen.Err); {
 	case seen.Skipped == "" && seen.Err != nil && (!gone || id != 0 && (v.isShare(id) || v.isOffline(id))):
@@ -181,7 +181,7 @@ func (v *verifier) compareEntry(path string, seen walker.Entry) (found []Differe
 	case id == 0 && (gone || seen.Skipped != ""):
 		return nil, known, nil
 	case id == 0:
-		return differs("missing", "it is on disk, but not in the index")
+		return differs("missing", "it is on disk, but not in the index"), known, nil
 	case gone || seen.Skipped != "":
 		for below := range v.tree.Walk(id) {
 			found = append(found, Difference{
@@ -196,11 +196,11 @@ func (v *verifier) compareEntry(path string, seen walker.Entry) (found []Differe
 	}
 	switch now := stamped(known, st); {
 	case !sameObject(&known, st):
-		return differs("inode", "the name is another file's now")
+		return differs("inode", "the name is another file's now"), known, nil
 	case now.Size != known.Size:
-		return differs("size", fmt.Sprintf("it has %d bytes, and %d in the index", now.Size, known.Size))
+		return differs("size", fmt.Sprintf("it has %d bytes, and %d in the index", now.Size, known.Size)), known, nil
 	case known.Kind != query.Folder && (now.Modified != known.Modified || now.Changed != known.Changed):
-		return differs("time", "it has changed since it was indexed")
+		return differs("time", "it has changed since it was indexed"), known, nil
 	}
 	return nil, known, nil
 }

@@ -34,7 +34,7 @@ func (f *fixture) fillDisk(leave int64) {
 	eventually(f.t, func() error {
 		var disk unix.Statfs_t
 		check(f.t, unix.Statfs(ballast.Name(), &disk))
-		if excess := int64(disk.Bavail)*int64(disk.Frsize) - leave; excess > 0 {
+		if excess := int64(disk.Bavail*uint64(disk.Frsize)) - leave; excess > 0 {
 			return unix.Fallocate(int(ballast.Fd()), 0, infoAt(f.t, ballast.Name()).Size(), excess)
 		}
 		return nil
