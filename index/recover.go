@@ -1,6 +1,7 @@
 package index
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -62,7 +63,9 @@ func (ix *Index) openWords(dir string) error {
 	var missing, orphans []uint32
 	discarded := false
 	open := func() (err error) {
-		if ix.words, err = fulltext.Open(path, ix.wordsFailed); err == nil && !ix.options.Passive {
+		// A merge may meet the damage first, which must not stop the rebuild.
+		attempt, fail := context.WithCancelCause(context.Background())
+		if ix.words, err = fulltext.Open(path, fail); err == nil && !ix.options.Passive {
 			err = ix.words.Check()
 		}
 		if err == nil {
@@ -72,6 +75,9 @@ func (ix *Index) openWords(dir string) error {
 		// files of the newer one.
 		if err == nil && len(missing) > 0 && !discarded && !ix.options.Passive {
 			err = fmt.Errorf("it lacks %d documents", len(missing))
+		}
+		if err == nil {
+			context.AfterFunc(attempt, func() { ix.wordsFailed(context.Cause(attempt)) })
 		}
 		return err
 	}
