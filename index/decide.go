@@ -55,7 +55,11 @@ func (s *search) decide(ctx context.Context, plan *step, candidates []candidate)
 	err := ctx.Err()
 	for i := range judges {
 		if err = errors.Join(err, judges[i].err); len(judges[i].lost) > 0 {
-			s.gap("The stored text of some files was damaged or replaced; they are being read again.")
+			remedy := "they are being read again"
+			if s.options.Passive {
+				remedy = "run dowsefs verify --content --repair"
+			}
+			s.gap("The stored text of some files was damaged or replaced; " + remedy + ".")
 			s.reread(judges[i].lost)
 		}
 	}
