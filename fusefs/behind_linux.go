@@ -33,11 +33,11 @@ func (s *Server) ChangedBehind(path string) {
 	at := place{folder, name}
 	same := n != nil && slices.Contains(n.places, at)
 	writing := n != nil && slices.ContainsFunc(n.handles, func(h *handle) bool { return h.writable })
-	if folder != nil && n != nil && n.kind == unix.S_IFDIR && !n.holds(folder) {
-		m.addPlace(n, at) // whoever has it as a working directory goes on working
-	}
 	m.mu.Unlock()
 	m.renaming.RUnlock()
+	if n != nil && n.kind == unix.S_IFDIR && !same {
+		m.followFolder(path)
+	}
 
 	// The kernel's answers only say that it had nothing cached.
 	const attributesOnly = -1
@@ -54,6 +54,20 @@ func (s *Server) ChangedBehind(path string) {
 	if folder != nil {
 		m.server.InodeNotify(folder.id, attributesOnly, 0)
 	}
+}
+
+// followFolder gives a moved folder its new place, which the kernel may never have
+// looked up, so that whoever has it as a working directory goes on working.
+func (m *mirror) followFolder(path string) {
+	// It fails if the folder has moved on, and then there will be word of that too.
+	_ = m.descend(m.root, path, func(at place, folderFD int) error {
+		n, h, err := m.stepInto(at, folderFD)
+		if err == nil {
+			h.close()
+			m.Forget(n.id, 1)
+		}
+		return err
+	})
 }
 
 // SourceReplaced says that the source's descriptor now refers to another folder.

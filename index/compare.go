@@ -174,6 +174,9 @@ func (p *pass) move(id, folder tree.ID, c walker.Change, st walker.Stat) {
 		p.tree.Move(id, folder, name)
 		p.tree.Set(id, e)
 	})
+	if e.Kind == query.Folder && c.From == "" {
+		p.work.noteBehind(c) // no event names this place, and programs may be at work in there
+	}
 	if !wasLive {
 		p.revive(id, c.Path)
 		return

@@ -38,6 +38,7 @@ func (l *limbo) noteBackup(id tree.ID, from, to string) {
 func (p *pass) remove(id tree.ID, path string) {
 	p.limbo.touch()
 	p.handBack(id)
+	p.noteUnlinked(id)
 	p.change(func() { p.tree.Bury(id) })
 	p.catalog.Delete(path, p.tree.Get(id).Kind == query.Folder)
 	p.limbo.buried[path] = id

@@ -52,6 +52,8 @@ type pass struct {
 	toScan []string
 	// queued has the files that this pass has queued by name.
 	queued map[tree.ID]bool
+	// unlinked has the inodes that have lost a name and may have others.
+	unlinked map[uint64]bool
 }
 
 // locked runs looks under the writer lock, unless the index has stopped or may
@@ -63,9 +65,27 @@ func (p *pass) locked(looks func()) {
 	}
 	p.writer.Lock()
 	defer p.writer.Unlock()
-	if p.ctx.Err() == nil {
-		looks()
+	if p.ctx.Err() != nil {
+		return
 	}
+	looks()
+	for inode := range p.unlinked {
+		p.lookAtLinks(inode, false)
+	}
+	clear(p.unlinked)
+}
+
+// noteUnlinked has the other names of a removed entry looked at. No event names
+// them, and the entry's own may come when the tree no longer has it.
+func (p *pass) noteUnlinked(id tree.ID) {
+	e := p.tree.Get(id)
+	if e.Kind == query.Folder || !p.watched && !p.listing {
+		return
+	}
+	if p.unlinked == nil {
+		p.unlinked = map[uint64]bool{}
+	}
+	p.unlinked[e.Inode] = true
 }
 
 func (p *pass) apply(c walker.Change) {

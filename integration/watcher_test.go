@@ -71,12 +71,17 @@ func TestTheKernelsCachesFollowAChangeBehind(t *testing.T) {
 
 func TestAWorkingDirectorySurvivesItsRenameBehind(t *testing.T) {
 	t.Parallel()
-	f := mounted(t, files{"old/sub/a": "fox", "other/": ""})
-	got := f.shell(`cd mnt/old/sub; mv "$SOURCE/old" "$SOURCE/other/new"; "$DOWSEFS" wait "$MNT"
-		until cat a 2>/dev/null; do ((SECONDS < 30)); sleep 0.01; done
-		echo fox >b; ls . .search/fox`)
-	wantList(t, []string{got}, "fox.:\na\nb\n\n.search/fox:\na\nb\n")
-	f.holdsExactly("other/new/sub/a", "other/new/sub/b")
+	for _, to := range []string{"new", "unvisited/new", "just-made/new"} {
+		t.Run(to, func(t *testing.T) {
+			t.Parallel()
+			f := mounted(t, files{"old/sub/a": "fox", "unvisited/": ""})
+			got := f.shell(`cd mnt/old/sub; to=$SOURCE/` + to + `; mkdir -p "${to%/*}"; mv "$SOURCE/old" "$to"; "$DOWSEFS" wait "$MNT"
+				until echo fox >b; do ((SECONDS < 30)); sleep 0.01; done
+				cat a; ls . .search/fox`)
+			wantList(t, []string{got}, "fox.:\na\nb\n\n.search/fox:\na\nb\n")
+			f.holdsExactly(to+"/sub/a", to+"/sub/b")
+		})
+	}
 }
 
 func TestWithoutTheWatcherOnlyScansSeeBehind(t *testing.T) {
@@ -112,6 +117,7 @@ func TestEventsThatTheDiskHasOvertakenStillCount(t *testing.T) {
 		found  []string
 	}{
 		"a move into a folder that goes":    {`touch d/x; mv b d/; rm -r d`, []string{"link"}},
+		"a link that moves and goes":        {`mv link l; echo owl >l; rm l`, []string{"a", "b"}},
 		"a write in a folder that goes":     {`touch d/x; echo owl >d/linked; rm -r d`, []string{"b"}},
 		"a write in a folder that is new":   {`mkdir n; ln b n/c; echo owl >n/c`, []string{"a", "link", "linked"}},
 		"a hidden write before a rename":    {forge + `mv d/a e`, []string{"b", "link", "linked"}},
