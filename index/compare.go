@@ -63,6 +63,15 @@ func (p *pass) catchUpLinks(path string, st walker.Stat) {
 	p.amongLinks = false
 }
 
+func (p *pass) otherLink(id tree.ID, st walker.Stat) *tree.Entry {
+	for other := range p.tree.WithInode(st.Inode) {
+		if e := p.tree.Get(other); other != id && p.tree.Live(other) && sameObject(e, st) {
+			return e
+		}
+	}
+	return nil
+}
+
 // compareFolder keeps the entries of a folder whose inode is another now: some
 // file systems make up new numbers at each mount. A scan sorts them out.
 func (p *pass) compareFolder(id tree.ID, path string, st walker.Stat) {
@@ -157,7 +166,11 @@ func (p *pass) hasLeft(id tree.ID) bool {
 func (p *pass) move(id, folder tree.ID, c walker.Change, st walker.Stat) {
 	old, wasLive, from := *p.tree.Get(id), p.tree.Live(id), p.tree.Path(tree.Root, id)
 	e := stamped(old, st)
-	if e.Kind == query.File && (c.Written || !sameContent(&old, st)) {
+	if p.otherLink(id, st) != nil {
+		p.noteUnlinked(id)
+	}
+	// With several names, the change time may have moved for a write through another.
+	if e.Kind == query.File && (c.Written || !sameContent(&old, st) || c.From == "" && p.otherLink(id, st) != nil) {
 		e.Flags |= tree.Unread
 	}
 	if before := p.succeed(c.Path, e.Kind, id); before != nil && e.Kind == query.File {

@@ -75,8 +75,8 @@ func (p *pass) locked(looks func()) {
 	clear(p.unlinked)
 }
 
-// noteUnlinked has the other names of a removed entry looked at. No event names
-// them, and the entry's own may come when the tree no longer has it.
+// noteUnlinked has the other names of a moved or removed entry looked at. No event
+// names them, and the entry's own may come when the tree is past it.
 func (p *pass) noteUnlinked(id tree.ID) {
 	e := p.tree.Get(id)
 	if e.Kind == query.Folder || !p.watched && !p.listing {

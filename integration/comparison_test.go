@@ -80,7 +80,19 @@ func TestMovesKeepIDsAndReadNothing(t *testing.T) {
 		f.holdsExactly("a/renamed.txt", "b/x.txt", "new/d/deep/z.txt", "m/one", "m/two", "p/q1", "q/p1")
 		wantContent(t, f.in(".search/fox/x.txt"), "fox x")
 		f.expect("text=1", "two")
-		f.hasRead(0)
+		f.hasReadNothing()
+	})
+}
+
+func TestAMoveExcusesNoWriteThroughAnotherLink(t *testing.T) {
+	t.Parallel()
+	byEachWayOfNoticing(t, files{"a": "first"}, func(_ *testing.T, f *fixture, change func(string)) {
+		change(`ln a b`)
+		change(`touch -r a ../stamp; printf later >a; touch -r ../stamp a; mv b c`)
+		f.expect("later", "a", "c")
+		change(`rm c; printf final >a; touch -r ../stamp a`)
+		change(`ln a d`)
+		f.expect("final", "a", "d")
 	})
 }
 
@@ -119,7 +131,7 @@ func TestMassDeletionsWhileStoppedAllLeaveTheIndex(t *testing.T) {
 			f.mount()
 			f.holdsExactly("flat/kept")
 			f.expect("fox", "kept")
-			f.hasRead(0)
+			f.hasReadNothing()
 			f.ok("verify", f.mnt)
 		})
 	}

@@ -90,7 +90,7 @@ func TestAFailedListingKeepsItsEntriesBesideARealDeletion(t *testing.T) {
 			broken.Store(false)
 			f.ok("wait", "--rescan", f.mnt)
 			f.expect("fox", "a.txt", "c.txt")
-			f.hasRead(0)
+			f.hasReadNothing()
 		})
 	}
 }

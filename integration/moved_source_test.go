@@ -39,7 +39,7 @@ func TestMovedFromTakesOverTheIndexAndReadsNothing(t *testing.T) {
 				if after := f.sightings("fox"); len(after) != 2 || after["deep/b"] != before["deep/b"] {
 					t.Errorf("%+v became %+v", before, after)
 				}
-				f.hasRead(0)
+				f.hasReadNothing()
 				f.unmount()
 			}
 

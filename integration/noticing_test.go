@@ -65,10 +65,10 @@ func (f *fixture) holdsExactly(want ...string) {
 	}
 }
 
-func (f *fixture) hasRead(want int) {
+func (f *fixture) hasReadNothing() {
 	f.t.Helper()
-	if got := f.status().FilesRead; got != want {
-		f.t.Errorf("the indexer has read %d files, want %d", got, want)
+	if got := f.status().FilesRead; got != 0 {
+		f.t.Errorf("the indexer has read %d files", got)
 	}
 }
 

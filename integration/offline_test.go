@@ -111,7 +111,7 @@ func TestALostShareKeepsItsEntriesAndIsNotReadAgain(t *testing.T) {
 						t.Errorf("%s is %+v, want %+v", path, hit, before[path])
 					}
 				}
-				f.hasRead(0)
+				f.hasReadNothing()
 			})
 		}
 	}
@@ -168,7 +168,7 @@ func TestASourceThatIsAnEmptyMountpointIsOfflineUntilItReturns(t *testing.T) {
 		f.adoptDaemons()
 		f.expect("fox", "a", "b")
 		wantContent(t, f.in("deep/b"), "fox two")
-		f.hasRead(0)
+		f.hasReadNothing()
 	}
 	comesBack()
 
@@ -202,5 +202,5 @@ func TestANewDeviceNumberReadsNothingAgain(t *testing.T) {
 	if after := f.sightings("fox"); after["deep/b"] != before["deep/b"] {
 		t.Errorf("%+v became %+v", before, after)
 	}
-	f.hasRead(0)
+	f.hasReadNothing()
 }

@@ -117,7 +117,7 @@ func TestSettingsAreRememberedUntilNewOnesAreGiven(t *testing.T) {
 	f.holdsExactly(".a", "b.bak")
 	f.remount("--rules", "hidden")
 	f.holdsExactly("b.bak")
-	f.hasRead(0)
+	f.hasReadNothing()
 	f.remount("--exclude", "")
 	f.holdsExactly("b.bak", "c,d.tmp")
 	f.unmount()

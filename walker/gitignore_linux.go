@@ -78,10 +78,10 @@ func (g *ignores) set(folder string, files ignoreFiles) bool {
 	if level := g.levels[folder]; level != nil {
 		before = level.ignoreFiles
 	}
-	switch {
-	case files == before:
+	switch files {
+	case before:
 		return false
-	case files == ignoreFiles{}:
+	case ignoreFiles{}:
 		delete(g.levels, folder)
 	default:
 		g.levels[folder] = &ignoreLevel{ignoreFiles: files}
