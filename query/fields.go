@@ -109,7 +109,7 @@ func (*parser) inField(v value) (Node, error) {
 	below := Below{FromTop: strings.HasPrefix(v.text, "/")}
 	for _, name := range strings.FieldsFunc(v.text, func(r rune) bool { return r == '/' || r == '\\' }) {
 		if name == "." || name == ".." || Fold(name) == "" {
-			return nil, errors.New("in= takes the names of folders, without . or ..")
+			return nil, errors.New("in= takes the names of folders, and . and .. are none")
 		}
 		below.Folders = append(below.Folders, nameLike(name))
 	}
