@@ -166,15 +166,19 @@ func (p *pass) doubt(folder tree.ID, path string, err error) {
 func (p *pass) lookAtLinks(inode uint64, written bool) {
 	var paths []string
 	for id := range p.tree.WithInode(inode) {
-		if e := *p.tree.Get(id); p.tree.Live(id) && !p.queued[id] {
+		if p.tree.Live(id) && !p.queued[id] {
 			paths = append(paths, p.tree.Path(tree.Root, id))
-		} else if !p.tree.Live(id) && written && e.Kind == query.File {
-			e.Flags |= tree.Unread
-			p.change(func() { p.tree.Set(id, e) })
 		}
 	}
 	for _, path := range paths {
 		p.look(walker.Change{Path: path, Written: written})
+	}
+	// A buried name, even one that was just found gone, may yet turn up moved.
+	for id := range p.tree.WithInode(inode) {
+		if e := *p.tree.Get(id); !p.tree.Live(id) && written && e.Kind == query.File {
+			e.Flags |= tree.Unread
+			p.change(func() { p.tree.Set(id, e) })
+		}
 	}
 }
 

@@ -89,7 +89,11 @@ func newModel(t *testing.T, seed int) *model {
 }
 
 func (m *model) play() {
-	const rounds, queriesPerRound = 50, 8
+	const queriesPerRound = 8
+	rounds := 50
+	if testing.Short() {
+		rounds = 15
+	}
 	withHits := 0
 	for round := range rounds {
 		roll := m.IntN(50)
