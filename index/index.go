@@ -156,7 +156,7 @@ func (ix *Index) Failed() <-chan struct{} { return ix.ctx.Done() }
 
 // Close stops the work, keeping what is left of it for the next Open.
 func (ix *Index) Close() error {
-	if !ix.options.Passive && ix.work.nearlyDone() {
+	if !ix.options.Passive && ix.work.isCurrent() {
 		ix.finish()
 	}
 	ix.stop(nil)

@@ -65,7 +65,7 @@ func (ix *Index) openWords(dir string) error {
 	open := func() (err error) {
 		// A merge may meet the damage first, which must not stop the rebuild.
 		attempt, fail := context.WithCancelCause(context.Background())
-		if ix.words, err = fulltext.Open(path, fail); err == nil && !ix.options.Passive {
+		if ix.words, err = fulltext.Open(path, fail); err == nil {
 			err = ix.words.Check()
 		}
 		if err == nil {

@@ -11,7 +11,7 @@ import (
 
 // repack rewrites the packs that are mostly dead, and joins small ones.
 func (ix *Index) repack() error {
-	const small, mostSmall, worthwhile = 1 << 20, 8, 64 << 10
+	const small, mostSmall, worthwhile = 1 << 20, 3, 64 << 10
 	sizes, err := ix.texts.Sizes()
 	if err != nil {
 		return err

@@ -79,7 +79,10 @@ func (ix *Index) Verify(ctx context.Context, request Verification) (Report, erro
 	missing, orphans, err := ix.compareDocuments()
 	if err = errors.Join(err, v.err, ctx.Err()); err == nil && request.Repair {
 		v.repair()
-		err = ix.repost(slices.Concat(missing, orphans))
+		// The indexer that follows a passive repair rebuilds a text index with gaps.
+		if !ix.options.Passive {
+			err = ix.repost(slices.Concat(missing, orphans))
+		}
 	}
 	for i := range v.report.Differences {
 		v.report.Differences[i].Path, _ = walker.Below(request.Scope, v.report.Differences[i].Path)

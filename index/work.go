@@ -75,11 +75,21 @@ func (w *work) await(ctx context.Context, done func() bool) error {
 // pending counts the files to read and the documents to store.
 func (w *work) pending() int { return w.backlog.pending() + len(w.outbox.open) }
 
-// nearlyDone reports whether only the tail of some writes is left.
-func (w *work) nearlyDone() bool {
+// isCurrent reports whether no start-up scan or backlog of one is left.
+func (w *work) isCurrent() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.starved == "" && !w.scans.starting && w.backlog.counts[bulk] == 0 && w.scans.finished == w.scans.requested
+	return w.starved == "" && !w.scans.starting && w.backlog.counts[bulk] == 0
+}
+
+// nearlyDone reports whether only the tail of some writes is left.
+func (w *work) nearlyDone() bool {
+	if !w.isCurrent() {
+		return false
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.scans.finished == w.scans.requested
 }
 
 // awaitCaughtUp leaves out writes that come after the call, so that it ends on a

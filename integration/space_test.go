@@ -50,7 +50,7 @@ func TestAfterMonthsOfSmallEditsTheIndexHasSettled(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it takes many runs to show a trend")
 	}
-	const rounds = 40
+	const rounds = 100 // several cycles of merging in each half
 	tree := foxNotes("notes", 20, 300)
 	f := newFixture(t, tree)
 	f.ok("index", f.source)

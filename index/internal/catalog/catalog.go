@@ -48,6 +48,7 @@ func Open(dir string, failed func(error)) (*Catalog, error) {
 		WithMemTableSize(8 << 20).WithNumMemtables(2).WithValueLogFileSize(16 << 20).
 		WithBlockCacheSize(0).WithCompression(options.None).WithDetectConflicts(false).
 		WithNumCompactors(2).WithNumLevelZeroTables(2).WithMetricsEnabled(false).WithLogger(nil).
+		WithCompactL0OnClose(true). // a short run ends before the compactors start
 		WithChecksumVerificationMode(options.OnTableRead))
 	if err != nil {
 		return nil, fmt.Errorf("opening the catalog: %w", err)
