@@ -5,6 +5,7 @@ package extract
 import (
 	"bytes"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/gabriel-vasile/mimetype"
@@ -13,37 +14,87 @@ import (
 // HeadSize is how much of a file [Identify] wants to see.
 const HeadSize = 8 << 10
 
-const (
-	plainText = "text/plain"
-	unknown   = "application/octet-stream"
-)
-
 // Identify returns the MIME type of a content from its head alone, so that equal
-// bytes get the same answer under any name.
+// bytes get the same answer under any name. Of the formats that are built on zip or
+// on OLE it names only that base.
 //
 // Text comes first: the signatures of some formats are letters that a note may
 // well start with, such as BM or MZ.
 func Identify(head []byte) string {
 	text, _ := io.ReadAll(decode(bytes.NewReader(head))) // fails only if the reader does
-	stretches, controls := controlsIn(text)
-	if controls == 0 && !bytes.HasPrefix(head, []byte("%PDF-")) {
-		return plainText
+	if isPDF(head) {
+		return portable
 	}
-	mime, _, _ := strings.Cut(mimetype.Detect(head).String(), ";")
+	stretches, controls := controlsIn(text)
+	if controls == 0 || bytes.HasPrefix(text, []byte(`{\rtf`)) {
+		return kindOfText(text)
+	}
+	detected := mimetype.Detect(head)
+	mime, _, _ := strings.Cut(detected.String(), ";")
+	textual := mime == unknown || strings.HasPrefix(mime, "text/")
+	for m := detected; m != nil; m = m.Parent() {
+		switch {
+		case m.Is(zip):
+			return zip
+		case m.Is(compound):
+			return compound
+		case m.Is(plainText):
+			textual = true
+		}
+	}
 	// In compressed data one byte in ten is a control character. In damaged text
 	// they come in a few stretches.
-	sparse := stretches <= 1+(len(text)-controls)/64 && controls < len(text)
-	if (mime == unknown || strings.HasPrefix(mime, "text/")) && sparse {
-		return plainText
-	}
-	if strings.HasPrefix(mime, "text/") {
+	switch sparse := stretches <= 1+(len(text)-controls)/64 && controls < len(text); {
+	case textual && sparse:
+		return kindOfText(text)
+	case textual:
 		return unknown
+	}
+	for m := detected; m != nil; m = m.Parent() {
+		if f := byExtension[strings.TrimPrefix(m.Extension(), ".")]; f != nil {
+			return f.mime
+		}
 	}
 	return mime
 }
 
+// isPDF allows for what comes before the signature in some files, as PDF readers do.
+func isPDF(head []byte) bool {
+	before, after, found := bytes.Cut(head[:min(len(head), 1100)], []byte("%PDF-"))
+	return found && (len(bytes.Trim(before, "\ufeff\x00 \t\r\n")) == 0 || pdfBinaryMark.Match(after))
+}
+
+var (
+	// pdfBinaryMark is the second line of a PDF. A byte that is not UTF-8 counts as U+FFFD.
+	pdfBinaryMark = regexp.MustCompile(`^\d\.\d[ \r\n]+% ?[^\x00-\x7f]{2}`)
+	htmlStart     = regexp.MustCompile(`(?is)^(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype\s+html|html|head|body|meta|table)[\s>]`)
+	mailHeaders   = regexp.MustCompile(`^([!-9;-~]+:.*\n([ \t].*\n)*){2,}`)
+	mailOrigin    = regexp.MustCompile(`(?im)^(received|return-path|message-id|mime-version|delivered-to):|^from:.*@.*\n(.*\n)*(date|subject):|^(date|subject):.*\n(.*\n)*from:.*@`)
+)
+
+// kindOfText tells markup and mail from plain text.
+func kindOfText(text []byte) string {
+	switch start := bytes.TrimLeft(text, " \t\r\n"); {
+	case bytes.HasPrefix(start, []byte(`{\rtf`)):
+		return rtf
+	case bytes.HasPrefix(start, []byte("<")) && htmlStart.Match(start):
+		return html
+	case bytes.HasPrefix(start, []byte("<?xml")):
+		return xml
+	}
+	kind := eml
+	if bytes.HasPrefix(text, []byte("From ")) {
+		_, text, _ = bytes.Cut(text, []byte("\n"))
+		kind = mbox
+	}
+	if colon := bytes.IndexAny(text, ": \n"); colon > 0 && text[colon] == ':' && mailOrigin.Match(mailHeaders.Find(text)) {
+		return kind
+	}
+	return plainText
+}
+
 // HasText reports whether [Text] reads contents of this type.
-func HasText(mime string) bool { return mime == plainText }
+func HasText(mime string) bool { return isTextual(mime) }
 
 // controlsIn counts the control characters that text files do not use, and the
 // stretches in which they come.

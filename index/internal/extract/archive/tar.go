@@ -1,0 +1,5 @@
+package archive
+
+import "dowsefs/index/internal/extract/document"
+
+func Tar(*document.Document) error { return document.Damaged }

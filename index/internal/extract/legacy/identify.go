@@ -1,0 +1,5 @@
+package legacy
+
+import "io"
+
+func Identify(*io.SectionReader) string { return "" }

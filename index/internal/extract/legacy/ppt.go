@@ -1,0 +1,5 @@
+package legacy
+
+import "dowsefs/index/internal/extract/document"
+
+func Ppt(*document.Document) error { return document.Damaged }

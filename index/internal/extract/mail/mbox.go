@@ -1,0 +1,5 @@
+package mail
+
+import "dowsefs/index/internal/extract/document"
+
+func Mbox(*document.Document) error { return document.Damaged }

@@ -1,0 +1,5 @@
+package office
+
+import "io"
+
+func Identify(*io.SectionReader) string { return "" }
