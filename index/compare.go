@@ -85,7 +85,7 @@ func (p *pass) refresh(id tree.ID, st walker.Stat, written bool) {
 	old := *p.tree.Get(id)
 	e := stamped(old, st)
 	switch {
-	case e.Kind != query.File:
+	case e.Kind != query.File || p.isShallow(id):
 	case e == old && p.watched:
 		// Most such news is the echo of a write through the mount, so it is no gap.
 		if written {
@@ -108,17 +108,17 @@ func (p *pass) add(folder tree.ID, path string, st walker.Stat) tree.ID {
 	} else {
 		e.Serial = p.catalog.Serials.Next()
 	}
-	if e.Kind == query.File {
+	if e.Kind == query.File && p.modeAt(path) != Shallow {
 		e.Flags |= tree.Unread
 	}
 	var id tree.ID
 	_, name := walker.Split(path)
 	p.change(func() { id = p.tree.Add(folder, name, e) })
 	p.catalog.Put(path, p.stored(id))
-	switch e.Kind {
-	case query.File:
+	switch {
+	case e.Flags&tree.Unread != 0:
 		p.queueRead(id)
-	case query.Folder:
+	case e.Kind == query.Folder:
 		p.toScan = append(p.toScan, path)
 	}
 	return id
@@ -182,6 +182,9 @@ func (p *pass) move(id, folder tree.ID, c walker.Change, st walker.Stat) {
 	if e.Serial == 0 {
 		e.Serial = p.catalog.Serials.Next()
 	}
+	if e.Kind == query.File {
+		p.revise(c.Path, &e)
+	}
 	_, name := walker.Split(c.Path)
 	p.change(func() {
 		p.tree.Move(id, folder, name)
@@ -189,6 +192,9 @@ func (p *pass) move(id, folder tree.ID, c walker.Change, st walker.Stat) {
 	})
 	if e.Kind == query.Folder && c.From == "" {
 		p.work.noteBehind(c) // no event names this place, and programs may be at work in there
+	}
+	if e.Kind == query.Folder && p.readsByPlace() {
+		defer p.reviseBelow(id)
 	}
 	if !wasLive {
 		p.revive(id, c.Path)

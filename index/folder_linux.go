@@ -25,6 +25,7 @@ const (
 	catalogDir   = "catalog"
 	wordsDir     = "words"
 	textDir      = "text"
+	cacheDir     = "cache" // the compiled PDF engine
 	unfinished   = ".new"
 	setAside     = ".damaged"
 )

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"dowsefs/index/internal/catalog"
+	"dowsefs/index/internal/extract"
 	"dowsefs/index/internal/fulltext"
 	"dowsefs/index/internal/textstore"
 	"dowsefs/index/internal/tree"
@@ -48,6 +49,7 @@ type Index struct {
 	catalog *catalog.Catalog
 	words   *fulltext.Index
 	texts   *textstore.Store
+	parsers *extract.Parsers
 
 	tidying sync.Mutex
 
@@ -63,6 +65,9 @@ type Index struct {
 	// for the disk.
 	mu   sync.RWMutex
 	tree *tree.Tree
+	// settings and encodings say how files are read.
+	settings  Settings
+	encodings extract.Encodings
 	// unlisted has the folders that could not be listed; their notes say why.
 	unlisted map[tree.ID]bool
 	// skipped has the names in each folder that the rules leave out.
@@ -99,7 +104,9 @@ func Open(dir string, source *walker.Source, options Options) (_ *Index, err err
 	ix := &Index{
 		source: source.WithRules(settings.Rules), options: options, space: space{dir: dir},
 		tree: tree.New(), unlisted: map[tree.ID]bool{}, skipped: map[tree.ID]map[string]bool{},
+		settings: settings, parsers: extract.NewParsers(filepath.Join(dir, cacheDir)),
 	}
+	ix.encodings, _ = extract.ParseEncodings(settings.Encodings) // they were checked
 	if settingsErr != nil {
 		ix.notify(settingsErr.Error() + ".")
 	}
@@ -161,6 +168,7 @@ func (ix *Index) Close() error {
 	}
 	ix.stop(nil)
 	ix.workers.Wait()
+	ix.parsers.Close()
 	if watcher := ix.watching.watcher; watcher != nil {
 		ix.watching.turn.Lock()
 		watcher.Close()

@@ -69,6 +69,9 @@ func (ix *Index) loadEntries() error {
 		if e.Doc != 0 && !ix.contents.known.Contains(e.Doc) {
 			e.Doc, e.Flags = 0, e.Flags|tree.Unread
 		}
+		if e.Kind == query.File && !ix.options.Passive && ix.revise(path, &e) {
+			ix.catalog.Put(path, catalog.Entry{Entry: e, Details: ix.tree.Note(e.Note)})
+		}
 		if id := ix.tree.Add(folder, name, e); unlisted {
 			ix.unlisted[id] = true
 		} else if e.Flags&tree.Unread != 0 {

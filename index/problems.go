@@ -53,11 +53,12 @@ func (ix *Index) problemsBelow(path string) (problems []Problem) {
 }
 
 func (ix *Index) problemOf(id tree.ID) string {
-	note := ix.tree.Note(ix.tree.Get(id).Note)
+	e := ix.tree.Get(id)
+	note := ix.tree.Note(e.Note)
 	if note.Problem != "" {
 		return note.Problem
 	}
-	return extract.Mismatch(ix.tree.Name(id), note.MIME)
+	return extract.Mismatch(ix.tree.Name(id), e.Size, note.MIME, note.Method)
 }
 
 func byPath(a, b Problem) int { return strings.Compare(a.Path, b.Path) }

@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"strings"
@@ -59,7 +60,7 @@ func (j *judge) score(s *step, c *candidate) float64 {
 }
 
 // finish sorts the hits, applies the limit and adds the details.
-func (s *search) finish(candidates []candidate) ([]query.Hit, error) {
+func (s *search) finish(ctx context.Context, candidates []candidate) ([]query.Hit, error) {
 	type ranked struct {
 		*candidate
 		name string
@@ -94,18 +95,28 @@ func (s *search) finish(candidates []candidate) ([]query.Hit, error) {
 	if limit := s.query.Limit; limit > 0 {
 		order = order[:min(limit, len(order))]
 	}
+	snipper := snipper{search: s, ctx: ctx, reader: s.texts.Reader(), wanted: wantedTerms(s.query.Root, true)}
+	defer snipper.reader.Close()
 	hits := make([]query.Hit, len(order))
 	for i, c := range order {
-		if hits[i] = c.Hit; !s.request.Details || c.doc == 0 || !c.settled {
-			continue
+		var err error
+		if s.request.Snippets && c.doc != 0 {
+			c.Snippet, err = snipper.snippet(c.doc)
 		}
-		content, err := s.catalog.Content(c.doc)
-		if err != nil {
+		if s.request.Details && c.doc != 0 && c.settled && err == nil {
+			c.Hash, err = s.hashOf(c.doc)
+		}
+		if hits[i] = c.Hit; err != nil {
 			return nil, err
-		}
-		if content.Doc != 0 && !content.Partial {
-			hits[i].Hash = content.Hash[:]
 		}
 	}
 	return hits, nil
+}
+
+func (s *search) hashOf(doc uint32) ([]byte, error) {
+	content, err := s.catalog.Content(doc)
+	if content.Doc == 0 {
+		return nil, err
+	}
+	return content.Hash[:], err
 }

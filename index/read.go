@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"time"
@@ -29,6 +30,8 @@ type reader struct {
 // reading is the outcome of reading a file once.
 type reading struct {
 	path          string
+	mode          Mode
+	options       extract.Options
 	began         time.Time
 	before, after walker.Stat
 	// content has a Doc if the catalog knew it, and no Method if there is nothing
@@ -53,11 +56,10 @@ func (ix *Index) readLoop(urgentOnly bool) {
 // run follows a file that moves under its hands a few times.
 func (r *reader) run(j *job) {
 	for range 3 {
-		path, ok := r.unreadPath(j.id)
+		result, ok := r.begin(j.id)
 		if !ok || !r.hasRoom() {
 			return
 		}
-		result := reading{path: path, began: time.Now()}
 		result.err = r.read(&result)
 		settled := r.settle(j, &result)
 		if result.writer != nil {
@@ -70,13 +72,15 @@ func (r *reader) run(j *job) {
 	r.work.queueRead(j.id, again)
 }
 
-func (ix *Index) unreadPath(id tree.ID) (string, bool) {
+// begin fails if there is nothing to read.
+func (ix *Index) begin(id tree.ID) (reading, bool) {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
 	if e := ix.tree.Get(id); !ix.tree.Live(id) || e.Kind != query.File || e.Flags&(tree.Unread|tree.Failed) == 0 || ix.isOffline(id) {
-		return "", false
+		return reading{}, false
 	}
-	return ix.tree.Path(tree.Root, id), true
+	path := ix.tree.Path(tree.Root, id)
+	return reading{path: path, mode: ix.modeAt(path), options: ix.optionsAt(path), began: time.Now()}, true
 }
 
 func (r *reader) read(result *reading) error {
@@ -85,6 +89,9 @@ func (r *reader) read(result *reading) error {
 		return err
 	}
 	defer file.Close()
+	if result.mode == Shallow {
+		return nil
+	}
 	r.filesRead.Add(1)
 	if err := r.readContent(file, result); err != nil {
 		return err
@@ -93,64 +100,85 @@ func (r *reader) read(result *reading) error {
 	return err
 }
 
+// errChanged is the error of a reading during which the file was written to.
+var errChanged = errors.New("the file changed")
+
 func (r *reader) readContent(file *os.File, result *reading) error {
 	n, err := file.ReadAt(r.head, 0)
 	small := err == io.EOF //nolint:errorlint // io.ReaderAt promises this very value
 	if err != nil && !small {
 		return err
 	}
-	c := &result.content
-	c.Note.MIME = extract.Identify(r.head[:min(n, extract.HeadSize)])
-	c.Partial = result.before.Size > extract.MaxSize
-	if c.Partial && !extract.HasText(c.Note.MIME) {
-		return nil
+	// What is appended meanwhile is left to the next reading.
+	size := max(result.before.Size, int64(n))
+	if small {
+		size = int64(n)
 	}
 	// The head is not read again, so that the type belongs to the bytes that are hashed.
 	from := func() io.Reader {
 		if small {
 			return bytes.NewReader(r.head[:n])
 		}
-		return stoppable{r.ctx, io.MultiReader(bytes.NewReader(r.head), io.NewSectionReader(file, int64(n), extract.MaxSize-int64(n)))}
+		return stoppable{r.ctx, io.MultiReader(bytes.NewReader(r.head), io.NewSectionReader(file, int64(n), size-int64(n)))}
 	}
-	r.hasher.Reset()
-	if _, err := io.CopyBuffer(r.hasher, from(), r.buffer); err != nil {
+	c := &result.content
+	if c.Hash, err = r.hash(from()); err != nil {
 		return err
 	}
-	r.hasher.Sum(c.Hash[:0])
-	if c.Method = extract.Method; c.Partial {
-		c.Method += " head"
+	if c.Note.MIME, err = r.parsers.Refine(r.ctx, file, size, extract.Identify(r.head[:min(n, extract.HeadSize)])); err != nil {
+		return err
 	}
-	if known, err := r.catalog.Find(c.Key); err != nil || known.Doc != 0 {
+	plan := result.options.Plan(result.path, c.Note.MIME)
+	c.Note.Method = plan.Method
+	if known, err := r.catalog.Find(c.Hash, plan.Method); err != nil || known.Doc != 0 {
 		*c = known
 		return r.fault(err)
 	}
-	if !extract.HasText(c.Note.MIME) {
+	if !plan.HasText() {
 		return nil
 	}
-	if small {
-		return r.storeText(from(), result)
-	}
-	// The file may have changed since it was hashed, and a record must never pair
-	// one content's hash with another's text.
-	r.hasher.Reset()
-	err = r.storeText(bufio.NewReaderSize(io.TeeReader(from(), r.hasher), len(r.buffer)), result)
-	r.hasher.Sum(c.Hash[:0])
-	return err
-}
-
-func (r *reader) storeText(content io.Reader, result *reading) (err error) {
 	if result.writer, err = r.texts.Writer(); err != nil {
 		return r.fault(err)
 	}
-	c := &result.content
-	if c.TextSize, c.Note.Problem, err = extract.Text(faulting{r.Index, result.writer}, content, r.buffer); err != nil {
+	text := &sink{index: r.Index, store: result.writer}
+	// The file may have changed since it was hashed, and a record must never pair
+	// one content's hash with another's text.
+	switch {
+	case !plan.IsPlain():
+		if c.Note.Problem, err = r.parsers.Read(r.ctx, file, size, plan, text); err == nil {
+			err = r.checkHash(io.NewSectionReader(file, 0, size), c.Hash)
+		}
+	case small:
+		c.Note.Problem, err = plan.Text(text, from(), r.buffer)
+	default:
+		r.hasher.Reset()
+		hashed := bufio.NewReaderSize(io.TeeReader(from(), r.hasher), len(r.buffer))
+		if c.Note.Problem, err = plan.Text(text, hashed, r.buffer); err == nil {
+			_, err = hashed.WriteTo(io.Discard)
+		}
+		r.hasher.Sum(c.Hash[:0])
+	}
+	if err != nil {
 		return err
 	}
-	if c.Partial {
-		c.Note.Problem = extract.TooLarge
-	}
+	c.TextSize = text.size
 	c.Text, err = result.writer.Finish()
 	return r.fault(err)
+}
+
+func (r *reader) hash(content io.Reader) (sum [32]byte, err error) {
+	r.hasher.Reset()
+	_, err = io.CopyBuffer(r.hasher, content, r.buffer)
+	r.hasher.Sum(sum[:0])
+	return sum, err
+}
+
+func (r *reader) checkHash(content io.Reader, want [32]byte) error {
+	sum, err := r.hash(stoppable{r.ctx, content})
+	if err == nil && sum != want {
+		return errChanged
+	}
+	return err
 }
 
 // fault stops the index on an error of its own stores, which is no file's problem.
@@ -162,15 +190,23 @@ func (ix *Index) fault(err error) error {
 	return nil
 }
 
-// faulting tells the errors of a store from those of the file being read.
-type faulting struct {
+// sink counts a text on its way into the store, and tells the store's errors from
+// those of the file being read.
+type sink struct {
 	index *Index
-	store io.Writer
+	store *textstore.Writer
+	size  int64
 }
 
-func (f faulting) Write(p []byte) (int, error) {
-	n, err := f.store.Write(p)
-	return n, f.index.fault(err)
+func (s *sink) Write(p []byte) (int, error) {
+	n, err := s.store.Write(p)
+	s.size += int64(n)
+	return n, s.index.fault(err)
+}
+
+func (s *sink) Reset() {
+	s.store.Reset()
+	s.size = 0
 }
 
 // stoppable ends the reading of a large file when the index closes.

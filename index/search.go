@@ -60,6 +60,9 @@ func (ix *Index) search(ctx context.Context, request query.Request) (query.Resul
 	s.rights = ix.source.Rights(request.Caller.UID, request.Caller.Groups, request.Scope)
 	defer s.rights.Close()
 	s.scopeIsKnown = s.rights.Owner() || s.rights.MayOpen(request.Scope, true) || s.rights.MayOpen(request.Scope, false)
+	if err := s.checkMode(); err != nil {
+		return query.Result{}, err
+	}
 	if err := s.awaitWrites(ctx, s.findTerms(q.Root)); err != nil {
 		return query.Result{}, err
 	}
@@ -80,7 +83,7 @@ func (ix *Index) search(ctx context.Context, request query.Request) (query.Resul
 	for _, d := range doubts[:min(len(doubts), mostNamed)] {
 		s.gap(fmt.Sprintf("%q %s.", "./"+d.Path, d.Reason))
 	}
-	hits, err := s.finish(candidates)
+	hits, err := s.finish(ctx, candidates)
 	return query.Result{Hits: hits, Gaps: s.gaps}, err
 }
 

@@ -42,7 +42,7 @@ func (ix *Index) settle(j *job, r *reading) (settled bool) {
 		}
 		// A share that has gone is no problem of this file, which stays unread.
 		if isFile() && !p.isOffline(j.id) {
-			settled = !moved && p.record(j, r)
+			settled = !moved && !errors.Is(r.err, errChanged) && p.record(j, r)
 		}
 	})
 	if len(p.toScan) > 0 {
@@ -67,11 +67,14 @@ func (p *pass) record(j *job, r *reading) bool {
 		if !ok {
 			return false
 		}
-		j.size, j.doc = min(r.after.Size, extract.MaxSize), content.Doc
+		j.size, j.doc = r.after.Size, content.Doc
 		e.Doc, note, e.Flags = content.Doc, content.Note, e.Flags&^tree.Failed
 	}
 	wait := unsettled(r.before, r.began)
 	certain := r.err != nil || r.before == r.after && unchanged(&e, r.after) && wait == 0
+	if r.err == nil && p.isOutdated(p.tree.Path(tree.Root, j.id), note) {
+		return false // it was renamed meanwhile
+	}
 	switch {
 	case p.work.isOvertaken(j):
 	case certain:
@@ -95,11 +98,11 @@ func (p *pass) record(j *job, r *reading) bool {
 // admit returns the catalog's record of a content, making it if it is new. It
 // fails if a record that the reader relied on has been dropped since.
 func (ix *Index) admit(content catalog.Content, isUrgent bool) (catalog.Content, bool) {
-	if content.Method == "" {
+	if content.Note.Method == "" {
 		return content, true
 	}
 	if content.Doc == 0 {
-		known, err := ix.catalog.Find(content.Key)
+		known, err := ix.catalog.Find(content.Hash, content.Note.Method)
 		if ix.fault(err) != nil {
 			return content, false
 		}
@@ -131,6 +134,9 @@ func (ix *Index) addContent(content catalog.Content, isUrgent bool) catalog.Cont
 func readProblem(err error) string {
 	if errors.Is(err, fs.ErrPermission) {
 		return "dowsefs may not read it, so only its name is searched; give the user who runs dowsefs read access"
+	}
+	if errors.Is(err, extract.ErrNoParser) {
+		return err.Error() + "; the next scan tries again"
 	}
 	return "reading it failed (" + plainly(err) + "); check the disk or share, and the next scan tries again"
 }

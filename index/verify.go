@@ -15,7 +15,6 @@ import (
 	"github.com/zeebo/blake3"
 
 	"dowsefs/index/internal/catalog"
-	"dowsefs/index/internal/extract"
 	"dowsefs/index/internal/textstore"
 	"dowsefs/index/internal/tree"
 	"dowsefs/query"
@@ -228,7 +227,7 @@ func (v *verifier) compareContent(path string, doc uint32) []Difference {
 	file, _, err := v.source.OpenContent(path)
 	if err == nil {
 		defer file.Close()
-		_, err = io.Copy(hasher, stoppable{v.ctx, io.LimitReader(file, extract.MaxSize)})
+		_, err = io.Copy(hasher, stoppable{v.ctx, file})
 	}
 	switch {
 	case err != nil:

@@ -103,8 +103,11 @@ func (ix *Index) whyIndexed(id tree.ID) string {
 		return "searchable by name; its content waits in the backlog"
 	case problem != "":
 		return "searchable by name, with a problem: " + problem
-	case !extract.HasText(note.MIME):
-		return "searchable by name; no text is read from files of the type " + note.MIME
+	case note.Method == "":
+		return "searchable by name; content is read with --mode content"
+	}
+	if reason := extract.Unread(string(ix.tree.Name(id)), note.MIME, note.Method); reason != "" {
+		return "searchable by name; " + reason
 	}
 	return "searchable by name and content"
 }

@@ -210,6 +210,16 @@ func (f *fixture) search(below, query string) []string {
 	return paths
 }
 
+// problems returns the paths in @problems.txt.
+func (f *fixture) problems() (paths []string) {
+	f.t.Helper()
+	for line := range strings.Lines(textAt(f.t, f.in(".search/@problems.txt"))) {
+		path, _, _ := strings.Cut(line, ": ")
+		paths = append(paths, path)
+	}
+	return paths
+}
+
 // mounts returns what is mounted in the fixture, the latest first.
 func (f *fixture) mounts() []*mountinfo.Info {
 	mounts, _ := mountinfo.GetMounts(mountinfo.PrefixFilter(f.dir))

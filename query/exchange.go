@@ -21,6 +21,8 @@ type Request struct {
 	Patience time.Duration
 	// Details asks for Hit.Hash and the sizes of folders, which cost more.
 	Details bool
+	// Snippets asks for Hit.Snippet.
+	Snippets bool
 }
 
 // Kind tells files, folders and links apart.
@@ -48,6 +50,15 @@ type Hit struct {
 	Offline bool
 	// Hash is the BLAKE3 hash of the content, or nil while it is unknown.
 	Hash []byte
+	// Snippet is empty unless the content matched.
+	Snippet Snippet
+}
+
+// Snippet is the passages of a text that matched, as one line.
+type Snippet struct {
+	Text string
+	// Marks are the matches in it, in order and apart.
+	Marks []Span
 }
 
 // Result is the answer to a [Request].

@@ -78,7 +78,7 @@ type parser struct {
 	query                     Query
 }
 
-func (p *parser) fail(start, end int, reason string) error {
+func (p *parser) fail(start, end int, reason string) *Error {
 	return &Error{Column: p.columns[start], Term: p.text[start:end], Reason: reason}
 }
 

@@ -19,6 +19,8 @@ type Query struct {
 	View    View
 	// Timely is set when the hits change with the clock, as for date=today.
 	Timely bool
+	// NeedsContent is the refusal for an index that has names alone, or nil.
+	NeedsContent *Error
 }
 
 // Order is the value of sort=.

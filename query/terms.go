@@ -35,6 +35,9 @@ func (p *parser) term() (Node, error) {
 	if err != nil {
 		return nil, p.fail(start, p.at, err.Error())
 	}
+	if name == "text" && p.query.NeedsContent == nil {
+		p.query.NeedsContent = p.fail(start, p.at, "this index has names alone; search by name, or add the content with --mode content")
+	}
 	return node, nil
 }
 

@@ -29,9 +29,10 @@ var searchCommand = command{
 		var format hitFormat
 		flags.BoolVarP(&format.null, "null", "0", false, "end each path with a NUL, for xargs -0")
 		flags.BoolVar(&format.json, "json", false, "print a JSON record a line")
+		flags.BoolVar(&format.snippets, "snippets", false, "show the matching passage under each hit, with the words marked")
 		return func(operands []string) error {
-			if format.null && format.json {
-				return errors.New("-0 and --json exclude each other; give one")
+			if format.null && (format.json || format.snippets) {
+				return errors.New("-0 prints paths alone; give it without --json and --snippets")
 			}
 			return search(*chosenIndex, operands[0], strings.Join(operands[1:], " "), format)
 		}
@@ -74,7 +75,7 @@ func search(chosenIndex, path, text string, format hitFormat) error {
 	}
 	var result query.Result
 	err = s.consult(func(backend control.Backend) (err error) {
-		result, err = backend.Search(query.Request{Text: text, Scope: s.Scope, Caller: me(), Patience: patience, Details: format.json})
+		result, err = backend.Search(query.Request{Text: text, Scope: s.Scope, Caller: me(), Patience: patience, Details: format.json, Snippets: format.snippets})
 		return err
 	})
 	if s.close(); err != nil {
@@ -92,7 +93,7 @@ func search(chosenIndex, path, text string, format hitFormat) error {
 	return nil
 }
 
-type hitFormat struct{ null, json bool }
+type hitFormat struct{ null, json, snippets bool }
 
 func (f hitFormat) print(top string, hits []query.Hit) error {
 	out := bufio.NewWriter(os.Stdout)
@@ -117,6 +118,9 @@ func (f hitFormat) print(top string, hits []query.Hit) error {
 		default:
 			_, err = out.WriteString(path + end)
 		}
+		if hit.Snippet.Text != "" && !f.json && err == nil {
+			_, err = out.WriteString("    " + display.Snippet(hit.Snippet, escape) + end)
+		}
 		if err != nil {
 			return err
 		}
@@ -135,6 +139,9 @@ type record struct {
 	Offline    bool      `json:"offline,omitempty"`
 	Hash       string    `json:"hash,omitempty"`
 	ContentID  string    `json:"content_id,omitempty"`
+	Snippet    string    `json:"snippet,omitempty"`
+	// Marks has the start and the end of each match, in characters of the snippet.
+	Marks [][2]int `json:"marks,omitempty"`
 }
 
 var (
@@ -146,6 +153,10 @@ func recordOf(path string, hit query.Hit) record {
 	r := record{Path: path, ID: strconv.FormatUint(hit.ID, 16), Kind: kindNames[hit.Kind], Size: hit.Size, Modified: hit.Modified, Offline: hit.Offline}
 	if !utf8.ValidString(path) {
 		r.PathBase64 = []byte(path)
+	}
+	r.Snippet = hit.Snippet.Text
+	for _, mark := range hit.Snippet.Marks {
+		r.Marks = append(r.Marks, [2]int{utf8.RuneCountInString(r.Snippet[:mark.Start]), utf8.RuneCountInString(r.Snippet[:mark.End])})
 	}
 	if r.Hash = hex.EncodeToString(hit.Hash); r.Hash != "" {
 		r.ContentID = uuid.NewSHA1(contentNamespace, []byte(r.Hash)).String()

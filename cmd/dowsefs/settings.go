@@ -13,29 +13,40 @@ import (
 	"dowsefs/cmd/dowsefs/internal/home"
 	"dowsefs/cmd/dowsefs/internal/supervisor"
 	"dowsefs/index"
-	"dowsefs/walker"
 )
 
 // indexOptions are the flags that mount and index share.
 type indexOptions struct {
-	flags          *pflag.FlagSet
-	chosen         *string
-	rules, exclude []string
-	movedFrom      string
+	flags                     *pflag.FlagSet
+	chosen                    *string
+	rules, exclude, encodings []string
+	mode, movedFrom           string
 }
 
 func indexFlags(flags *pflag.FlagSet) *indexOptions {
 	o := &indexOptions{flags: flags, chosen: indexFlag(flags)}
+	flags.StringVar(&o.mode, "mode", "", "what is indexed: shallow for names and metadata, content for hash, type and text too, deep for media tags too (default: as before, at first content)")
 	flags.StringSliceVar(&o.rules, "rules", nil, "what the index skips: a `LIST` of hidden, dev, system and gitignore, or none (default: as before, at first all four)")
 	flags.StringArrayVar(&o.exclude, "exclude", nil, "skip this `PATTERN` too, in gitignore syntax; repeatable; replaces the remembered ones, and '' clears them")
+	flags.StringArrayVar(&o.encodings, "encoding", nil, "decode text that is not Unicode, by `PATTERN=LABEL` such as '*.csv=windows-1252'; repeatable; replaces the remembered ones, and '' clears them")
 	flags.StringVar(&o.movedFrom, "moved-from", "", "take over the index of the source that was at `PATH`")
 	return o
 }
 
 // apply changes the settings that were given, and leaves the others.
-func (o *indexOptions) apply(rules *walker.Rules) error {
+func (o *indexOptions) apply(settings *index.Settings) error {
+	rules := &settings.Rules
+	given := func(values []string) []string {
+		return slices.DeleteFunc(slices.Clone(values), func(value string) bool { return value == "" })
+	}
+	if o.flags.Changed("mode") {
+		settings.Mode = index.Mode(o.mode)
+	}
+	if o.flags.Changed("encoding") {
+		settings.Encodings = given(o.encodings)
+	}
 	if o.flags.Changed("exclude") {
-		rules.Exclude = slices.DeleteFunc(slices.Clone(o.exclude), func(pattern string) bool { return pattern == "" })
+		rules.Exclude = given(o.exclude)
 	}
 	if o.flags.Changed("rules") {
 		switches := map[string]*bool{"hidden": &rules.Hidden, "dev": &rules.Dev, "system": &rules.System, "gitignore": &rules.Gitignore}
@@ -47,15 +58,12 @@ func (o *indexOptions) apply(rules *walker.Rules) error {
 			*on = slices.Contains(o.rules, name)
 		}
 	}
-	if err := rules.Check(); err != nil {
-		return fmt.Errorf("--exclude: %w", err)
-	}
-	return nil
+	return settings.Check()
 }
 
 // claim opens a source, takes its index and stores the settings.
 func (o *indexOptions) claim(source string) (config supervisor.Config, err error) {
-	if err := o.apply(&walker.Rules{}); err != nil {
+	if err := o.apply(&index.Settings{Mode: index.Content}); err != nil {
 		return config, err
 	}
 	if source, err = home.Real(source); err != nil {
@@ -89,10 +97,10 @@ func (o *indexOptions) claim(source string) (config supervisor.Config, err error
 func (o *indexOptions) store(dir string) error {
 	before, unreadable := index.LoadSettings(dir)
 	settings := before
-	if err := o.apply(&settings.Rules); err != nil {
+	if err := o.apply(&settings); err != nil {
 		return err
 	}
-	if unreadable != nil && !o.flags.Changed("rules") && !o.flags.Changed("exclude") {
+	if unreadable != nil && !slices.ContainsFunc([]string{"mode", "rules", "exclude", "encoding"}, o.flags.Changed) {
 		warn(unreadable.Error())
 		return nil
 	}

@@ -11,9 +11,9 @@ func (c *Catalog) Content(doc uint32) (Content, error) {
 	return decodeContent(value)
 }
 
-// Find returns the record with this key. Its Doc is 0 if there is none.
-func (c *Catalog) Find(key Key) (Content, error) {
-	value, err := c.get(key.bytes())
+// Find returns the record with this hash and method. Its Doc is 0 if there is none.
+func (c *Catalog) Find(hash [32]byte, method string) (Content, error) {
+	value, err := c.get(keyOfDigest(hash, method))
 	if value == nil {
 		return Content{}, err
 	}
@@ -36,13 +36,13 @@ func (c *Catalog) Contents(visit func(Content) error) error {
 func (c *Catalog) PutContent(content Content, rows ...Row) {
 	c.enqueue(change{writes: withRows(rows,
 		write{keyOfDoc(content.Doc), content.encode()},
-		write{content.bytes(), encode([]uint64{uint64(content.Doc)})},
+		write{keyOfDigest(content.Hash, content.Note.Method), encode([]uint64{uint64(content.Doc)})},
 	)})
 }
 
 // DeleteContent removes a record, in one transaction with the outbox rows given.
 func (c *Catalog) DeleteContent(content Content, rows ...Row) {
-	c.enqueue(change{writes: withRows(rows, write{key: keyOfDoc(content.Doc)}, write{key: content.bytes()})})
+	c.enqueue(change{writes: withRows(rows, write{key: keyOfDoc(content.Doc)}, write{key: keyOfDigest(content.Hash, content.Note.Method)})})
 }
 
 func withRows(rows []Row, writes ...write) []write {

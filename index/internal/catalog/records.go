@@ -14,7 +14,7 @@ import (
 const (
 	pathKey    = 'p' // and a path: an Entry
 	contentKey = 'c' // and a document number: a Content
-	digestKey  = 'h' // and a Key: its document number
+	digestKey  = 'h' // and a hash and a method: their document number
 	outboxKey  = 'o' // and a sequence number: a document number
 	moveKey    = 'm' // the two paths of an unfinished folder move
 	skippedKey = 's' // how many entries the rules skipped, when last counted
@@ -30,20 +30,11 @@ type Entry struct {
 	Details tree.Note
 }
 
-// Key identifies a content and the way in which it was read.
-type Key struct {
-	// Hash is the BLAKE3 hash of the bytes that were read.
-	Hash [32]byte
-	// Method names the extractor and its version.
-	Method string
-}
-
-// Content is the record of one distinct content.
+// Content is the record of one distinct content, and way of reading it.
 type Content struct {
-	Key
-	Doc uint32
-	// Partial is set when Hash covers only the head of the file.
-	Partial  bool
+	// Hash is the BLAKE3 hash of the bytes.
+	Hash     [32]byte
+	Doc      uint32
 	Note     tree.Note
 	Text     textstore.Place
 	TextSize int64 // 0 when the content has no text
@@ -63,7 +54,9 @@ func keyOfRow(sequence uint64) []byte {
 	return binary.BigEndian.AppendUint64([]byte{outboxKey}, sequence)
 }
 
-func (k Key) bytes() []byte { return append(append([]byte{digestKey}, k.Hash[:]...), k.Method...) }
+func keyOfDigest(hash [32]byte, method string) []byte {
+	return append(append([]byte{digestKey}, hash[:]...), method...)
+}
 
 func encode(numbers []uint64, texts ...string) []byte {
 	value := make([]byte, 0, 80)
@@ -107,7 +100,7 @@ func (e Entry) encode() []byte {
 	return encode([]uint64{
 		e.Serial, e.Inode, uint64(e.Size), uint64(e.Modified), uint64(e.Changed), uint64(e.Born),
 		uint64(e.Doc), uint64(e.Kind), uint64(e.Flags),
-	}, e.Details.MIME, e.Details.Problem)
+	}, e.Details.MIME, e.Details.Method, e.Details.Problem)
 }
 
 func decodeEntry(value []byte) (Entry, error) {
@@ -118,29 +111,25 @@ func decodeEntry(value []byte) (Entry, error) {
 			Changed: uint32(d.number()), Born: uint32(d.number()),
 			Doc: uint32(d.number()), Kind: query.Kind(d.number()), Flags: tree.Flags(d.number()),
 		},
-		Details: tree.Note{MIME: d.text(), Problem: d.text()},
+		Details: tree.Note{MIME: d.text(), Method: d.text(), Problem: d.text()},
 	}
 	return e, d.err
 }
 
 func (c Content) encode() []byte {
-	var partial uint64
-	if c.Partial {
-		partial = 1
-	}
 	return encode([]uint64{
-		uint64(c.Doc), partial, uint64(c.Text.Pack), uint64(c.Text.Offset), uint64(c.Text.Length), uint64(c.TextSize),
-	}, string(c.Hash[:]), c.Method, c.Note.MIME, c.Note.Problem)
+		uint64(c.Doc), uint64(c.Text.Pack), uint64(c.Text.Offset), uint64(c.Text.Length), uint64(c.TextSize),
+	}, string(c.Hash[:]), c.Note.MIME, c.Note.Method, c.Note.Problem)
 }
 
 func decodeContent(value []byte) (Content, error) {
 	d := decoder{rest: value}
 	c := Content{
-		Doc: uint32(d.number()), Partial: d.number() == 1,
+		Doc:      uint32(d.number()),
 		Text:     textstore.Place{Pack: uint32(d.number()), Offset: int64(d.number()), Length: int64(d.number())},
 		TextSize: int64(d.number()),
 	}
 	copy(c.Hash[:], d.text())
-	c.Method, c.Note = d.text(), tree.Note{MIME: d.text(), Problem: d.text()}
+	c.Note = tree.Note{MIME: d.text(), Method: d.text(), Problem: d.text()}
 	return c, d.err
 }

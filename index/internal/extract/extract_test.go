@@ -55,19 +55,32 @@ func TestTextIsTheSameHoweverItIsSaved(t *testing.T) {
 	for _, content := range []string{note, coloured, "\ufeff" + note, utf16(t, unicode.LittleEndian, unicode.UseBOM), utf16(t, unicode.BigEndian, unicode.UseBOM)} {
 		for size := 8; size < 40; size++ {
 			var text strings.Builder
-			n, problem, err := Text(&text, strings.NewReader(content), make([]byte, size))
-			if text.String() != note || n != int64(len(note)) || problem != "" || err != nil {
-				t.Fatalf("%q in rounds of %d gives %q, %d, %q, %v", content, size, text.String(), n, problem, err)
+			problem, err := Plan{}.Text(&text, strings.NewReader(content), make([]byte, size))
+			if text.String() != note || problem != "" || err != nil {
+				t.Fatalf("%q in rounds of %d gives %q, %q, %v", content, size, text.String(), problem, err)
 			}
 		}
 	}
 }
 
 func TestBytesThatDoNotDecodeAreAProblem(t *testing.T) {
-	var text strings.Builder
-	_, problem, err := Text(&text, strings.NewReader("caf\xe9 au lait"), make([]byte, 8))
-	if !strings.HasSuffix(text.String(), " au lait") || problem == "" || err != nil {
-		t.Errorf("got %q, %q, %v", text.String(), problem, err)
+	for content, label := range map[string]string{
+		"caf\xe9 au": "", "\x81 au": "shift_jis", "\xff\xfe\x00\xd8 \x00a\x00u\x00": "",
+	} {
+		var text strings.Builder
+		problem, err := Plan{label: label}.Text(&text, strings.NewReader(content), make([]byte, 8))
+		if !strings.HasSuffix(text.String(), "au") || !strings.Contains(problem, "--encoding") || err != nil {
+			t.Errorf("%q gives %q, %q, %v", content, text.String(), problem, err)
+		}
+	}
+}
+
+func TestAMarkOutranksTheEncoding(t *testing.T) {
+	for _, content := range []string{"caf\xe9", "\ufeffcafé", "\xff\xfec\x00a\x00f\x00\xe9\x00"} {
+		var text strings.Builder
+		if problem, err := (Plan{label: "latin1"}).Text(&text, strings.NewReader(content), make([]byte, 8)); text.String() != "café" || problem != "" || err != nil {
+			t.Errorf("%q gives %q, %q, %v", content, text.String(), problem, err)
+		}
 	}
 }
 
@@ -79,6 +92,10 @@ func TestTypes(t *testing.T) {
 		{"icon", "image/x-icon", "image", "video"},
 		{"a.csv", plainText, "spreadsheet text text/csv", "text/plain"},
 		{"a.docx", "application/zip", "document", "archive"},
+		{"scan.txt", portable, "document", "text"},
+		{"a.jpg", "image/png", "image image/png", "image/jpeg"},
+		{"a.m4a", "video/mp4", "audio", "video"},
+		{"Inbox", mbox, "mail", "text"},
 		{"a.out", unknown, unknown, "text archive"},
 	} {
 		for want := range strings.FieldsSeq(c.is + " " + c.isNot) {

@@ -68,7 +68,7 @@ var formats = []format{
 	{"presentation", "application/vnd.ms-powerpoint", "ppt pps", legacy.Ppt, 1},
 	{"presentation", ooxml + "presentationml.presentation", "pptx pptm ppsx ppsm potx potm", office.Pptx, 1},
 	{"presentation", odf + "presentation", "odp otp", office.ODF, 1},
-	{"", compound, "", legacy.Wrapper, 1},
+	{"", compound, "ole", legacy.Wrapper, 1},
 	{"image", "image/jpeg", "jpg jpeg", media.Picture, 1},
 	{"image", "image/png", "png", media.Picture, 1},
 	{"image", "image/gif", "gif", nil, 0},

@@ -21,7 +21,7 @@ const HeadSize = 8 << 10
 // Text comes first: the signatures of some formats are letters that a note may
 // well start with, such as BM or MZ.
 func Identify(head []byte) string {
-	text, _ := io.ReadAll(decode(bytes.NewReader(head))) // fails only if the reader does
+	text, _ := io.ReadAll(decode(bytes.NewReader(head), nil)) // fails only if the reader does
 	if isPDF(head) {
 		return portable
 	}
@@ -92,9 +92,6 @@ func kindOfText(text []byte) string {
 	}
 	return plainText
 }
-
-// HasText reports whether [Text] reads contents of this type.
-func HasText(mime string) bool { return isTextual(mime) }
 
 // controlsIn counts the control characters that text files do not use, and the
 // stretches in which they come.

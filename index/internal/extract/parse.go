@@ -2,43 +2,70 @@ package extract
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"io"
 
 	"dowsefs/index/internal/extract/document"
 	"dowsefs/index/internal/extract/legacy"
 	"dowsefs/index/internal/extract/office"
+	"dowsefs/index/internal/extract/pdf"
+	"dowsefs/index/internal/extract/sandbox"
 )
 
-// Parse writes the text of a file to out, in this process and in deep mode.
-func Parse(out io.Writer, name string, file *io.SectionReader) document.Outcome {
-	return document.Parse(out, file, nil, func(d *document.Document) error { return parseNamed(d, name) },
-		func(d *document.Document) error { return parseNamed(d, d.Name) })
-}
-
-func parseNamed(d *document.Document, name string) error {
-	head, err := d.Head(HeadSize)
-	d.Report(err)
-	mime := Identify(head)
-	if look := containers[mime]; look != nil {
-		whole, err := d.Whole()
-		if err != nil {
-			return err
-		}
-		mime = cmp.Or(look(whole), mime)
-	}
-	switch f := readAs(name, mime); {
-	case f == nil:
-		return nil
-	case f.parser != nil:
-		return f.parser(d)
-	}
-	_, problem, err := Text(d, d, make([]byte, 32<<10))
-	if problem != "" {
-		return document.Undecodable
-	}
-	return err
-}
+// Any program with an index in it can be its own parser process, a test too.
+func init() { sandbox.Serve(pdf.Start, answer) }
 
 // containers tell, of the types that other formats are built on, which of those a
 // file is. They return "" for none.
 var containers = map[string]func(*io.SectionReader) string{zip: office.Identify, compound: legacy.Identify}
+
+func answer(message []byte, file *sandbox.File, text io.Writer) []byte {
+	var job request
+	var r reply
+	_ = json.Unmarshal(message, &job) // from this very program, like the encodings
+	if content := io.NewSectionReader(file, 0, job.Size); job.Identify {
+		r.MIME = containers[job.MIME](content)
+	} else {
+		encodings, _ := ParseEncodings(job.Encodings)
+		outcome := document.Parse(text, content, encodingOf(job.Label), byMIME[job.MIME].parser, Options{Encodings: encodings}.parseMember)
+		r.Problem, r.NeedsEngine = outcome.Problem, errors.Is(outcome.Cause, pdf.NoEngine)
+	}
+	r.Fault = file.Fault
+	message, _ = json.Marshal(r)
+	return message
+}
+
+// Parse writes the text of a file as deep mode finds it, but in this process. It is
+// for the tests of parsers.
+func Parse(text io.Writer, name string, file *io.SectionReader) document.Outcome {
+	top := func(d *document.Document) error { return Options{Deep: true}.parse(d, name) }
+	return document.Parse(text, file, nil, top, Options{}.parseMember)
+}
+
+func (o Options) parseMember(d *document.Document) error { return o.parse(d, d.Name) }
+
+// parse reads a document of a type that is not known yet.
+func (o Options) parse(d *document.Document, name string) error {
+	head, err := d.Head(HeadSize)
+	d.Report(err)
+	identified := Identify(head)
+	if look := containers[identified]; look != nil {
+		whole, err := d.Whole()
+		if err != nil {
+			return err
+		}
+		identified = cmp.Or(look(whole), identified)
+	}
+	plan := o.Plan(name, identified)
+	if plan.label != "" {
+		d.Encoding = encodingOf(plan.label)
+	}
+	switch {
+	case plan.IsPlain():
+		return copyText(d, d, d.Encoding, make([]byte, min(32<<10, 4*len(head)+64)))
+	case plan.HasText():
+		return plan.format.parser(d)
+	}
+	return nil
+}

@@ -1,48 +1,58 @@
 package extract
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"dowsefs/index/internal/extract/document"
 )
 
-// Method names the way in which [Text] reads, and changes whenever its output
-// does.
-const Method = "text/1"
-
-// MaxSize is how much of a file is read.
-const MaxSize = 256 << 20
-
-// The problems of a text file, each a cause and a remedy.
-const (
-	TooLarge   = "it is larger than 256 MB, so only its first 256 MB are searched; split it to search the rest"
-	notUnicode = "it has bytes that are not UTF-8, so words with those bytes are not found; save it as UTF-8"
-	notText    = "it is named like text but holds binary data, or UTF-16 without a byte-order mark; save it as UTF-8"
-)
-
-// decode gives UTF-8 for text that has a byte-order mark, and leaves any other
-// as it is.
-func decode(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+// decode gives UTF-8 by the text's byte-order mark, or else by the encoding. With
+// neither it leaves the bytes as they are.
+func decode(r io.Reader, e encoding.Encoding) io.Reader {
+	if e == nil {
+		e = encoding.Nop
+	}
+	return transform.NewReader(r, unicode.BOMOverride(e.NewDecoder()))
 }
 
-// Text writes the text of a content to w, using buffer as its working space. It
-// returns the size of the text, and a problem if some of it did not decode.
-func Text(w io.Writer, content io.Reader, buffer []byte) (size int64, problem string, err error) {
-	text := decode(content)
+// Text writes the text of a plain file, using buffer as its working space. It
+// returns the problem if some is missing.
+func (p Plan) Text(w io.Writer, content io.Reader, buffer []byte) (problem string, _ error) {
+	limited := &io.LimitedReader{R: content, N: document.MaxText}
+	err := copyText(w, limited, encodingOf(p.label), buffer)
+	if limited.N == 0 {
+		if n, _ := content.Read(buffer[:1]); n > 0 {
+			problem = document.TooMuchText.Error()
+		}
+	}
+	if errors.Is(err, document.Undecodable) {
+		return cmp.Or(problem, err.Error()), nil
+	}
+	return problem, err
+}
+
+// copyText goes on to the end before it returns [document.Undecodable].
+func copyText(w io.Writer, content io.Reader, e encoding.Encoding, buffer []byte) (problem error) {
+	raw := bufio.NewReaderSize(content, 16)
+	mark, _ := raw.Peek(2) // an error comes again
+	// A decoder puts U+FFFD for what it cannot read. In UTF-8 that is a character.
+	decoded := e != nil || string(mark) == "\xff\xfe" || string(mark) == "\xfe\xff"
+	text := decode(raw, e)
 	var terminal colours
 	for kept := 0; ; {
-		n, readErr := io.ReadFull(text, buffer[kept:])
-		last := errors.Is(readErr, io.EOF) || errors.Is(readErr, io.ErrUnexpectedEOF)
-		if readErr != nil && !last {
-			return 0, "", readErr
-		}
+		n, err := fill(text, buffer[kept:])
 		end := kept + n
 		whole := end
-		if !last {
+		if err == nil {
 			// The last character may be cut, so it waits for the next round.
 			for whole--; whole > end-utf8.UTFMax && !utf8.RuneStart(buffer[whole]); {
 				whole--
@@ -51,15 +61,29 @@ func Text(w io.Writer, content io.Reader, buffer []byte) (size int64, problem st
 				whole = end
 			}
 		}
-		if !utf8.Valid(buffer[:whole]) {
-			problem = notUnicode
+		if !utf8.Valid(buffer[:whole]) || decoded && bytes.Contains(buffer[:whole], []byte("\ufffd")) {
+			problem = document.Undecodable
 		}
-		if n, err = w.Write(terminal.strip(buffer[:whole])); err != nil {
-			return 0, "", err
+		if _, err := w.Write(terminal.strip(buffer[:whole])); err != nil {
+			return err
 		}
-		if size += int64(n); last {
-			return size, problem, nil
+		if err == io.EOF { //nolint:errorlint // io.Reader promises this very value
+			return problem
+		}
+		if err != nil {
+			return err
 		}
 		kept = copy(buffer, buffer[whole:end])
 	}
+}
+
+// fill is [io.ReadFull], but for which a stream that is cut short would look as if
+// it had ended.
+func fill(r io.Reader, buffer []byte) (n int, err error) {
+	for n < len(buffer) && err == nil {
+		var more int
+		more, err = r.Read(buffer[n:])
+		n += more
+	}
+	return n, err
 }

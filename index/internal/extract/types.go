@@ -34,6 +34,8 @@ func readAs(name, identified string) *format {
 	ext := extension(name)
 	named, found := byExtension[ext], byMIME[identified]
 	switch {
+	case identified == unknown && strings.HasPrefix(path.Base(name), "~$"):
+		return nil // Office's lock on an open document
 	case identified == unknown:
 		// Its parser finds the text, or else that the file is damaged.
 		found = named
@@ -55,12 +57,22 @@ func readAs(name, identified string) *format {
 }
 
 // IsType reports whether a file is of a class, a MIME type or a family such as
-// "image/".
+// "image/". A signature in its content decides, unless many formats share it. Then
+// its extension does, and last the kind of text that it holds.
 func IsType(name []byte, identified, want string) bool {
-	f := byExtension[extension(string(name))]
-	if f == nil {
-		f = byMIME[identified]
+	named, found := byExtension[extension(string(name))], byMIME[identified]
+	switch {
+	case named == nil:
+		return found.is(identified, want)
+	case found == nil || isTextual(identified) || containers[identified] != nil:
+	case found.class == "video" && named.class == "audio", found.class == "audio" && named.class == "video": // MP4 or Ogg
+	default:
+		return found.is(identified, want)
 	}
+	return named.is(identified, want)
+}
+
+func (f *format) is(identified, want string) bool {
 	mime := identified
 	if f != nil {
 		mime = f.mime
@@ -72,11 +84,39 @@ func IsType(name []byte, identified, want string) bool {
 	return f != nil && f.class == want || want == major && (f == nil || major == "text")
 }
 
-// Mismatch returns the problem of a file that is named like text but was not
-// read as text, or "".
-func Mismatch(name []byte, identified string) string {
-	if identified == unknown && IsType(name, identified, "text") {
+// The problems that follow from a file's name.
+const (
+	notText = "it is named like text but holds binary data, or UTF-16 without a byte-order mark; " +
+		"name its encoding with --encoding, as in --encoding '*.txt=utf-16le', or save it as UTF-8"
+	notAsNamed = "it is not the kind of file that its extension says, as after a failed download; fetch it again, or rename it"
+)
+
+// Mismatch returns the problem of a file that lacks the text which its name
+// promises, or "". Word and Excel open plain text under their old extensions too.
+func Mismatch(name []byte, size int64, identified, method string) string {
+	if identified == "" || size == 0 {
+		return ""
+	}
+	switch named := byExtension[extension(string(name))]; {
+	case named == nil:
+	case method == noText && identified == unknown && named.isWrittenAsText():
 		return notText
+	case named.parser == nil || named.isWrittenAsText() || named.isMedia():
+	case isTextual(identified) && !slices.Contains([]string{"doc", "xls", "msg"}, extension(string(name))):
+		return notAsNamed
+	case identified == zip && named.class != "archive":
+		return notAsNamed
 	}
 	return ""
+}
+
+// Unread says why no text was read from a file, or returns "" if some was.
+func Unread(path, identified, method string) string {
+	switch {
+	case method != noText:
+		return ""
+	case Options{Deep: true}.Plan(path, identified).HasText():
+		return "its tags are read with --mode deep"
+	}
+	return "no text is read from files of the type " + identified
 }

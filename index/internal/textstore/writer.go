@@ -99,9 +99,12 @@ func (w *Writer) Copy(from Place) (Place, error) {
 	return w.Finish()
 }
 
+// Reset drops the current text.
+func (w *Writer) Reset() { w.text, w.end = w.text[:0], w.start }
+
 // Release gives the writer back, dropping an unfinished text.
 func (w *Writer) Release() {
-	w.text, w.end = w.text[:0], w.start
+	w.Reset()
 	s := w.store
 	s.mu.Lock()
 	defer s.mu.Unlock()

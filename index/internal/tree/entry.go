@@ -36,7 +36,10 @@ const (
 // Note is what reading a file showed. Few distinct notes exist, so entries share
 // them.
 type Note struct {
+	// MIME is the type of the content, whatever the file's name.
 	MIME string
+	// Method is the way in which it was read.
+	Method string
 	// Problem gives the cause of missing content, and the remedy.
 	Problem string
 }

@@ -1,0 +1,92 @@
+package extract
+
+import (
+	"fmt"
+	"hash/crc32"
+	"strings"
+)
+
+// Options are the user's say in how files are read.
+type Options struct {
+	// Deep adds the tags of pictures and sound.
+	Deep      bool
+	Encodings Encodings
+}
+
+// Plan is the way in which one file is read.
+type Plan struct {
+	// Method names it, and changes whenever the same bytes may give another text.
+	Method string
+	format *format // nil if there is no text
+	label  string
+	specs  []string
+}
+
+// noText is the method of files that have none.
+const noText = "none"
+
+// Plan returns the way to read the file at a path, whose content is of the type
+// identified.
+func (o Options) Plan(path, identified string) Plan {
+	f := readAs(path, identified)
+	var label string
+	if !o.Encodings.IsEmpty() && (f == nil || f.holdsFiles() || f.isWrittenAsText()) {
+		label = o.Encodings.labelOf(path)
+	}
+	if identified == unknown && f == nil && hidesText(label) {
+		f = byMIME[plainText]
+	}
+	if f == nil || !o.Deep && f.isMedia() {
+		return Plan{Method: noText}
+	}
+	p := Plan{Method: methods[f], format: f, label: label}
+	if label != "" {
+		p.Method += " " + label
+	}
+	if f.holdsFiles() && !o.Encodings.IsEmpty() {
+		p.specs = o.Encodings.specs
+		p.Method += fmt.Sprintf(" %08x", crc32.ChecksumIEEE([]byte(strings.Join(p.specs, "\n"))))
+	}
+	return p
+}
+
+// hidesText reports whether text in this encoding looks like binary data.
+func hidesText(label string) bool {
+	if label == "" {
+		return false
+	}
+	space, _ := encodingOf(label).NewEncoder().String(" ")
+	return space != " "
+}
+
+// HasText reports whether there is anything to read.
+func (p Plan) HasText() bool { return p.format != nil }
+
+// IsPlain reports whether [Plan.Text] reads the file, rather than [Parsers.Read].
+func (p Plan) IsPlain() bool { return p.format != nil && p.format.parser == nil }
+
+func (f *format) holdsFiles() bool { return f.class == "archive" || f.class == "mail" }
+
+func (f *format) isMedia() bool {
+	return (f.class == "audio" || f.class == "image") && !f.isWrittenAsText()
+}
+
+// methods has a name and a version for each format. That of an archive or a mail
+// follows the versions of all that may be inside.
+var methods = func() map[*format]string {
+	all := 0
+	for _, f := range formats {
+		if !f.isMedia() {
+			all += f.version
+		}
+	}
+	methods := map[*format]string{}
+	for i := range formats {
+		f := &formats[i]
+		name, _, _ := strings.Cut(f.extensions, " ")
+		if methods[f] = fmt.Sprintf("%s/%d", name, f.version); f.holdsFiles() {
+			methods[f] = fmt.Sprintf("%s/%d", name, all)
+		}
+	}
+	return methods
+}()
