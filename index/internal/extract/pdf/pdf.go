@@ -1,9 +1,154 @@
+// Package pdf reads PDF files with PDFium, which runs as WebAssembly.
+//
+// Each file gets an instance of the engine to itself, so that neither a trap nor a
+// leak nor a cached font carries over to the next.
 package pdf
 
-import "dowsefs/index/internal/extract/document"
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"math"
+	"strings"
 
-func Parse(*document.Document) error { return document.Damaged }
+	"github.com/klippa-app/go-pdfium"
+	pdferrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/references"
+	"github.com/klippa-app/go-pdfium/requests"
 
-const NoEngine document.Problem = "it needs the PDF engine"
+	"dowsefs/index/internal/extract/document"
+)
 
-func Start(cacheDir string) error { return nil }
+// The problems that only PDFs have.
+const (
+	// NoEngine stops a job in a process that has not called [Start].
+	NoEngine document.Problem = "it needs the PDF engine"
+
+	NoText document.Problem = "it has no text layer, so what its pages show is not searched; " +
+		"add one by OCR, as with ocrmypdf"
+	SomeScans document.Problem = "it has scanned pages with no text layer, which are not searched; " +
+		"add one by OCR, as with ocrmypdf --redo-ocr"
+	Unmapped document.Problem = "it has fonts that do not say which letters they draw, so words in them are not found; " +
+		"replace its text by OCR, as with ocrmypdf --force-ocr"
+	TooLarge document.Problem = "it is larger than 4 GB or needs more than 1 GB of memory, so its text may be missing; " +
+		"split it, or print it to a new PDF"
+)
+
+// maxTraps is how many pages may bring the engine down before the rest is given up.
+const maxTraps = 3
+
+// reader is the reading of one PDF.
+type reader struct {
+	*document.Document
+	file *io.SectionReader
+	// step is the next page, or past the last, what the file has besides pages.
+	step  int
+	layer layer
+
+	// These last until a trap.
+	pdfium pdfium.Pdfium
+	doc    references.FPDF_DOCUMENT
+	form   references.FPDF_FORMHANDLE
+}
+
+// Parse writes a PDF's properties, its pages with their annotations and form
+// fields, its bookmarks and the files attached to it.
+func Parse(d *document.Document) error {
+	pool := started()
+	if pool == nil {
+		d.Stop(NoEngine)
+	}
+	file, err := d.Whole()
+	switch {
+	case err != nil:
+		return err
+	case file.Size() == 0:
+		return document.Damaged
+	case file.Size() > math.MaxUint32:
+		return TooLarge
+	}
+	r := &reader{Document: d, file: file}
+	for range maxTraps {
+		before := r.step
+		if err = r.run(pool); !errors.As(err, new(trap)) || r.step == before {
+			break
+		}
+		d.Report(err)
+	}
+	return err
+}
+
+// trap is the panic that leaves an instance which can no longer be trusted.
+type trap struct{ error }
+
+func (t trap) Unwrap() error { return t.error }
+
+// get returns the engine's answer, or an empty one: go-pdfium also has an error for
+// each value that a file simply lacks.
+func get[T any](answer *T, err error) T {
+	if err != nil && (strings.Contains(err.Error(), "wasm stack trace") || strings.Contains(err.Error(), "stack overflow")) {
+		panic(trap{err})
+	}
+	if answer == nil {
+		answer = new(T)
+	}
+	return *answer
+}
+
+// run reads on from r.step in a new instance.
+func (r *reader) run(pool pdfium.Pool) (err error) {
+	refused := refusals.Load()
+	if r.pdfium, err = pool.GetInstanceWithContext(context.Background()); err != nil {
+		return errors.Join(document.Crashed, err)
+	}
+	defer func() {
+		// Closing makes go-pdfium forget the file, and frees the instance even if it fails.
+		_ = r.pdfium.Close()
+		switch p := recover().(type) {
+		case nil:
+		case trap:
+			if err = p; refusals.Load() != refused {
+				err = trap{errors.Join(TooLarge, p.error)}
+			}
+		default:
+			panic(p)
+		}
+	}()
+	opened, err := r.pdfium.OpenDocument(&requests.OpenDocument{FileReader: r.file, FileReaderSize: r.file.Size()})
+	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
+		return document.Encrypted
+	}
+	if r.doc, r.form = get(opened, err).Document, ""; err != nil {
+		return err
+	}
+	pages := get(r.pdfium.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: r.doc})).PageCount
+	if r.step == 0 {
+		if pages == 0 || isCutShort(r.file) {
+			r.Report(document.Damaged)
+		}
+		r.properties()
+	}
+	for r.step < pages {
+		r.step++
+		r.page(r.step - 1)
+		r.Flush()
+	}
+	if r.step == pages {
+		r.step++
+		r.Report(r.layer.problem(pages))
+		r.bookmarks()
+		r.xfa()
+		r.attachments()
+	}
+	return nil
+}
+
+// isCutShort reports whether the file lacks its end mark, which PDFium does without.
+// A linearized or updated file has earlier marks, and objects after those.
+func isCutShort(file *io.SectionReader) bool {
+	tail := make([]byte, min(file.Size(), 128<<10))
+	n, _ := file.ReadAt(tail, file.Size()-int64(len(tail)))
+	end := bytes.LastIndex(tail[:n], []byte("%%EOF"))
+	return end < 0 || bytes.Contains(tail[end:], []byte(" 0 obj"))
+}

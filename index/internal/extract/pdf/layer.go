@@ -1,0 +1,99 @@
+package pdf
+
+import (
+	"unicode"
+
+	"github.com/klippa-app/go-pdfium/enums"
+	"github.com/klippa-app/go-pdfium/references"
+	"github.com/klippa-app/go-pdfium/requests"
+)
+
+// layer counts pages by the state of their text layer.
+type layer struct{ readable, scanned, unmapped int }
+
+// problem tells what the text layer lacks. Many a sound book has two covers that are
+// pictures, or a table of symbols, so a page or two among many are no problem.
+func (l layer) problem(pages int) error {
+	matter := func(n int) bool { return n > 2 || n*10 > pages }
+	switch {
+	case l.readable+l.unmapped == 0:
+		return NoText
+	case matter(l.unmapped):
+		return Unmapped
+	case matter(l.scanned):
+		return SomeScans
+	}
+	return nil
+}
+
+// judge counts a page, given its text and the number of its characters.
+func (r *reader) judge(page requests.Page, chars references.FPDF_TEXTPAGE, count int, text string) {
+	var visible, letters, plain int
+	for _, c := range text {
+		switch {
+		case c == ' ' || c == '\r' || c == '\n':
+			continue
+		case 'a' <= c && c <= 'z' || '0' <= c && c <= '9' || c == '.':
+			plain++
+			letters++
+		case unicode.IsLetter(c) || unicode.IsDigit(c):
+			letters++
+		}
+		visible++
+	}
+	// For a glyph without a mapping PDFium gives its code. In TeX's bitmap fonts that
+	// is ASCII and reads well; the number of a glyph does not.
+	const stamp = 50 // the letters of a page number, or of a scanner's name
+	switch {
+	case count > 0 && plain*3 <= visible && r.isUnmapped(chars, count):
+		r.layer.unmapped++
+	case letters < stamp && r.isScan(page, letters > 0):
+		r.layer.scanned++
+	case letters > 0:
+		r.layer.readable++
+	}
+}
+
+// isUnmapped reports whether half of a sample of the characters have no Unicode.
+func (r *reader) isUnmapped(chars references.FPDF_TEXTPAGE, count int) bool {
+	const sample = 32
+	unmapped := 0
+	for i := range sample {
+		if get(r.pdfium.FPDFText_HasUnicodeMapError(&requests.FPDFText_HasUnicodeMapError{TextPage: chars, Index: i * count / sample})).HasUnicodeMapError {
+			unmapped++
+		}
+	}
+	return unmapped*2 >= sample
+}
+
+// isScan reports whether pictures cover most of a page. One that lies on its side
+// and has some text is a slide.
+func (r *reader) isScan(page requests.Page, hasText bool) bool {
+	width := get(r.pdfium.FPDF_GetPageWidthF(&requests.FPDF_GetPageWidthF{Page: page})).PageWidth
+	height := get(r.pdfium.FPDF_GetPageHeightF(&requests.FPDF_GetPageHeightF{Page: page})).PageHeight
+	objects := get(r.pdfium.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: page})).Count
+	if hasText && width > height || objects > maxScanObjects {
+		return false
+	}
+	var covered float32
+	for i := range objects {
+		object := get(r.pdfium.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: page, Index: i})).PageObject
+		if r.isPicture(object) {
+			box := get(r.pdfium.FPDFPageObj_GetBounds(&requests.FPDFPageObj_GetBounds{PageObject: object}))
+			covered += (box.Right - box.Left) * (box.Top - box.Bottom)
+		}
+	}
+	return covered > 0.7*width*height
+}
+
+// maxScanObjects allows for scanners that cut a page into strips or layers.
+const maxScanObjects = 200
+
+// isPicture reports whether an object is an image, or a group that starts with one.
+func (r *reader) isPicture(object references.FPDF_PAGEOBJECT) bool {
+	kind := get(r.pdfium.FPDFPageObj_GetType(&requests.FPDFPageObj_GetType{PageObject: object})).Type
+	if kind == enums.FPDF_PAGEOBJ_FORM { // PDFium bounds their depth
+		return r.isPicture(get(r.pdfium.FPDFFormObj_GetObject(&requests.FPDFFormObj_GetObject{PageObject: object})).PageObject)
+	}
+	return kind == enums.FPDF_PAGEOBJ_IMAGE
+}
