@@ -1,5 +1,196 @@
+// Package markup reads the formats that are text with markup in it: HTML, XML and
+// RTF. Each is read as a stream, and as leniently as the programs that show it.
 package markup
 
-import "dowsefs/index/internal/extract/document"
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"strings"
 
-func HTML(*document.Document) error { return document.Damaged }
+	"golang.org/x/net/html"
+
+	"dowsefs/index/internal/extract/document"
+	"dowsefs/index/internal/extract/markup/charset"
+)
+
+// maxToken is the size of a tag, or of the text between two tags of HTML. Its buffer
+// grows by doubling.
+const maxToken = document.MaxMember / 2
+
+func setOf(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}
+
+var (
+	// inlineTags may stand in the middle of a word.
+	inlineTags = setOf(`a abbr acronym b bdi bdo big blink cite code data dfn em font i ins kbd link mark meta nobr rb rp rt
+		ruby s samp script small span strike strong style sub sup template time tspan tt u var wbr`)
+	shownMeta = setOf(`author description keywords title subject dc.title dc.creator dc.description dc.subject
+		dcterms.title dcterms.creator dcterms.description dcterms.subject og:title og:description`)
+	unseenValues = setOf("hidden password checkbox radio file image color range")
+)
+
+// HTML writes what a browser shows of a page in HTML or XHTML, and its title, author,
+// description and keywords.
+func HTML(d *document.Document) error { return readHTML(d, decoded(d, declaredInHTML)) }
+
+// page is the state of reading HTML.
+type page struct {
+	d *document.Document
+	z *html.Tokenizer
+	// unseen counts the open templates, and inCode tells a script or a style sheet.
+	unseen         int
+	inCode, tagged bool
+	// ruby holds the readings that stand above a word until that word has ended.
+	ruby   []byte
+	inRuby bool
+	// link is where the last link led, and afterLink that no text has followed it.
+	link      string
+	afterLink bool
+}
+
+func readHTML(d *document.Document, text io.Reader) error {
+	p := page{d: d, z: html.NewTokenizer(text)}
+	p.z.AllowCDATA(true)
+	p.z.SetMaxBuf(maxToken)
+	for {
+		switch kind := p.z.Next(); kind {
+		case html.ErrorToken:
+			return p.finish()
+		case html.TextToken:
+			p.text(p.z.Text())
+		case html.CommentToken:
+			if !bytes.HasSuffix(p.z.Raw(), []byte(">")) || bytes.HasPrefix(p.z.Raw(), []byte("<!--")) && !commentEnds(p.z.Raw()) {
+				d.Report(document.Damaged)
+			}
+		case html.StartTagToken, html.SelfClosingTagToken, html.EndTagToken:
+			p.tag(kind)
+		}
+	}
+}
+
+func commentEnds(raw []byte) bool {
+	return bytes.HasSuffix(raw, []byte("-->")) || bytes.HasSuffix(raw, []byte("--!>"))
+}
+
+func (p *page) finish() error {
+	unfinished := p.z.Raw()
+	if !p.tagged { // plain text with a "<" in it
+		p.text(unfinished)
+		unfinished = nil
+	}
+	p.endWord()
+	switch err := p.z.Err(); {
+	case errors.Is(err, html.ErrBufferExceeded):
+		return document.LargeMember
+	case !errors.Is(err, io.EOF):
+		return err
+	case len(unfinished) > 0 || p.inCode:
+		return document.Damaged
+	}
+	return nil
+}
+
+func (p *page) text(text []byte) {
+	switch p.afterLink = false; {
+	case p.inCode || p.unseen > 0:
+	case p.inRuby && len(p.ruby) < 1<<20:
+		p.ruby = append(p.ruby, text...)
+	default:
+		charset.Write(p.d, text)
+	}
+}
+
+func (p *page) endWord() {
+	charset.Line(p.d, p.ruby)
+	p.ruby, p.inRuby = p.ruby[:0], false
+}
+
+func (p *page) tag(kind html.TokenType) {
+	tag, _ := p.z.TagName()
+	name, opens := string(tag), kind == html.StartTagToken
+	if strings.Contains(name, "@") || name == "http:" || name == "https:" { // an address in plain text
+		p.text(p.z.Raw())
+		return
+	}
+	p.tagged = true
+	// XHTML closes <title/> and <script/> at once, and what stands in for frames and
+	// scripts is markup too.
+	if !opens || name == "noscript" || name == "noframes" || name == "noembed" || name == "iframe" {
+		p.z.NextIsNotRawText()
+	}
+	switch name {
+	case "script", "style":
+		p.inCode = opens
+	case "template", "xml": // Office keeps its settings in <xml>
+		if opens {
+			p.unseen++
+		} else if kind == html.EndTagToken {
+			p.unseen = max(p.unseen-1, 0)
+		}
+	case "rt", "rp", "rb", "ruby":
+		if p.inRuby = opens && (name == "rt" || name == "rp"); p.inRuby {
+			p.ruby = append(p.ruby, ' ')
+		}
+	case "body":
+		p.unseen = 0
+	}
+	if p.unseen > 0 {
+		return
+	}
+	// Word marks up places and dates with prefixed tags, such as <st1:City>.
+	if !inlineTags[name] && !strings.Contains(name, ":") {
+		p.endWord()
+	}
+	if kind != html.EndTagToken {
+		p.attributes(name)
+	} else if name == "a" {
+		p.afterLink = true
+	}
+}
+
+// attributes writes those of a tag that a reader sees.
+func (p *page) attributes(name string) {
+	var shown []string
+	switch name {
+	case "a": // Style sheets set the links of a menu apart.
+		link := attributesOf(p.z)["href"]
+		if p.afterLink && link != p.link && link != "" && p.link != "" {
+			p.endWord()
+		}
+		p.link = link
+	case "tspan":
+		if a := attributesOf(p.z); a["x"] != "" && a["y"]+a["dy"] != "" {
+			p.endWord()
+		}
+	case "meta":
+		if a := attributesOf(p.z); shownMeta[strings.ToLower(cmp.Or(a["name"], a["property"]))] {
+			shown = []string{a["content"]}
+		}
+	case "img", "area", "option", "optgroup", "textarea", "input":
+		a := attributesOf(p.z)
+		shown = []string{a["alt"], a["label"], a["placeholder"]}
+		if name == "input" && !unseenValues[strings.ToLower(a["type"])] {
+			shown = append(shown, a["value"])
+		}
+	}
+	for _, text := range shown {
+		charset.Line(p.d, []byte(text))
+	}
+}
+
+func attributesOf(z *html.Tokenizer) map[string]string {
+	attributes := map[string]string{}
+	for more := true; more; {
+		var key, value []byte
+		key, value, more = z.TagAttr()
+		attributes[string(key)] = string(value)
+	}
+	return attributes
+}

@@ -1,0 +1,163 @@
+// Package charset decodes text by the label or the code page that a file declares,
+// and never guesses.
+//
+// Bytes that do not decode stay invalid UTF-8 until [Write] meets them, so that they
+// are a problem only if they are among the words, and not in a comment or a script.
+package charset
+
+import (
+	"bytes"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/ianaindex"
+	utf "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"dowsefs/index/internal/extract/document"
+)
+
+// Named returns the encoding of a label, or nil. As in browsers and mail programs,
+// ISO 8859-1 and ASCII stand for their superset Windows-1252.
+func Named(label string) encoding.Encoding {
+	label = strings.ToLower(strings.Trim(label, " \t\r\n\"'"))
+	if e := registered(label); e != nil {
+		return e
+	}
+	page, _ := strconv.Atoi(strings.TrimLeft(label, "-_abcdefghijklmnopqrstuvwxyz"))
+	return CodePage(page)
+}
+
+func registered(label string) encoding.Encoding {
+	if e, err := htmlindex.Get(label); err == nil && e != encoding.Replacement {
+		return e
+	}
+	e, _ := ianaindex.IANA.Encoding(label) // nil if it is unknown
+	return e
+}
+
+// codePages has those whose label is not made of their number.
+var codePages = map[int]string{
+	708: "iso-8859-6", 858: "ibm00858", 932: "shift_jis", 936: "gbk", 949: "euc-kr", 950: "big5", 1200: "utf-16le", 1201: "utf-16be",
+	10000: "macintosh", 10001: "shift_jis", 10002: "big5", 10003: "euc-kr", 10007: "x-mac-cyrillic", 10008: "gbk",
+	20127: "us-ascii", 20866: "koi8-r", 20932: "euc-jp", 20936: "gbk", 21866: "koi8-u", 38598: "iso-8859-8",
+	50220: "iso-2022-jp", 50221: "iso-2022-jp", 50222: "iso-2022-jp", 51932: "euc-jp", 51936: "gbk", 51949: "euc-kr",
+	52936: "hz-gb-2312", 54936: "gb18030", 65001: "utf-8",
+}
+
+// CodePage returns the encoding of a Windows code page, or nil.
+func CodePage(page int) encoding.Encoding {
+	switch {
+	case page <= 0:
+		return nil
+	case codePages[page] != "":
+		return registered(codePages[page])
+	case page > 28590 && page < 28607:
+		return registered("iso-8859-" + strconv.Itoa(page-28590))
+	case page == 874 || page >= 1250:
+		return registered("windows-" + strconv.Itoa(page))
+	}
+	return registered("ibm" + strconv.Itoa(page))
+}
+
+// Reader gives the UTF-8 of a text. A nil encoding stands for UTF-8.
+func Reader(r io.Reader, e encoding.Encoding) io.Reader {
+	if e == nil || e == utf.UTF8 {
+		return r
+	}
+	return transform.NewReader(r, decoder(e))
+}
+
+// Decode is [Reader] for a text in memory.
+func Decode(text []byte, e encoding.Encoding) []byte {
+	if e != nil && e != utf.UTF8 {
+		text, _, _ = transform.Bytes(decoder(e), text) // decoders replace what they cannot read
+	}
+	return text
+}
+
+func decoder(e encoding.Encoding) transform.Transformer {
+	// Where U+FFFD can be written, it is a character like any other.
+	if _, err := e.NewEncoder().String("\ufffd"); err == nil {
+		return e.NewDecoder()
+	}
+	return marking{e.NewDecoder()}
+}
+
+// marking makes invalid UTF-8 of the U+FFFD that a decoder gives for a bad byte.
+type marking struct{ transform.Transformer }
+
+func (m marking) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	written, read, err = m.Transformer.Transform(dst, src, atEOF)
+	for rest := dst[:written]; ; {
+		i := bytes.Index(rest, []byte("\ufffd"))
+		if i < 0 {
+			return written, read, err
+		}
+		rest = rest[i+copy(rest[i:], "\xff\xff\xff"):]
+	}
+}
+
+// Write adds decoded text to a document, less the invisible characters that would
+// split a word, and reports the bytes that did not decode.
+func Write(d *document.Document, text []byte) {
+	start := 0
+	for i := 0; i < len(text); {
+		if text[i] < utf8.RuneSelf {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRune(text[i:])
+		// U+200B parts the words of scripts that have no spaces.
+		if invalid := size == 1; invalid || r != '\u200b' && unicode.Is(unicode.Cf, r) {
+			_, _ = d.Write(text[start:i])
+			start = i + size
+			if invalid {
+				d.Report(document.Undecodable)
+				d.AddRune(' ')
+			}
+		}
+		i += size
+	}
+	_, _ = d.Write(text[start:])
+}
+
+// Line is [Write] for a text that no word runs into or out of.
+func Line(d *document.Document, text []byte) {
+	d.Break()
+	Write(d, text)
+	d.Break()
+}
+
+// Whole returns how much of the start of a text ends with a complete character.
+func Whole(text []byte) int {
+	for i := len(text) - 1; i >= 0 && i > len(text)-utf8.UTFMax; i-- {
+		if !utf8.FullRune(text[i:]) {
+			return i
+		}
+	}
+	return len(text)
+}
+
+// Copy is [Write] for a stream.
+func Copy(d *document.Document, text io.Reader) error {
+	buffer := make([]byte, 4<<10)
+	for kept := 0; ; {
+		n, err := text.Read(buffer[kept:])
+		filled := buffer[:kept+n]
+		if err != nil {
+			if Write(d, filled); err == io.EOF {
+				return nil
+			}
+			return err
+		}
+		whole := Whole(filled)
+		Write(d, filled[:whole])
+		kept = copy(buffer, filled[whole:])
+	}
+}
