@@ -1,5 +1,49 @@
 package office
 
-import "dowsefs/index/internal/extract/document"
+import (
+	"cmp"
+	"strconv"
 
-func Docx(*document.Document) error { return document.Damaged }
+	"dowsefs/index/internal/extract/document"
+)
+
+// Docx reads a Word document or template.
+func Docx(d *document.Document) error {
+	return readOOXML(d, func(c *container, main string, links []relationship) {
+		d.Report(c.stream(main, wordRules))
+		c.follow(links, partsWith(map[string]rules{
+			"header": wordRules, "footer": wordRules, "footnotes": wordRules, "endnotes": wordRules, "comments": wordRules,
+		}))
+	})
+}
+
+// wordRules need none for field codes, which are not in t elements.
+var wordRules = drawingRules.with(rules{
+	"t": text,
+	"cr tab ptab sym noBreakHyphen inline object": gap,
+	"del moveFrom":              skip,
+	"rt":                        block, // the reading above a word
+	"comment":                   labelled("author"),
+	"tblCaption tblDescription": labelled("val"),
+	"ddList":                    dropDown,
+})
+
+// dropDown reads the chosen entry of a form field, which no run repeats.
+func dropDown(s *streamer, _ element) {
+	var entries []string
+	var result, preset string
+	s.each(func(e element) {
+		switch e.Name.Local {
+		case "result":
+			result = e.attr("val")
+		case "default":
+			preset = e.attr("val")
+		case "listEntry":
+			entries = append(entries, e.attr("val"))
+		}
+		s.skip()
+	})
+	if i, _ := strconv.Atoi(cmp.Or(result, preset)); i >= 0 && i < len(entries) {
+		s.add([]byte(" " + entries[i] + " "))
+	}
+}

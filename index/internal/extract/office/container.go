@@ -1,0 +1,122 @@
+// Package office reads the formats that are XML in a zip: Office Open XML,
+// OpenDocument and EPUB.
+//
+// A [container] finds the parts. One [streamer] walks each of them, led by a table
+// of [rules] that says which elements hold text and where words end.
+package office
+
+import (
+	"archive/zip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"path"
+	"strings"
+
+	"dowsefs/index/internal/extract/document"
+)
+
+// container is an open zip. Its parts are named without a leading slash, and in any case.
+type container struct {
+	// d is nil while the file is only being identified.
+	d      *document.Document
+	unpack func(io.Reader) io.Reader
+	files  map[string]*zip.File
+	taken  map[*zip.File]bool
+}
+
+func newContainer(file *io.SectionReader, unpack func(io.Reader) io.Reader) (*container, error) {
+	archive, err := zip.NewReader(file, file.Size())
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return nil, err
+	}
+	c := &container{unpack: unpack, files: map[string]*zip.File{}, taken: map[*zip.File]bool{}}
+	for _, f := range archive.File {
+		c.files[partKey(f.Name)] = f
+	}
+	return c, nil
+}
+
+func openContainer(d *document.Document) (*container, error) {
+	file, err := d.Whole()
+	if err != nil {
+		return nil, err
+	}
+	c, err := newContainer(file, d.Unpacking)
+	if err != nil {
+		return nil, err
+	}
+	c.d = d
+	return c, nil
+}
+
+// partKey evens out what writers differ in: case, slashes and percent escapes.
+func partKey(name string) string {
+	if plain, err := url.PathUnescape(name); err == nil {
+		name = plain
+	}
+	return strings.ToLower(path.Clean("/" + strings.ReplaceAll(name, `\`, "/"))[1:])
+}
+
+// resolve returns the name of the part that a link in another part leads to.
+func resolve(from, link string) string {
+	link, _, _ = strings.Cut(strings.ReplaceAll(link, `\`, "/"), "#")
+	if !path.IsAbs(link) {
+		link = path.Join("/", path.Dir(from), link)
+	}
+	return path.Clean(link)[1:]
+}
+
+func (c *container) has(name string) bool { return c.files[partKey(name)] != nil }
+
+// take reports whether a part is yet to be read, which ends cycles and repeats. A
+// part that is missing always is, so that reading it fails.
+func (c *container) take(name string) bool {
+	f := c.files[partKey(name)]
+	taken := f != nil && c.taken[f]
+	c.taken[f] = true
+	return !taken
+}
+
+// read hands the bytes of a part to use.
+func (c *container) read(name string, use func(io.Reader) error) error {
+	f := c.files[partKey(name)]
+	if f == nil {
+		return fmt.Errorf("%s: %w", name, fs.ErrNotExist)
+	}
+	if f.Flags&1 != 0 {
+		return document.Encrypted
+	}
+	content, err := f.Open()
+	if err == nil {
+		defer content.Close()
+		err = use(c.unpack(content))
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// stream writes the text of an XML part.
+func (c *container) stream(name string, r rules) error {
+	return c.read(name, func(content io.Reader) error { return stream(c.d, content, r) })
+}
+
+// scan shows each element of an XML part to visit.
+func (c *container) scan(name string, visit func(element)) error {
+	return c.stream(name, rules{"*": func(s *streamer, e element) {
+		visit(e)
+		s.children()
+	}})
+}
+
+// embed writes the text of a part that is a file of its own.
+func (c *container) embed(name string) error {
+	return c.read(name, func(content io.Reader) error {
+		c.d.Part(path.Base(name), content)
+		return nil
+	})
+}
