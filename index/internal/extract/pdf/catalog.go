@@ -18,8 +18,12 @@ const maxBookmarks = 100_000
 
 func (r *reader) properties() {
 	for _, tag := range []string{"Title", "Author", "Subject", "Keywords"} {
-		r.Line(get(r.pdfium.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: r.doc, Tag: tag})).Value)
+		r.Line(r.property(tag))
 	}
+}
+
+func (r *reader) property(tag string) string {
+	return get(r.pdfium.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: r.doc, Tag: tag})).Value
 }
 
 func (r *reader) bookmarks() {

@@ -1,6 +1,7 @@
 package pdf
 
 import (
+	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 
 	"dowsefs/index/internal/extract/document"
@@ -24,7 +25,9 @@ func (r *reader) page(index int) {
 	}
 	count := get(r.pdfium.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: chars})).Count
 	var text string
-	if count > 0 {
+	if r.byGaps {
+		text = r.textByGaps(chars, count)
+	} else if count > 0 {
 		text = get(r.pdfium.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: chars, Count: count})).Text
 	}
 	r.Line(words(text))
@@ -33,8 +36,19 @@ func (r *reader) page(index int) {
 	}
 	r.judge(page, chars, count, text)
 	get(r.pdfium.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: chars}))
-	get(r.pdfium.FPDF_ClosePage(&requests.FPDF_ClosePage{Page: loaded}))
+	r.keep(loaded)
 	for _, file := range notes.files {
 		r.attachment(file)
+	}
+}
+
+// keptPages is how many pages stay open after they are read. PDFium drops a font
+// with the last page that uses it, and loading fonts costs more than most pages do.
+const keptPages = 16
+
+func (r *reader) keep(page references.FPDF_PAGE) {
+	if r.kept = append(r.kept, page); len(r.kept) > keptPages {
+		get(r.pdfium.FPDF_ClosePage(&requests.FPDF_ClosePage{Page: r.kept[0]}))
+		r.kept = r.kept[1:]
 	}
 }

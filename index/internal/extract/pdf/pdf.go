@@ -43,13 +43,15 @@ type reader struct {
 	*document.Document
 	file *io.SectionReader
 	// step is the next page, or past the last, what the file has besides pages.
-	step  int
-	layer layer
+	step   int
+	layer  layer
+	byGaps bool
 
 	// These last until a trap.
 	pdfium pdfium.Pdfium
 	doc    references.FPDF_DOCUMENT
 	form   references.FPDF_FORMHANDLE
+	kept   []references.FPDF_PAGE
 }
 
 // Parse writes a PDF's properties, its pages with their annotations and form
@@ -119,7 +121,7 @@ func (r *reader) run(pool pdfium.Pool) (err error) {
 	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
 		return document.Encrypted
 	}
-	if r.doc, r.form = get(opened, err).Document, ""; err != nil {
+	if r.doc, r.form, r.kept = get(opened, err).Document, "", nil; err != nil {
 		return err
 	}
 	pages := get(r.pdfium.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: r.doc})).PageCount
@@ -128,6 +130,7 @@ func (r *reader) run(pool pdfium.Pool) (err error) {
 			r.Report(document.Damaged)
 		}
 		r.properties()
+		r.byGaps = r.hidesGaps()
 	}
 	for r.step < pages {
 		r.step++
