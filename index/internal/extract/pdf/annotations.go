@@ -10,12 +10,12 @@ import (
 // notes is what the annotations of a page hold.
 type notes struct {
 	lines []string
-	files []references.FPDF_ATTACHMENT
 	// drawText tells that some may show text that is in none of their values, as a
 	// stamp, a signature, a button or a formatted date does.
 	drawText bool
 }
 
+// annotations also reads the files that are pinned to the page.
 func (r *reader) annotations(page requests.Page) (n notes) {
 	for i := range get(r.pdfium.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: page})).Count {
 		a := get(r.pdfium.FPDFPage_GetAnnot(&requests.FPDFPage_GetAnnot{Page: page, Index: i})).Annotation
@@ -27,7 +27,8 @@ func (r *reader) annotations(page requests.Page) (n notes) {
 		case enums.FPDF_ANNOT_SUBTYPE_FREETEXT, enums.FPDF_ANNOT_SUBTYPE_STAMP, enums.FPDF_ANNOT_SUBTYPE_WATERMARK:
 			n.drawText, n.lines = true, append(n.lines, r.comment(a)...)
 		case enums.FPDF_ANNOT_SUBTYPE_FILEATTACHMENT:
-			n.files = append(n.files, get(r.pdfium.FPDFAnnot_GetFileAttachment(&requests.FPDFAnnot_GetFileAttachment{Document: r.doc, Annotation: a})).Attachment)
+			// The handle does not outlive the annotation.
+			r.attachment(get(r.pdfium.FPDFAnnot_GetFileAttachment(&requests.FPDFAnnot_GetFileAttachment{Document: r.doc, Annotation: a})).Attachment)
 			fallthrough
 		default:
 			n.lines = append(n.lines, r.comment(a)...)

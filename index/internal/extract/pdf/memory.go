@@ -3,12 +3,12 @@ package pdf
 import (
 	"sync/atomic"
 
-	"github.com/tetratelabs/wazero/experimental"
+	"github.com/samyfodil/wazy/api"
 	"golang.org/x/sys/unix"
 )
 
 // maxMemory is what one instance of the engine may use.
-const maxMemory = 1 << 30
+var maxMemory = 1 << 30
 
 // refusals counts how often an instance was denied memory, which is all that tells
 // a page that is too large from one that is damaged.
@@ -21,7 +21,7 @@ type memory struct {
 	usable   uint64
 }
 
-func reserve(_, _ uint64) experimental.LinearMemory {
+func reserve(_, _ uint64) api.LinearMemory {
 	// Pages without access do not count against RLIMIT_DATA. If the call fails,
 	// nothing is reserved and every size is refused.
 	reserved, _ := unix.Mmap(-1, 0, maxMemory, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)

@@ -37,17 +37,19 @@ func (r *reader) page(index int) {
 	r.judge(page, chars, count, text)
 	get(r.pdfium.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: chars}))
 	r.keep(loaded)
-	for _, file := range notes.files {
-		r.attachment(file)
-	}
 }
 
 // keptPages is how many pages stay open after they are read. PDFium drops a font
 // with the last page that uses it, and loading fonts costs more than most pages do.
 const keptPages = 16
 
+// heavyPage is the number of objects from which a page takes too much memory to keep.
+const heavyPage = 20_000
+
 func (r *reader) keep(page references.FPDF_PAGE) {
-	if r.kept = append(r.kept, page); len(r.kept) > keptPages {
+	if get(r.pdfium.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: requests.Page{ByReference: &page}})).Count > heavyPage {
+		get(r.pdfium.FPDF_ClosePage(&requests.FPDF_ClosePage{Page: page}))
+	} else if r.kept = append(r.kept, page); len(r.kept) > keptPages {
 		get(r.pdfium.FPDF_ClosePage(&requests.FPDF_ClosePage{Page: r.kept[0]}))
 		r.kept = r.kept[1:]
 	}

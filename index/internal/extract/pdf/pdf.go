@@ -5,7 +5,6 @@
 package pdf
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -139,19 +138,14 @@ func (r *reader) run(pool pdfium.Pool) (err error) {
 	}
 	if r.step == pages {
 		r.step++
+		encrypted := get(r.pdfium.FPDF_GetSecurityHandlerRevision(&requests.FPDF_GetSecurityHandlerRevision{Document: r.doc})).SecurityHandlerRevision > 0
+		if !encrypted && r.hasBrokenStream() {
+			r.Report(document.Damaged)
+		}
 		r.Report(r.layer.problem(pages))
 		r.bookmarks()
 		r.xfa()
 		r.attachments()
 	}
 	return nil
-}
-
-// isCutShort reports whether the file lacks its end mark, which PDFium does without.
-// A linearized or updated file has earlier marks, and objects after those.
-func isCutShort(file *io.SectionReader) bool {
-	tail := make([]byte, min(file.Size(), 128<<10))
-	n, _ := file.ReadAt(tail, file.Size()-int64(len(tail)))
-	end := bytes.LastIndex(tail[:n], []byte("%%EOF"))
-	return end < 0 || bytes.Contains(tail[end:], []byte(" 0 obj"))
 }
