@@ -35,7 +35,8 @@ func salvage(d *document.Document, file *bufio.Reader) {
 		}
 		h := &zip.FileHeader{
 			Name: string(rest[:local.NameSize]), Extra: rest[local.NameSize:],
-			Flags: local.Flags, Method: local.Method, CRC32: local.CRC, CompressedSize64: uint64(local.Packed),
+			Flags: local.Flags, Method: local.Method, CRC32: local.CRC,
+			UncompressedSize64: uint64(local.Size), CompressedSize64: uint64(local.Packed),
 		}
 		if zip64 := extraField(h.Extra, 1); local.Packed == math.MaxUint32 && len(zip64) >= 16 {
 			h.CompressedSize64 = binary.LittleEndian.Uint64(zip64[8:])

@@ -3,14 +3,12 @@ package archive
 import (
 	"archive/zip"
 	"bufio"
-	"compress/bzip2"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
 	"io"
 	"strings"
 
-	"github.com/klauspost/compress/flate"
 	"golang.org/x/text/encoding/charmap"
 
 	"dowsefs/index/internal/extract/document"
@@ -21,15 +19,6 @@ const (
 	encrypted   = 1 << 0
 	sizeFollows = 1 << 3
 )
-
-// unpackers are the methods of compression, by their numbers.
-var unpackers = map[uint16]func(io.Reader) (io.Reader, error){
-	zip.Store:   func(r io.Reader) (io.Reader, error) { return r, nil },
-	zip.Deflate: func(r io.Reader) (io.Reader, error) { return flate.NewReader(r), nil },
-	12:          func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil },
-	93:          newZstd,
-	95:          newXZ,
-}
 
 // Zip reads a zip file by its directory, or without it if that is lost.
 func Zip(d *document.Document) error {
@@ -70,14 +59,12 @@ func member(d *document.Document, h *zip.FileHeader, packed io.Reader) *watched 
 		return nil
 	}
 	d.Line(name)
-	switch unpacker := unpackers[h.Method]; {
+	switch {
 	case strings.HasSuffix(name, "/") || h.CompressedSize64 == 0:
 	case h.Flags&encrypted != 0:
 		d.Report(document.Encrypted)
-	case unpacker == nil:
-		d.Report(Unsupported)
 	default:
-		r, err := unpacker(packed)
+		r, err := unpackMember(h, packed)
 		if err != nil {
 			d.Report(err)
 			return nil
