@@ -120,7 +120,7 @@ func (w *watched) Read(p []byte) (int, error) {
 	if w.ended = err != nil; !w.ended {
 		return n, nil
 	}
-	if err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+	if err != io.EOF { // a wrapped EOF is a failure
 		w.d.Report(explain(err))
 	}
 	return n, io.EOF

@@ -3,11 +3,11 @@ package pdf
 import (
 	"bufio"
 	"bytes"
-	"errors"
+	"hash/adler32"
 	"io"
 	"regexp"
 
-	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/flate"
 )
 
 // isCutShort reports whether the file lacks its end mark, which PDFium does without.
@@ -24,12 +24,13 @@ const maxStream = 16 << 20
 
 var (
 	deflated = regexp.MustCompile(`/Filter\s*\[?\s*/FlateDecode`)
-	// noText marks images, font programs and attached files.
-	noText = regexp.MustCompile(`/Subtype\s*/([^F]|F[^o])|/Length1|/EmbeddedFile`)
+	// noText marks images and attached files.
+	noText     = regexp.MustCompile(`/Subtype\s*/Image|/EmbeddedFile`)
+	lostSector = make([]byte, 512)
 )
 
-// hasBrokenStream reports whether a stream that may hold text fails to unpack. PDFium
-// takes what comes before the damage for all there is, and says nothing.
+// hasBrokenStream reports whether a stream that text may depend on fails to unpack,
+// or zeros stand where objects were. PDFium reads past both and says nothing.
 func (r *reader) hasBrokenStream() bool {
 	objects := bufio.NewScanner(io.NewSectionReader(r.file, 0, r.file.Size()))
 	objects.Buffer(make([]byte, 256<<10), 2*maxStream)
@@ -42,27 +43,33 @@ func (r *reader) hasBrokenStream() bool {
 		}
 		return 0, nil, nil
 	})
-	var inflater io.ReadCloser
+	inflater := flate.NewReader(nil)
 	for objects.Scan() {
 		before, data, _ := bytes.Cut(objects.Bytes(), []byte("stream"))
-		dictionary := before[max(0, bytes.LastIndex(before, []byte(" obj"))):]
-		data = bytes.Trim(data, "\r\n")
-		if len(dictionary) > 4<<10 || !deflated.Match(dictionary) || noText.Match(dictionary) || !bytes.HasSuffix(bytes.TrimSpace(dictionary), []byte(">>")) {
-			continue
+		if bytes.HasPrefix(bytes.TrimSpace(before), []byte("endobj")) && bytes.Contains(before, lostSector) {
+			return true
 		}
-		var err error
-		if inflater == nil {
-			inflater, err = zlib.NewReader(bytes.NewReader(data))
-		} else {
-			err = inflater.(zlib.Resetter).Reset(bytes.NewReader(data), nil)
-		}
-		if err == nil {
-			_, err = io.Copy(io.Discard, r.Unpacking(inflater))
-		}
-		// Some programs leave out the last block or the checksum, and no text with them.
-		if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF) {
+		dictionary := bytes.TrimSpace(before[max(0, bytes.LastIndex(before, []byte(" obj"))):])
+		if len(dictionary) < 4<<10 && bytes.HasSuffix(dictionary, []byte(">>")) && deflated.Match(dictionary) &&
+			!noText.Match(dictionary) && !r.unpacks(inflater, bytes.TrimLeft(data, " \r\n")) {
 			return true
 		}
 	}
 	return false
+}
+
+// unpacks reports whether zlib data is sound. Some programs leave out the last block
+// or the checksum, and no text with them.
+func (r *reader) unpacks(inflater io.Reader, data []byte) bool {
+	const header, flush = 2, "\x00\x00\xff\xff"
+	trimmed := bytes.TrimRight(data, " \r\n")
+	if len(trimmed) <= header {
+		return true
+	}
+	packed, sum := bytes.NewBuffer(data[header:]), adler32.New()
+	_ = inflater.(flate.Resetter).Reset(packed, nil) // cannot fail
+	if _, err := io.Copy(sum, r.Unpacking(inflater)); err != nil {
+		return bytes.HasSuffix(trimmed, []byte(flush))
+	}
+	return len(bytes.TrimSpace(packed.Bytes())) < adler32.Size || bytes.HasPrefix(packed.Bytes(), sum.Sum(nil))
 }

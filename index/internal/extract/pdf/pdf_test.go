@@ -150,6 +150,8 @@ func TestDamageIsAProblem(t *testing.T) {
 	read(t, append(slices.Clone(whole), "14 0 obj <<"...)).Has("second page").Reports(document.Damaged)
 	read(t, append(slices.Clone(whole), make([]byte, 4096)...)).Reports("")
 	read(t, bytes.Replace(whole, []byte("12 0 R ]"), []byte("99 0 R ]"), 1)).Has("first page").Reports(document.Damaged)
+	wiped := pages(say("first page"), page{entries: strings.Repeat("\x00", 600)})
+	read(t, wiped).Has("first page").Reports(document.Damaged)
 	whole[bytes.LastIndex(whole, []byte("endstream"))-16] ^= 0x10
 	read(t, whole).Has("first page").Reports(document.Damaged)
 }
