@@ -1,0 +1,79 @@
+package markup
+
+import (
+	"bytes"
+	"encoding/binary"
+	"io"
+	"strings"
+
+	"dowsefs/index/internal/extract/document"
+	"dowsefs/index/internal/extract/markup/charset"
+)
+
+// binary reads the bytes that follow \bin.
+func (p *rtf) binary(size int) {
+	p.toSkip = max(p.toSkip-1, 0)
+	if p.destination != objectData || len(p.object)+size > maxToken {
+		_, _ = p.r.Discard(size) // the next read meets the error again
+		return
+	}
+	data := bytes.NewBuffer(p.object)
+	_, _ = io.CopyN(data, p.r, int64(size))
+	p.object = data.Bytes()
+}
+
+func (p *rtf) hexDigit(c byte) {
+	digit := strings.IndexByte("0123456789abcdef", c|0x20)
+	switch {
+	case digit < 0:
+		return
+	case len(p.object) > maxToken:
+		p.d.Report(document.LargeMember)
+	case p.halfByte:
+		p.object[len(p.object)-1] |= byte(digit)
+	default:
+		p.object = append(p.object, byte(digit)<<4)
+	}
+	p.halfByte = !p.halfByte
+}
+
+// embedded reads the object that has just ended: an EmbeddedObject of [MS-OLEDS],
+// which holds a document or, as a package, any file.
+func (p *rtf) embedded() {
+	const embeddedFormat = 2
+	rest := p.object
+	p.object, p.halfByte = nil, false
+	take := func(size uint32) (taken []byte) {
+		n := min(uint64(size), uint64(len(rest)))
+		taken, rest = rest[:n], rest[n:]
+		return taken
+	}
+	number := func() uint32 {
+		var n [4]byte
+		copy(n[:], take(4))
+		return binary.LittleEndian.Uint32(n[:])
+	}
+	if take(4); number() != embeddedFormat || p.deleted {
+		return
+	}
+	class := take(number())
+	take(number()) // topic
+	take(number()) // item
+	rest = take(number())
+	p.endRun()
+	if !bytes.EqualFold(class, []byte("Package\x00")) {
+		if bytes.HasPrefix(rest, []byte("\xd0\xcf\x11\xe0")) {
+			p.d.Part("", bytes.NewReader(rest))
+		}
+		return
+	}
+	take(2)
+	var name []byte
+	name, rest, _ = bytes.Cut(rest, []byte{0})
+	_, rest, _ = bytes.Cut(rest, []byte{0}) // the path that it came from
+	const holdsFile = 3
+	if number()>>16 == holdsFile {
+		take(number()) // a temporary path
+		p.d.Member(strings.ToValidUTF8(string(charset.Decode(name, p.page)), " "), bytes.NewReader(take(number())))
+	}
+}

@@ -1,0 +1,78 @@
+package markup
+
+import "strings"
+
+// role is what an element does to the text in and around it.
+type role uint8
+
+const (
+	// general is an element of which nothing is known. Its place tells its role.
+	general role = iota
+	// block parts words, even in mixed content.
+	block
+	// span never parts words.
+	span
+	// wrapper never parts words, and only the elements in it have text.
+	wrapper
+	// setting parts words, and only the elements in it have text.
+	setting
+	// hidden has no text, nor has anything in it.
+	hidden
+)
+
+// namespaces give the prefixes that the roles go by, whichever a file uses.
+var namespaces = map[string]string{
+	"http://schemas.microsoft.com/office/word/2003/wordml":         "w",
+	"http://schemas.openxmlformats.org/wordprocessingml/2006/main": "w",
+	"http://purl.oclc.org/ooxml/wordprocessingml/main":             "w",
+	"http://schemas.openxmlformats.org/drawingml/2006/main":        "a",
+	"http://schemas.microsoft.com/aml/2001/core":                   "aml",
+	"urn:schemas-microsoft-com:office:office":                      "o",
+	"urn:schemas-microsoft-com:office:excel":                       "x",
+	"urn:oasis:names:tc:opendocument:xmlns:text:1.0":               "text",
+	"urn:oasis:names:tc:opendocument:xmlns:meta:1.0":               "meta",
+	"urn:oasis:names:tc:opendocument:xmlns:datastyle:1.0":          "number",
+	"http://www.w3.org/2000/svg":                                   "svg",
+	"http://www.w3.org/1999/xhtml":                                 "html",
+
+	"http://schemas.openxmlformats.org/officeDocument/2006/extended-properties": "x",
+	"http://schemas.openxmlformats.org/drawingml/2006/wordprocessingDrawing":    "x",
+	"http://schemas.microsoft.com/office/word/2010/wordprocessingDrawing":       "x",
+}
+
+// roles has elements by their prefixed or bare name, and namespaces as "prefix:". It
+// knows a prefix by the namespace if the file declares that, else as it is written.
+var roles = func() map[string]role {
+	roles := map[string]role{}
+	for r, names := range map[role]string{
+		block: `p para simpara title head li item listitem term entry td th tr row cell div br lb l line note footnote fn
+			h1 h2 h3 h4 h5 h6 dt dd pre blockquote section label caption primary secondary remark
+			o:Title o:Subject o:Author o:Keywords o:Description o:LastAuthor o:Company o:Category
+			meta:initial-creator meta:keyword meta:user-defined
+			text:p text:h text:s text:tab text:line-break text:note-citation text:number text:ruby-text`,
+		span:    "w:t a:t text: tspan",
+		wrapper: "w: a: aml:",
+		setting: "o: x: meta: number: w:p w:tab w:ptab w:br w:cr w:sym w:noBreakHyphen a:p a:br",
+		hidden: `w:del w:moveFrom w:binData w:docSuppData w:glossaryDocument mc:Fallback pkg:binaryData
+			office:binary-data office:scripts office:settings text:tracked-changes text:index-title-template
+			svg:script svg:style html:script html:style cc:license dc:format xmpGImg:image`,
+	} {
+		for name := range strings.FieldsSeq(names) {
+			roles[name] = r
+		}
+	}
+	return roles
+}()
+
+var (
+	// phrases are inline in HTML, DocBook, TEI, JATS and their like. In a data file the
+	// same names are fields.
+	phrases = setOf("a b i u s em strong span font sub sup tt code emphasis literal phrase subscript superscript hi italic bold sc underline")
+	// paragraphs have mixed content even before their first bare text.
+	paragraphs = setOf("p para simpara title li td th div h1 h2 h3 h4 h5 h6")
+	// feeds are the roots under which the elements of escapedHTML hold HTML as text.
+	feeds       = setOf("rss feed RDF")
+	escapedHTML = setOf("description encoded content summary title subtitle")
+	// voids are the tags that HTML does not close.
+	voids = setOf("br hr img meta link input col area base wbr")
+)
