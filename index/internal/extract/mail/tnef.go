@@ -1,0 +1,138 @@
+package mail
+
+import (
+	"bytes"
+	"io"
+	"slices"
+
+	"dowsefs/index/internal/extract/document"
+)
+
+const tnefSignature = "\x78\x9f\x3e\x22"
+
+// TNEF writes the text of a winmail.dat, in which Outlook sends a formatted body and
+// attachments by [MS-OXTNEF].
+func TNEF(d *document.Document) error { return tnef(d, d, 0) }
+
+func tnef(d *document.Document, r io.Reader, depth int) error {
+	readTNEF(d, inMemory(d, r), depth).writeMessage(d, d.Encoding, depth)
+	return nil
+}
+
+// cursor reads little-endian data, and gives what is left where that is too short.
+type cursor struct {
+	rest  []byte
+	short bool
+}
+
+func (c *cursor) take(size uint32) (taken []byte) {
+	n := min(uint64(size), uint64(len(c.rest)))
+	taken, c.rest, c.short = c.rest[:n], c.rest[n:], c.short || n < uint64(size)
+	return taken
+}
+
+func (c *cursor) number() uint32 {
+	var n [4]byte
+	copy(n[:], c.take(4))
+	return le.Uint32(n[:])
+}
+
+// padded takes a length and that many bytes, which are filled up to a multiple of four.
+func (c *cursor) padded() []byte {
+	size := c.number()
+	data := c.take(size)
+	c.take(min(-size%4, uint32(len(c.rest))))
+	return data
+}
+
+// maxValues is how many attributes, and how many recipients, a message in TNEF may have.
+const maxValues = 1 << 16
+
+func readTNEF(d *document.Document, data []byte, depth int) *item {
+	const (
+		subject, body, codePage, messageProperties, recipientTable = 0x8004, 0x800c, 0x9007, 0x9003, 0x9004
+		newAttachment, title, content, attachmentProperties        = 0x9002, 0x8010, 0x800f, 0x9005
+		smallest                                                   = 11
+	)
+	message, attachment, c := newItem(), newItem(), &cursor{rest: data}
+	if depth > document.MaxDepth {
+		return message
+	}
+	c.take(6) // the signature and a key
+	for count := 0; len(c.rest) >= smallest; count++ {
+		c.take(1) // the level
+		id := uint16(c.number())
+		attribute := &cursor{rest: c.take(c.number())}
+		c.take(2) // a checksum
+		text := []value{{typeString8, bytes.NewReader(attribute.rest)}}
+		switch id {
+		case subject:
+			message.values[tagSubject] = text
+		case body:
+			message.values[tagBody] = text
+		case codePage:
+			message.numbers[tagPage] = attribute.number()
+		case messageProperties:
+			message.readProperties(d, attribute, depth)
+		case recipientTable:
+			for rows := attribute.number(); rows > 0 && !attribute.short && len(message.recipients) < maxValues; rows-- {
+				recipient := newItem()
+				recipient.readProperties(d, attribute, depth)
+				message.recipients = append(message.recipients, recipient)
+			}
+		case newAttachment:
+			attachment = newItem()
+			message.attachments = append(message.attachments, attachment)
+		case title:
+			attachment.values[tagShortName] = text
+		case content:
+			attachment.values[tagData] = text
+		case attachmentProperties:
+			attachment.readProperties(d, attribute, depth)
+		}
+		if attribute.short || c.short || count == maxValues {
+			d.Report(document.Damaged)
+			break
+		}
+	}
+	return message
+}
+
+// fixedSizes has the types whose values take more than four bytes, and have no length.
+var fixedSizes = map[uint16]uint32{0x05: 8, 0x06: 8, 0x07: 8, 0x14: 8, 0x40: 8, 0x48: 16}
+
+func (it *item) readProperties(d *document.Document, c *cursor, depth int) {
+	// valueCost is about what a value takes in memory, however short it is.
+	const guidSize, valueCost = 16, 1 << 10
+	for count := c.number(); count > 0 && !c.short; count-- {
+		number := c.number()
+		tag, kind, shown := uint16(number>>16), uint16(number)&^typeMultiple, true
+		if tag >= tagNamed {
+			c.take(guidSize)
+			if tag, shown = tagNamed, false; c.number() == 0 {
+				shown = slices.Contains(shownNames, c.number())
+			} else {
+				c.padded()
+			}
+		}
+		sized, values := slices.Contains([]uint16{typeString8, typeUnicode, typeBinary, typeObject}, kind), uint32(1)
+		if sized || number&typeMultiple != 0 {
+			values = c.number()
+		}
+		for ; values > 0 && !c.short; values-- {
+			if !sized {
+				it.numbers[tag] = (&cursor{rest: c.take(max(fixedSizes[kind], 4))}).number()
+				continue
+			}
+			data := c.padded()
+			if kind == typeObject { // after the id of its interface
+				data = data[min(len(data), guidSize):]
+			}
+			if d.Unpacked(valueCost); tag == tagData && bytes.HasPrefix(data, []byte(tnefSignature)) {
+				it.embedded = readTNEF(d, data, depth+1)
+			} else if shown {
+				it.values[tag] = append(it.values[tag], value{kind, bytes.NewReader(data)})
+			}
+		}
+	}
+}
