@@ -48,7 +48,7 @@ func (l leaf) read(d *document.Document, body *bufio.Reader, depth int) error {
 	case subtype == "pkcs7-signature" || subtype == "pgp-signature" || subtype == "applefile":
 	case l.kind == "message/rfc822" || l.kind == "message/global" || l.kind == "message/news":
 		d.Part(messageName, body)
-	case subtype == "html" || subtype == "xhtml+xml" || subtype == "enriched" || subtype == "richtext" && !marked:
+	case (subtype == "html" || subtype == "xhtml+xml") && (l.name == "" || !marked), subtype == "enriched":
 		return markup.HTML(d.With(content))
 	case l.name != "":
 		d.Part(l.name, content)

@@ -9,8 +9,8 @@ import (
 
 // fromLine starts a message. Some programs do not quote a "From " in a body, so it
 // has to bear a time, or to stand before a field that mail starts with.
-var fromLine = regexp.MustCompile(`^From (.*\d:\d\d.*\n[!-9;-~]+:|.*\n(?i:from|to|date|subject|received|return-path|delivered-to|` +
-	`message-id|mime-version|content-type|x-[\w-]+):)`)
+var fromLine = regexp.MustCompile(`^From (\S+ +\w{3} \w{3} +\d+ \d+:\d\d|.*\d:\d\d.*\n[!-9;-~]+:|` +
+	`.*\n(?i:from|to|date|subject|received|return-path|delivered-to|message-id|mime-version|content-type|x-[\w-]+):)`)
 
 // Mbox writes the text of each message of a mailbox.
 func Mbox(d *document.Document) error {

@@ -45,7 +45,7 @@ func Msg(d *document.Document) error {
 			continue
 		}
 		// Streams may share sectors, and so be far larger than their file.
-		stream := d.Unpacking(io.LimitReader(f, whole.Size()))
+		stream := d.Unpacking(io.LimitReader(shortReads{f}, whole.Size()))
 		if f.Size > whole.Size() {
 			d.Report(document.Damaged)
 		}
@@ -61,6 +61,11 @@ func Msg(d *document.Document) error {
 	root.writeMessage(d, d.Encoding, 0)
 	return nil
 }
+
+// shortReads spares mscfb the long reads whose time grows with the square of their size.
+type shortReads struct{ io.Reader }
+
+func (s shortReads) Read(p []byte) (int, error) { return s.Reader.Read(p[:min(len(p), 16<<10)]) }
 
 func (it *item) addStorage(name string) *item {
 	inner := newItem()

@@ -91,7 +91,7 @@ func (p *page) finish() error {
 		return document.LargeMember
 	case !errors.Is(err, io.EOF):
 		return err
-	case len(unfinished) > 0 || p.inCode:
+	case len(unfinished) > 0 || p.inCode || p.unseen > 0:
 		return document.Damaged
 	}
 	return nil
@@ -128,7 +128,7 @@ func (p *page) tag(kind html.TokenType) {
 	switch name {
 	case "script", "style":
 		p.inCode = opens
-	case "template", "xml": // Office keeps its settings in <xml>
+	case "template":
 		if opens {
 			p.unseen++
 		} else if kind == html.EndTagToken {
@@ -138,8 +138,6 @@ func (p *page) tag(kind html.TokenType) {
 		if p.inRuby = opens && (name == "rt" || name == "rp"); p.inRuby {
 			p.ruby = append(p.ruby, ' ')
 		}
-	case "body":
-		p.unseen = 0
 	}
 	if p.unseen > 0 {
 		return
@@ -165,6 +163,10 @@ func (p *page) attributes(name string) {
 			p.endWord()
 		}
 		p.link = link
+	case "iframe":
+		if inner := attributesOf(p.z)["srcdoc"]; inner != "" {
+			p.d.Part("frame.html", strings.NewReader("\ufeff"+inner))
+		}
 	case "tspan":
 		if a := attributesOf(p.z); a["x"] != "" && a["y"]+a["dy"] != "" {
 			p.endWord()

@@ -38,8 +38,8 @@ type rtf struct {
 	group
 	outer  []group
 	beyond int
-	// starred tells that the next control word follows \*.
-	starred bool
+	// fresh tells that the group has just opened, and starred that it did so with \*.
+	fresh, starred bool
 	// toSkip counts down the characters that stand in for the last \u.
 	toSkip int
 
@@ -60,6 +60,9 @@ type group struct {
 	font, fallback int
 	// aside is set in text that lies outside the flow, such as a footnote.
 	aside, deleted bool
+	// fontless is set where the document's code page counts, and label in the number or
+	// bullet of a list item.
+	fontless, label bool
 	// twin is set in the copy of a destination that is meant for readers without Unicode.
 	twin bool
 	// notHTML is set in what only stands in for the wrapped HTML.
@@ -78,6 +81,8 @@ func (p *rtf) scan() error {
 		switch c {
 		case '{':
 			p.open()
+			p.fresh = true
+			continue
 		case '}':
 			if p.close(); len(p.outer) == 0 {
 				if !p.goesOn() {
@@ -88,9 +93,11 @@ func (p *rtf) scan() error {
 		case '\\':
 			p.control()
 		case '\r', '\n':
+			continue
 		default:
 			p.character(c)
 		}
+		p.fresh = p.fresh && c == ' '
 	}
 }
 
@@ -180,7 +187,7 @@ func (p *rtf) symbol(next []byte) {
 	case '\\', '{', '}':
 		p.character(c)
 	case '*':
-		p.starred = true
+		p.starred = p.fresh // OpenOffice also stars a style in the middle of a text
 	case '~':
 		p.character(' ')
 	case '_':

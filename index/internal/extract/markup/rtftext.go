@@ -52,10 +52,10 @@ func (p *rtf) character(c byte) {
 			number = p.mainFont
 		}
 		f := p.fonts[number]
-		if p.destination == htmlTag || p.page == unicode.UTF8 {
+		if p.fontless || p.page == unicode.UTF8 {
 			f = font{}
 		}
-		if f.symbols && (isLetter(c) || c >= utf8.RuneSelf) {
+		if p.surrogate = 0; f.symbols && isLetter(c) || (f.symbols || p.label) && c >= utf8.RuneSelf {
 			c = ' '
 		}
 		p.startRun(cmp.Or(f.page, p.page), c == ' ')

@@ -25,15 +25,15 @@ const (
 
 // asides are the destinations whose text lies outside the flow of the body.
 var asides = setOf(`header headerl headerr headerf footer footerl footerr footerf footnote annotation atnauthor shptxt dptxbxtext
-	title subject author operator keywords comment doccomm company manager category ffl`)
+	title subject author operator keywords doccomm company manager category ffl`)
 
 // destinations has the others. Any that follows \* and is not listed is skipped.
 var destinations = func() map[string]destination {
 	table := map[string]destination{"fonttbl": fontTable, "sn": propertyName, "objdata": objectData, "mr": shown, "result": shown}
-	for word := range strings.FieldsSeq("info shp shpgrp shpinst sp do shppict pict picprop object formfield fldinst moMath moMathPara") {
+	for word := range strings.FieldsSeq("shp shpgrp shpinst sp do shppict pict picprop object formfield fldinst moMath moMathPara") {
 		table[word] = container
 	}
-	for word := range strings.FieldsSeq(`colortbl stylesheet listtable listoverridetable revtbl filetbl nonshppict shprslt nonesttables
+	for word := range strings.FieldsSeq(`colortbl stylesheet comment list listlevel listname listtable listoverridetable revtbl filetbl nonshppict shprslt nonesttables
 		xe tc tcn txe rxe pn pntxta pntxtb ftnsep ftnsepc ftncn aftnsep aftnsepc aftncn template bkmkstart bkmkend private mmathPict`) {
 		table[word] = skipped
 	}
@@ -91,6 +91,10 @@ func (p *rtf) word(word string, n int) {
 		p.toSkip = p.fallback
 	case "uc":
 		p.fallback = max(n, 0)
+	case "info":
+		p.destination, p.fontless = container, true
+	case "listtext", "pntext":
+		p.label = true
 	case "upr":
 		p.twin = true
 	case "f":
@@ -115,7 +119,7 @@ func (p *rtf) word(word string, n int) {
 		p.notHTML = n != 0 && p.fromHTML
 	case "htmltag":
 		if p.destination = skipped; p.fromHTML {
-			p.destination, p.notHTML = htmlTag, false
+			p.destination, p.notHTML, p.fontless = htmlTag, false, true
 		}
 	default:
 		if r, ok := specials[word]; ok {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"strings"
+	"unicode/utf8"
 
 	"dowsefs/index/internal/extract/document"
 	"dowsefs/index/internal/extract/markup/charset"
@@ -40,16 +42,19 @@ type scanner struct {
 
 func (s *scanner) scan() {
 	for s.until("<", s.references) {
-		switch next, _ := s.r.Peek(1); {
-		case len(next) == 0:
+		next, err := s.r.ReadByte()
+		_ = s.r.UnreadByte()
+		switch {
+		case err != nil:
 			s.d.Report(document.Damaged)
+			return
 		case s.skip("!--"):
 			s.section("-->", func([]byte) {})
 		case s.skip("![CDATA["):
 			s.section("]]>", s.text)
 		case s.skip("?"):
 			s.instruction()
-		case bytes.ContainsAny(next, "!/_:") || next[0] >= 0x80 || next[0]|0x20 >= 'a' && next[0]|0x20 <= 'z':
+		case isLetter(next) || next >= utf8.RuneSelf || strings.IndexByte("!/_:", next) >= 0:
 			s.readTag()
 		default:
 			s.text([]byte("<"))

@@ -21,41 +21,53 @@ const (
 )
 
 // namespaces give the prefixes that the roles go by, whichever a file uses.
-var namespaces = map[string]string{
-	"http://schemas.microsoft.com/office/word/2003/wordml":         "w",
-	"http://schemas.openxmlformats.org/wordprocessingml/2006/main": "w",
-	"http://purl.oclc.org/ooxml/wordprocessingml/main":             "w",
-	"http://schemas.openxmlformats.org/drawingml/2006/main":        "a",
-	"http://schemas.microsoft.com/aml/2001/core":                   "aml",
-	"urn:schemas-microsoft-com:office:office":                      "o",
-	"urn:schemas-microsoft-com:office:excel":                       "x",
-	"urn:oasis:names:tc:opendocument:xmlns:text:1.0":               "text",
-	"urn:oasis:names:tc:opendocument:xmlns:meta:1.0":               "meta",
-	"urn:oasis:names:tc:opendocument:xmlns:datastyle:1.0":          "number",
-	"http://www.w3.org/2000/svg":                                   "svg",
-	"http://www.w3.org/1999/xhtml":                                 "html",
+var namespaces = func() map[string]string {
+	const (
+		ooxml = "http://schemas.openxmlformats.org/"
+		odf   = "urn:oasis:names:tc:opendocument:xmlns:"
+	)
+	prefixes := map[string]string{}
+	for prefix, names := range map[string][]string{
+		"w":      {"http://schemas.microsoft.com/office/word/2003/wordml", ooxml + "wordprocessingml/2006/main"},
+		"a":      {ooxml + "drawingml/2006/main"},
+		"c":      {ooxml + "drawingml/2006/chart"},
+		"mc":     {ooxml + "markup-compatibility/2006"},
+		"aml":    {"http://schemas.microsoft.com/aml/2001/core"},
+		"o":      {"urn:schemas-microsoft-com:office:office"},
+		"office": {odf + "office:1.0"},
+		"text":   {odf + "text:1.0"},
+		"meta":   {odf + "meta:1.0"},
+		"web":    {"http://www.w3.org/2000/svg", "http://www.w3.org/1999/xhtml"},
+		"dc":     {"http://purl.org/dc/elements/1.1/"},
+		"pkg":    {"http://schemas.microsoft.com/office/2006/xmlPackage"},
+		"settings": {
+			"urn:schemas-microsoft-com:office:excel", odf + "datastyle:1.0", ooxml + "officeDocument/2006/extended-properties",
+			ooxml + "officeDocument/2006/docPropsVTypes", ooxml + "drawingml/2006/wordprocessingDrawing",
+			"http://schemas.microsoft.com/office/word/2010/wordprocessingDrawing",
+		},
+	} {
+		for _, name := range names {
+			prefixes[name] = prefix
+		}
+	}
+	return prefixes
+}()
 
-	"http://schemas.openxmlformats.org/officeDocument/2006/extended-properties": "x",
-	"http://schemas.openxmlformats.org/drawingml/2006/wordprocessingDrawing":    "x",
-	"http://schemas.microsoft.com/office/word/2010/wordprocessingDrawing":       "x",
-}
-
-// roles has elements by their prefixed or bare name, and namespaces as "prefix:". It
-// knows a prefix by the namespace if the file declares that, else as it is written.
+// roles has elements by their prefixed or bare name, and whole namespaces as "prefix:".
 var roles = func() map[string]role {
 	roles := map[string]role{}
 	for r, names := range map[role]string{
 		block: `p para simpara title head li item listitem term entry td th tr row cell div br lb l line note footnote fn
 			h1 h2 h3 h4 h5 h6 dt dd pre blockquote section label caption primary secondary remark
-			o:Title o:Subject o:Author o:Keywords o:Description o:LastAuthor o:Company o:Category
+			o:Title o:Subject o:Author o:Keywords o:Description o:LastAuthor o:Company o:Category c:v
 			meta:initial-creator meta:keyword meta:user-defined
 			text:p text:h text:s text:tab text:line-break text:note-citation text:number text:ruby-text`,
 		span:    "w:t a:t text: tspan",
 		wrapper: "w: a: aml:",
-		setting: "o: x: meta: number: w:p w:tab w:ptab w:br w:cr w:sym w:noBreakHyphen a:p a:br",
+		setting: "o: c: settings: meta: w:p w:tab w:ptab w:br w:cr w:sym w:noBreakHyphen a:p a:br",
 		hidden: `w:del w:moveFrom w:binData w:docSuppData w:glossaryDocument mc:Fallback pkg:binaryData
 			office:binary-data office:scripts office:settings text:tracked-changes text:index-title-template
-			svg:script svg:style html:script html:style cc:license dc:format xmpGImg:image`,
+			text:page-number web:script web:style dc:format`,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			roles[name] = r

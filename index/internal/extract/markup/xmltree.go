@@ -31,7 +31,9 @@ type tree struct {
 }
 
 type element struct {
-	name, local      string
+	name, local string
+	// namespace is the prefix, among the roles, of the default namespace.
+	namespace        string
 	role             role
 	mixed, holdsHTML bool
 }
@@ -67,30 +69,22 @@ func (t *tree) open(name string, attributes []byte, empty bool) {
 
 func (t *tree) identify(name string, attributes []byte) element {
 	has := func(text string) bool { return bytes.Contains(attributes, []byte(text)) }
-	if has("xmlns") && len(t.prefixes) < maxOpen {
+	e := element{name: name, namespace: t.top().namespace}
+	if has("xmlns") {
 		for _, m := range attribute.FindAllSubmatch(attributes, maxOpen) {
-			if prefix, ok := strings.CutPrefix(string(m[1]), "xmlns"); ok {
-				prefix = strings.TrimPrefix(prefix, ":")
-				t.prefixes[prefix] = namespaces[string(m[2])]
-				// A default namespace is only for its own element, unless that is the root.
-				if prefix == "" && len(t.stack) > 0 {
-					t.prefixes[""] = ""
-					if namespaces[string(m[2])] == "x" {
-						return element{name: name, role: hidden}
-					}
-				}
+			if prefix, ok := strings.CutPrefix(string(m[1]), "xmlns"); ok && prefix == "" {
+				e.namespace = namespaces[string(m[2])]
+			} else if ok && len(t.prefixes) < maxOpen {
+				t.prefixes[prefix[1:]] = namespaces[string(m[2])]
 			}
 		}
 	}
-	written, local, prefixed := strings.Cut(name, ":")
-	if !prefixed {
-		written, local = "", name
+	prefix, local := e.namespace, name
+	if written, rest, prefixed := strings.Cut(name, ":"); prefixed {
+		prefix, local = t.prefixes[written], rest
 	}
-	e := element{name: name, local: local}
-	if prefix := t.prefixes[written]; prefix != "" {
-		e.role = cmp.Or(roles[prefix+":"+local], roles[prefix+":"], roles[local])
-	} else if e.role = roles[local]; roles[name] == hidden {
-		e.role = hidden
+	if e.local, e.role = local, roles[local]; prefix != "" {
+		e.role = cmp.Or(roles[prefix+":"+local], roles[prefix+":"], e.role)
 	}
 	root := local
 	if len(t.stack) > 0 {
@@ -98,7 +92,7 @@ func (t *tree) identify(name string, attributes []byte) element {
 	}
 	switch {
 	case (local == "script" || local == "style") && (root == "svg" || root == "html" || has("text/css") || has("script")),
-		has("Word.Deletion"), local == "binary" && root == "FictionBook":
+		has("Word.Deletion"), has(`presentation:placeholder="true"`), local == "binary" && root == "FictionBook":
 		e.role = hidden
 	case local == "tspan" && (has(" x=") && has("y=")): // a new line
 		e.role = block
