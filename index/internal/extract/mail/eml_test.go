@@ -69,6 +69,7 @@ var emlSamples = []sample{
 		"Subject: =?utf-8?b?0LzQ?=\n =?UTF-8?B?uNGA?= now\n\nbody", "Büro Nord|b x c x|Grüße|blind|мир now|body", "relay|Subject", ""},
 	{"raw field in the body's charset", "Subject: \xcd\xc9\xd2\nContent-Type: text/plain; charset=koi8-r\n\n\xc4\xc1", "мир да", "", ""},
 	{"badly folded", "From: a@x\nSubject: one\ntwo\n" + encoded("text/plain", "body"), "one two body", "base64", ""},
+	{"endless stray lines", envelope + strings.Repeat(strings.Repeat("x\n", 400)+"To: y\n", 200), "Tides|x x", "", ""},
 	{"no empty line", envelope + "the body", "the body", "", ""},
 	{"not mail", "Note: some words\nmore", "Note some words more", "", ""},
 	{"quoted-printable", envelope + "Content-Type: text/plain; charset=latin1\n" + quoted + "D=FCssel= \r\ndorf a=b", "Düsseldorf a b", "", ""},

@@ -19,8 +19,8 @@ import (
 	"dowsefs/index/internal/extract/markup/charset"
 )
 
-// maxHeader is the size of a header. What goes beyond it is read as the body.
-const maxHeader = 4 << 20
+// What goes beyond a header's size, or its number of lines that are no field, is read as the body.
+const maxHeader, maxStrayLines = 4 << 20, 100
 
 type fieldUse uint8
 
@@ -51,7 +51,7 @@ var (
 )
 
 func readHeader(d *document.Document, r *bufio.Reader) (h header) {
-	start := 0
+	start, strays := 0, 0
 	endField := func() {
 		name, value, _ := bytes.Cut(h.raw[start:], []byte(":"))
 		if name := strings.ToLower(string(bytes.TrimSpace(name))); keptFields[name] != 0 {
@@ -71,8 +71,8 @@ func readHeader(d *document.Document, r *bufio.Reader) (h header) {
 			endField()
 		case fieldStart.Match(ahead):
 			endField()
-		case moreFields.Match(ahead):
-			h.raw = append(h.raw, ' ')
+		case strays < maxStrayLines && moreFields.Match(ahead):
+			h.raw, strays = append(h.raw, ' '), strays+1
 		default:
 			endField()
 			return h

@@ -131,8 +131,8 @@ func (it *item) writeBodies(d *document.Document, page encoding.Encoding) {
 		d.Report(plainBody(d, v.text(page), nil))
 	}
 	d.Break()
-	for _, v := range it.values[tagHTML] {
-		body := d.With(v)
+	if html := it.values[tagHTML]; len(html) > 0 {
+		v, body := html[0], d.With(html[0])
 		if e := charset.CodePage(int(it.numbers[tagInternetPage])); e != nil || v.kind == typeUnicode {
 			body = d.With(io.MultiReader(strings.NewReader("\ufeff"), v.text(e)))
 		}

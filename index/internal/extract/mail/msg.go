@@ -46,7 +46,7 @@ func Msg(d *document.Document) error {
 		}
 		// Streams may share sectors, and so be far larger than their file.
 		stream := d.Unpacking(io.LimitReader(shortReads{f}, whole.Size()))
-		if f.Size > whole.Size() {
+		if !isWhole(d, f, whole.Size()) {
 			d.Report(document.Damaged)
 		}
 		if !f.FileInfo().IsDir() {
@@ -60,6 +60,17 @@ func Msg(d *document.Document) error {
 	}
 	root.writeMessage(d, d.Encoding, 0)
 	return nil
+}
+
+// isWhole tells if the end of a stream lies in the file, so that a file that is cut
+// short is known by the streams that are not read too.
+func isWhole(d *document.Document, f *mscfb.File, fileSize int64) bool {
+	if f.Size == 0 || f.Size > fileSize {
+		return f.Size == 0
+	}
+	d.Unpacked(f.Size)
+	n, _ := f.ReadAt(make([]byte, 1), f.Size-1)
+	return n == 1
 }
 
 // shortReads spares mscfb the long reads whose time grows with the square of their size.

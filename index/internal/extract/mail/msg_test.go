@@ -46,7 +46,7 @@ var msgSamples = []sample{
 		"attachment0/@37010102", mixed("b", encoded("text/plain", "vouched"))), "vouched", "", ""},
 	{"pasted object", msg(nil, "@0037001F", wide("Tides"), "attachment0/@3701000D/Workbook", "x"), "Tides", "", mail.UnreadObject},
 	{"RTF cut short", msg(nil, "@10090102", packedRTF[:22]), "ha", "", document.Damaged},
-	{"cut short", message[:len(message)-700], "", "", document.Damaged},
+	{"cut short", message[:len(message)-1100], "", "", document.Damaged},
 	{"deep", msg(nil, "@0037001F", wide("Tides"), strings.Repeat("attachment0/@3701000D/", 14)+"@0037001F", wide("core")), "Tides", "core", document.TooDeep},
 }
 

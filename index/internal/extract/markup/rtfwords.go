@@ -25,7 +25,7 @@ const (
 
 // asides are the destinations whose text lies outside the flow of the body.
 var asides = setOf(`header headerl headerr headerf footer footerl footerr footerf footnote annotation atnauthor shptxt dptxbxtext
-	title subject author operator keywords doccomm company manager category ffl`)
+	title subject author operator keywords doccomm company manager category ffl xe tc tcn`)
 
 // destinations has the others. Any that follows \* and is not listed is skipped.
 var destinations = func() map[string]destination {
@@ -34,7 +34,7 @@ var destinations = func() map[string]destination {
 		table[word] = container
 	}
 	for word := range strings.FieldsSeq(`colortbl stylesheet comment list listlevel listname listtable listoverridetable revtbl filetbl nonshppict shprslt nonesttables
-		xe tc tcn txe rxe pn pntxta pntxtb ftnsep ftnsepc ftncn aftnsep aftnsepc aftncn template bkmkstart bkmkend private mmathPict`) {
+		txe rxe pn pntxta pntxtb ftnsep ftnsepc ftncn aftnsep aftnsepc aftncn template bkmkstart bkmkend private mmathPict`) {
 		table[word] = skipped
 	}
 	return table
@@ -95,6 +95,7 @@ func (p *rtf) word(word string, n int) {
 		p.destination, p.fontless = container, true
 	case "listtext", "pntext":
 		p.label = true
+	case "fldrslt": // part of the flow, even after \*
 	case "upr":
 		p.twin = true
 	case "f":

@@ -23,9 +23,12 @@ import (
 )
 
 // Named returns the encoding of a label, or nil. As in browsers and mail programs,
-// ISO 8859-1 and ASCII stand for their superset Windows-1252.
+// ISO 8859-1, ASCII and "user-defined" stand for Windows-1252.
 func Named(label string) encoding.Encoding {
 	label = strings.ToLower(strings.Trim(label, " \t\r\n\"'"))
+	if label == "x-user-defined" {
+		label = "windows-1252"
+	}
 	if e := registered(label); e != nil {
 		return e
 	}
