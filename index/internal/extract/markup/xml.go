@@ -24,8 +24,11 @@ func XML(d *document.Document) error {
 		return charset.Copy(d, r)
 	}
 	s := scanner{r: r, tree: &tree{d: d, prefixes: map[string]string{}}, entities: map[string]string{}}
+	declared := bytes.Contains(head, []byte("<?xml"))
 	s.scan()
-	s.finish()
+	if s.flushHTML(); len(s.stack) > 0 || declared && !s.rooted {
+		return document.Damaged
+	}
 	return nil
 }
 

@@ -45,6 +45,7 @@ var xmlSamples = []sample{
 	{"sloppy", `<a b=c d="<e>">R&D 1 < 2<br>more</A><a>second root</a>`, "R D 1 2 more second root", "e", ""},
 	{"plain text", "just <some> words", "just some words", "", ""},
 	{"cut short", "<a><b>kept</b><c>last wor", "kept last wor", "", document.Damaged},
+	{"cut before the root", `<?xml version="1.0"?><!-- licence -->`, "", "licence", document.Damaged},
 	{"wrong end tag", "<a><b>before</c>after</a>", "before after", "", document.Damaged},
 	{"lost quote", `<a><b c="d>inside</b><e f="g">after</e></a>`, "inside after", "g", document.Damaged},
 	{"deep", strings.Repeat("<a>", 10000) + "core" + strings.Repeat("</a>", 10000), "core", "", ""},

@@ -22,6 +22,7 @@ type tree struct {
 	prefixes map[string]string
 	stack    []element
 	beyond   int
+	rooted   bool
 	// closed is the element that ended since the last text, if there was one.
 	closed string
 	// parted is set once the tags since the last text have ended its word.
@@ -64,7 +65,7 @@ func (t *tree) open(name string, attributes []byte, empty bool) {
 		t.parted = t.parted || nextField || !inline && (empty || !parent.mixed || name == parent.name)
 		e.mixed = inline
 	}
-	t.stack = append(t.stack, e)
+	t.stack, t.rooted = append(t.stack, e), true
 }
 
 func (t *tree) identify(name string, attributes []byte) element {
@@ -158,12 +159,6 @@ func (t *tree) flushHTML() {
 		// Feeds cut their summaries anywhere, so a fault of the HTML is not the file's.
 		_ = readHTML(t.d, bytes.NewReader(t.escaped))
 		t.escaped = t.escaped[:0]
-	}
-}
-
-func (t *tree) finish() {
-	if t.flushHTML(); len(t.stack) > 0 {
-		t.d.Report(document.Damaged)
 	}
 }
 
