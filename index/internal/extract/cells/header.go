@@ -17,9 +17,9 @@ func HeaderText(code string) string {
 		case len(code) == 1:
 		case code[1] == '&':
 			return "&"
-		case strings.Contains("LCR", code[1:2]):
+		case strings.ContainsAny(code[1:2], "LCR"):
 			return "\n"
-		case strings.Contains("PNDTAFZG", code[1:2]): // filled in when printing
+		case strings.ContainsAny(code[1:2], "PNDTAFZG"): // filled in when printing
 			return " "
 		}
 		return ""

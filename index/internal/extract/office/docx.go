@@ -10,10 +10,17 @@ import (
 // Docx reads a Word document or template.
 func Docx(d *document.Document) error {
 	return readOOXML(d, func(c *container, main string, links []relationship) {
-		d.Report(c.stream(main, wordRules))
+		lists := listLabels{levels: map[listLevel]bool{}, styles: map[string]bool{}}
+		r := wordRules.with(rules{"pPr": lists.note})
+		d.Report(c.stream(main, r))
 		c.follow(links, partsWith(map[string]rules{
-			"header": wordRules, "footer": wordRules, "footnotes": wordRules, "endnotes": wordRules, "comments": wordRules,
+			"header": r, "footer": r, "footnotes": r, "endnotes": r, "comments": r,
 		}))
+		for _, l := range links {
+			if l.kind == "numbering" && c.has(l.target) && c.take(l.target) {
+				d.Report(lists.write(c, l.target))
+			}
+		}
 	})
 }
 

@@ -1,7 +1,10 @@
 package office
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
+	"io"
 	"maps"
 	"regexp"
 	"strconv"
@@ -9,6 +12,7 @@ import (
 	"unicode/utf16"
 
 	"dowsefs/index/internal/extract/cells"
+	"dowsefs/index/internal/extract/document"
 )
 
 // drawingRules are for what all three kinds of Office Open XML hold: shapes, tables,
@@ -16,6 +20,7 @@ import (
 var drawingRules = rules{}.with(rules{
 	"p":                     block,
 	"t":                     func(s *streamer, _ element) { s.add([]byte(unescape(s.content()))) },
+	"diagram:t":             wrapper, // of paragraphs
 	"br":                    gap,
 	"pPr rPr":               skip,
 	"docPr cNvPr":           labelled("title", "descr"),
@@ -60,12 +65,29 @@ func partsWith(own map[string]rules) map[string]rules {
 	chart := chartRules()
 	parts := map[string]rules{
 		"chart": chart, "chartEx": chart, "chartUserShapes": drawingRules, "diagramData": drawingRules,
-		// The labels of Excel's buttons and check boxes are a kind of HTML.
-		"vmlDrawing": drawingRules.with(rules{"div": line}),
 	}
 	maps.Copy(parts, own)
 	return parts
 }
+
+// conditional is a mark such as <![if gte mso 9]>, which is not XML.
+var conditional = regexp.MustCompile(`<!\[(if|endif)[^\]]*\]>`)
+
+// vml writes a legacy drawing, which has the labels of buttons and check boxes in a kind of HTML.
+func (c *container) vml(name string) error {
+	return c.read(name, func(content io.Reader) error {
+		whole, err := io.ReadAll(io.LimitReader(content, document.MaxMember/2))
+		if err != nil || len(whole) == 0 {
+			return err
+		}
+		if err = stream(c.d, bytes.NewReader(conditional.ReplaceAll(whole, nil)), vmlRules); !errors.Is(err, errUnbalanced) {
+			return err
+		}
+		return nil // as with every <br>
+	})
+}
+
+var vmlRules = drawingRules.with(rules{"div": line})
 
 // chartRules read titles, and the names and values that a chart keeps of its data.
 func chartRules() rules {

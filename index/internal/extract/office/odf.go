@@ -58,7 +58,7 @@ var odfRules = rules{}.with(rules{
 	"dc:date date-string creator-initials":                                                        skip,
 	"math:mi math:mn math:mo math:ms math:mtext":                                                  line,
 	"math:annotation math:annotation-xml":                                                         skip,
-	"form:*":                                                                                      labelled("label", "current-value"),
+	"form:* form:text":                                                                            labelled("label", "current-value"),
 	"hidden-text": func(s *streamer, e element) {
 		if isTrue(e.attr("is-hidden")) {
 			s.skip()

@@ -99,13 +99,15 @@ func readOOXML(d *document.Document, read func(c *container, main string, links 
 var coreProperties = rules{}.with(rules{"title subject creator keywords description category": escapedLine})
 
 // follow writes the parts that links lead to, and those that they lead to in turn,
-// if byKind has rules for them or they are embedded files.
+// if byKind has rules for them or they are VML or embedded files.
 func (c *container) follow(links []relationship, byKind map[string]rules) {
 	for queue := slices.Clone(links); len(queue) > 0; queue = queue[1:] {
 		l := queue[0]
 		r, embedded := byKind[l.kind], l.kind == "oleObject" || l.kind == "package" || l.kind == "aFChunk"
 		switch {
-		case r == nil && !embedded, !c.take(l.target):
+		case r == nil && !embedded && l.kind != "vmlDrawing", !c.take(l.target):
+		case l.kind == "vmlDrawing":
+			c.d.Report(c.vml(l.target))
 		case embedded:
 			c.d.Report(c.embed(l.target))
 		default:

@@ -12,6 +12,7 @@ func Pptx(d *document.Document) error {
 		authors := rules{"cmAuthor": labelled("name"), "author": labelled("name")}
 		parts := partsWith(map[string]rules{
 			"notesSlide":     drawingRules,
+			"handoutMaster":  drawingRules.with(rules{"fld": skip, "cNvPr": skip}),
 			"comments":       drawingRules.with(rules{"text": escapedLine}),
 			"commentAuthors": authors,
 			"authors":        authors,

@@ -39,8 +39,7 @@ func (r rules) with(more rules) rules {
 	return all
 }
 
-// vocabularies are the namespaces that rules tell apart: OpenDocument's, and those
-// of OpenOffice 1 before it.
+// vocabularies are the namespaces that rules have to tell apart, each in its versions.
 var vocabularies = map[string]string{
 	"http://purl.org/dc/elements/1.1/":                         "dc:",
 	"urn:oasis:names:tc:opendocument:xmlns:drawing:1.0":        "draw:",
@@ -49,6 +48,8 @@ var vocabularies = map[string]string{
 	"http://openoffice.org/2000/form":                          "form:",
 	"urn:oasis:names:tc:opendocument:xmlns:svg-compatible:1.0": "svg:",
 	"http://www.w3.org/2000/svg":                               "svg:",
+	"http://schemas.openxmlformats.org/drawingml/2006/diagram": "diagram:",
+	"http://purl.oclc.org/ooxml/drawingml/diagram":             "diagram:",
 	"http://www.w3.org/1998/Math/MathML":                       "math:",
 }
 

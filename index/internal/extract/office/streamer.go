@@ -29,7 +29,12 @@ type streamer struct {
 	allowance io.LimitedReader
 	err       error
 	depth     int
+	// closed says that the last token ended an element.
+	closed, unbalanced bool
 }
+
+// errUnbalanced is returned for a part that was read to its end in spite of it.
+var errUnbalanced = errors.New("the tags do not match")
 
 // stream applies rules to the root element of an XML part.
 func stream(d *document.Document, content io.Reader, r rules) error {
@@ -38,13 +43,28 @@ func stream(d *document.Document, content io.Reader, r rules) error {
 	for s.err == nil {
 		if root, ok := s.next().(xml.StartElement); ok {
 			s.block(func() { s.apply(element(root)) })
-			if s.err == nil {
-				_, s.err = io.Copy(io.Discard, content) // the checksum comes at the end
-			}
+			s.readPastRoot()
 			break
 		}
 	}
+	if s.err == nil && s.unbalanced {
+		return errUnbalanced
+	}
 	return s.err
+}
+
+// readPastRoot gets to the checksum, and finds out if a stray tag closed the root early.
+func (s *streamer) readPastRoot() {
+	for s.err == nil {
+		token, err := s.decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return
+		}
+		if _, more := token.(xml.StartElement); more {
+			err = errors.New("an element follows the root")
+		}
+		s.err = err
+	}
 }
 
 // next returns nil after an error.
@@ -53,11 +73,16 @@ func (s *streamer) next() xml.Token {
 		return nil
 	}
 	s.allowance.N = maxToken
+	offset, closed := s.decoder.InputOffset(), s.closed
 	token, err := s.decoder.Token()
+	s.closed = false
 	switch token.(type) {
 	case xml.StartElement:
 		s.depth++
 	case xml.EndElement:
+		// One tag that ends two elements is the decoder making up for a missing one.
+		s.unbalanced = s.unbalanced || closed && s.decoder.InputOffset() == offset
+		s.closed = true
 		s.depth--
 	}
 	switch {
@@ -95,7 +120,8 @@ func (s *streamer) apply(e element) { s.rules.lookUp(e.Name)(s, e) }
 
 // skip reads to the end of the current element.
 func (s *streamer) skip() {
-	for depth := s.depth; s.depth >= depth && s.next() != nil; {
+	for depth := s.depth; s.depth >= depth && s.err == nil; {
+		s.next()
 	}
 }
 

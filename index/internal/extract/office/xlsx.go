@@ -17,7 +17,7 @@ func Xlsx(d *document.Document) error {
 			switch {
 			case !c.has(l.target): // a cell that needs it says so
 			case l.kind == "sharedStrings" && c.take(l.target):
-				d.Report(c.stream(l.target, rules{"si": w.shared.add}))
+				d.Report(c.stream(l.target, rules{"si": w.shared.add, "sstItem": w.shared.add}))
 			case l.kind == "styles" && c.take(l.target):
 				d.Report(w.readStyles(c, l.target))
 			}
@@ -151,29 +151,4 @@ func (w *workbook) value(s *streamer, cell element, stored string) string {
 		return number(trimmed, w.format(cell.attr("s")), w.date1904)
 	}
 	return unescape(stored)
-}
-
-// commentRules leave out the notes that stand in for threaded comments, where older
-// versions of Excel show a notice and a copy. Their author is "tc=" and an id.
-func commentRules() rules {
-	var standIns []bool
-	return rules{
-		"authors": func(s *streamer, _ element) {
-			standIns = standIns[:0]
-			s.each(func(element) {
-				name := s.content()
-				if standIns = append(standIns, strings.HasPrefix(name, "tc={")); !standIns[len(standIns)-1] {
-					s.put(unescape(name))
-				}
-			})
-		},
-		"comment": func(s *streamer, e element) {
-			if i, _ := strconv.Atoi(e.attr("authorId")); i >= 0 && i < len(standIns) && standIns[i] {
-				s.skip()
-			} else {
-				s.children()
-			}
-		},
-		"text": func(s *streamer, _ element) { s.put(richText(s)) },
-	}
 }
