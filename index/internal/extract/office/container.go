@@ -21,18 +21,17 @@ import (
 // container is an open zip. Its parts are named without a leading slash, and in any case.
 type container struct {
 	// d is nil while the file is only being identified.
-	d      *document.Document
-	unpack func(io.Reader) io.Reader
-	files  map[string]*zip.File
-	taken  map[*zip.File]bool
+	d     *document.Document
+	files map[string]*zip.File
+	taken map[*zip.File]bool
 }
 
-func newContainer(file *io.SectionReader, unpack func(io.Reader) io.Reader) (*container, error) {
+func newContainer(d *document.Document, file *io.SectionReader) (*container, error) {
 	archive, err := zip.NewReader(file, file.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return nil, err
 	}
-	c := &container{unpack: unpack, files: map[string]*zip.File{}, taken: map[*zip.File]bool{}}
+	c := &container{d: d, files: map[string]*zip.File{}, taken: map[*zip.File]bool{}}
 	for _, f := range archive.File {
 		c.files[partKey(f.Name)] = f
 	}
@@ -44,12 +43,7 @@ func openContainer(d *document.Document) (*container, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := newContainer(file, d.Unpacking)
-	if err != nil {
-		return nil, err
-	}
-	c.d = d
-	return c, nil
+	return newContainer(d, file)
 }
 
 // partKey evens out what writers differ in: case, slashes and percent escapes.
@@ -92,12 +86,39 @@ func (c *container) read(name string, use func(io.Reader) error) error {
 	content, err := f.Open()
 	if err == nil {
 		defer content.Close()
-		err = use(c.unpack(content))
+		err = use(c.unpack(content, f.UncompressedSize64))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
+}
+
+// glance is how much of a part is unpacked to identify a file, or before its size is checked.
+const glance = 1 << 20
+
+// unpack counts a part against the limit on expansion. XML is slow to read, so all
+// that follows the start counts at once, and a bomb ends there. The zip reader holds
+// a part to its declared size.
+func (c *container) unpack(content io.Reader, size uint64) io.Reader {
+	switch {
+	case c.d == nil:
+		return io.LimitReader(content, glance)
+	case size <= glance:
+		return c.d.Unpacking(content)
+	}
+	return io.MultiReader(io.LimitReader(c.d.Unpacking(content), glance), toll{c.d, int64(min(size, 1<<60)) - glance}, content)
+}
+
+// toll is an empty reader that counts bytes as unpacked.
+type toll struct {
+	d     *document.Document
+	bytes int64
+}
+
+func (t toll) Read([]byte) (int, error) {
+	t.d.Unpacked(t.bytes)
+	return 0, io.EOF
 }
 
 // stream writes the text of an XML part.

@@ -15,13 +15,10 @@ const (
 	epub = "application/epub+zip"
 )
 
-// maxGlance is how much of a part is unpacked to identify a file.
-const maxGlance = 1 << 20
-
 // Identify returns the MIME type of the document that a zip is, or "" if it is none.
 // Templates and documents with macros have the type of the plain document.
 func Identify(file *io.SectionReader) string {
-	c, err := newContainer(file, func(r io.Reader) io.Reader { return io.LimitReader(r, maxGlance) })
+	c, err := newContainer(nil, file)
 	if err != nil {
 		return ""
 	}

@@ -128,14 +128,15 @@ func TestOvergrownXMLIsAProblem(t *testing.T) {
 	}
 }
 
-func TestUnpackingCountsAgainstTheLimit(t *testing.T) {
-	content := odf("text", strings.Repeat("<text:p/>", 200_000)).zip(t, zip.Deflate)
-	outcome := document.Parse(io.Discard, section(content), nil, func(d *document.Document) error {
-		d.Unpacked(document.MaxText) // leaves what the file's size allows
+func TestABombEndsAfterItsStart(t *testing.T) {
+	content := odf("text", "<text:p>start</text:p>"+strings.Repeat("<text:p/>", 200_000)+"<text:p>end</text:p>").zip(t, zip.Deflate)
+	var text strings.Builder
+	outcome := document.Parse(&text, section(content), nil, func(d *document.Document) error {
+		d.Unpacked(document.MaxText - 1<<20) // spares the test from packing that much
 		return office.ODF(d)
 	}, nil)
-	if outcome.Problem != document.TooPacked.Error() {
-		t.Errorf("got %q", outcome.Problem)
+	if outcome.Problem != document.TooPacked.Error() || text.String() != "start\n" {
+		t.Errorf("got %q and the problem %q", text.String(), outcome.Problem)
 	}
 }
 
