@@ -58,6 +58,11 @@ func (b block) terminated() (text, rest block) {
 	return text, rest
 }
 
+// counted splits the block after a string of UTF-16 that starts with its length.
+func (b block) counted() (text, rest block) {
+	return b.cut(2, 2*b.u16(0)), b.from(2 + 2*b.u16(0))
+}
+
 // appendUnits adds the block to UTF-16 text. If its width is 1, it is UTF-16 whose
 // high bytes, all zero, were left out.
 func (b block) appendUnits(units []uint16, width int) []uint16 {

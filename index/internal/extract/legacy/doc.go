@@ -23,6 +23,7 @@ const (
 	fcPlcfBteChpx = 12
 	fcSttbfFfn    = 15
 	fcClx         = 33
+	fcAtnOwners   = 36
 	fcDggInfo     = 50
 )
 
@@ -31,6 +32,8 @@ const (
 type wordFile struct {
 	*storage
 	main, tables block
+	// data is the Data stream, once a picture or a form field has needed it.
+	data block
 	// version is 2, 6 (also for Word 95) or 8 (from Word 97 on).
 	version int
 	// page is that of text in single bytes, unless its font has another.
@@ -46,7 +49,8 @@ func readWord(s *storage, main block, system codePage) error {
 		return TooOld
 	case signature == word1 || signature == word2:
 		w.version = 2
-	case signature != word6 && signature != word97 && !s.has("WordDocument"), len(main) < 128:
+	// East Asian editions have signatures of their own.
+	case signature>>12 != 0xa && signature>>12 != 0x8, nFib < 101, len(main) < 128:
 		return fmt.Errorf("no Word signature: %#x", signature)
 	case nFib >= 101 && nFib <= 105:
 		w.version = 6
@@ -65,6 +69,11 @@ func readWord(s *storage, main block, system codePage) error {
 	}
 	w.text()
 	if w.version == 8 {
+		for owners := w.table(fcAtnOwners); len(owners) > 0; { // the authors of comments
+			var name block
+			name, owners = owners.counted()
+			s.line(name.unicode(2))
+		}
 		// After the drawing group, each drawing has a byte before it.
 		for rest := w.table(fcDggInfo); len(rest) > 0; rest = rest.from(atomHeader + rest.u32(4) + 1) {
 			s.drawing(rest.atom().body)
@@ -113,12 +122,15 @@ func (w *wordFile) readCodePages(system codePage) {
 			w.fontPages = append(w.fontPages, charsetPages[fonts.u8(4)])
 		}
 	}
+	if len(w.fontPages) > 0 {
+		w.page = cmp.Or(w.fontPages[0], w.page) // that of text that names no font
+	}
 }
 
 // text writes all the stories, which are numbered as one text.
 func (w *wordFile) text() {
 	ends, runs := w.storyEnds(), w.runs()
-	out := story{storage: w.storage}
+	out := story{wordFile: w}
 	position := 0
 	for _, p := range w.pieces(ends[len(ends)-1]) {
 		if !w.main.holds(p.at, p.length*p.width) {
@@ -136,8 +148,8 @@ func (w *wordFile) text() {
 			if len(ends) > 0 {
 				count = min(count, ends[0]-position)
 			}
-			look.deleted = look.deleted || p.deleted
-			out.add(text[:count*p.width], p.width, cmp.Or(look.page, w.page), look.deleted)
+			look.deleted, look.page = look.deleted || p.deleted, cmp.Or(look.page, w.page)
+			out.add(text[:count*p.width], p.width, look)
 			text, at, position = text[count*p.width:], at+count*p.width, position+count
 		}
 	}

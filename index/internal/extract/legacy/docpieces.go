@@ -1,11 +1,6 @@
 package legacy
 
-import (
-	"errors"
-	"math"
-	"slices"
-	"sort"
-)
+import "errors"
 
 // piece is a stretch of the text, which lies in the main stream in any order, and
 // among text that was since removed.
@@ -77,102 +72,4 @@ func (w *wordFile) oldWidth() int {
 		return 2
 	}
 	return 1
-}
-
-// look is what matters of the formatting of characters.
-type look struct {
-	deleted bool
-	page    codePage
-}
-
-// run is a range of the main stream whose look is not the usual one.
-type run struct {
-	start, end int
-	look
-}
-
-type runs []run
-
-// runs reads the pages of character formatting.
-func (w *wordFile) runs() runs {
-	const pageSize = 512
-	if w.version == 2 {
-		return nil
-	}
-	index, width := w.table(fcPlcfBteChpx), 4
-	if w.version == 6 {
-		width = 2
-	}
-	count := (len(index) - 4) / (4 + width)
-	var all runs
-	seen := map[int]bool{}
-	for i := range count {
-		entry := index.cut(4*(count+1)+width*i, width)
-		number := max(entry.u16(0), entry.u32(0)&0x3fffff)
-		if seen[number] {
-			continue
-		}
-		seen[number] = true
-		page := w.main.cut(number*pageSize, pageSize)
-		crun := page.u8(pageSize - 1)
-		for j := range crun {
-			at := 2 * page.u8(4*(crun+1)+j)
-			if l := w.look(page.cut(at+1, page.u8(at))); at != 0 && l != (look{}) {
-				all = append(all, run{page.u32(4 * j), page.u32(4*j + 4), l})
-			}
-		}
-	}
-	slices.SortFunc(all, func(a, b run) int { return a.end - b.end })
-	return all
-}
-
-// at returns the look at an offset, and for how many bytes it lasts.
-func (r runs) at(offset int) (look, int) {
-	switch i := sort.Search(len(r), func(i int) bool { return r[i].end > offset }); {
-	case i == len(r):
-		return look{}, math.MaxInt
-	case r[i].start > offset:
-		return look{}, r[i].start - offset
-	default:
-		return r[i].look, r[i].end - offset
-	}
-}
-
-const sprmCFRMarkDel, oldSprmDeleted, oldSprmFont = 0x0800, 65, 93
-
-// look reads a list of changes to formatting, each a sprm and its operand.
-func (w *wordFile) look(sprms block) (l look) {
-	for w.version == 8 && len(sprms) > 2 {
-		sprm := sprms.u16(0)
-		if sprm == sprmCFRMarkDel {
-			l.deleted = sprms.u8(2)&1 != 0
-		}
-		sprms = sprms.from(2 + [8]int{1, 1, 2, 4, 2, 2, 1 + sprms.u8(2), 3}[sprm>>13])
-	}
-	for w.version == 6 && len(sprms) > 1 {
-		size := 1
-		switch sprms.u8(0) {
-		case oldSprmDeleted:
-			l.deleted = sprms.u8(1)&1 != 0
-		case oldSprmFont:
-			if size = 2; sprms.u16(1) < len(w.fontPages) {
-				l.page = w.fontPages[sprms.u16(1)]
-			}
-		case 66, 67, 71, 75, 85, 86, 87, 88, 89, 90, 91, 92:
-		case 69, 72, 80:
-			size = 2
-		case 73:
-			size = 3
-		case 70:
-			size = 4
-		case 83:
-			size = 0
-		case 68, 74, 81, 82:
-			size += sprms.u8(1)
-		default:
-			return l // they are sorted, so the two that matter have come
-		}
-		sprms = sprms.from(1 + size)
-	}
-	return l
 }

@@ -1,6 +1,7 @@
 package legacy
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 	"unicode/utf16"
@@ -8,6 +9,7 @@ import (
 
 // The characters to which Word gives a meaning of its own.
 const (
+	picture           = 0x01
 	commentMark       = 0x05
 	cellMark          = 0x07
 	drawingAnchor     = 0x08
@@ -21,38 +23,43 @@ const (
 // story turns Word's characters into the text that it shows. A field is a code and
 // then, mostly, a result, and either may hold other fields.
 type story struct {
-	*storage
+	*wordFile
 	// fields holds, for each open field, where its code starts in code, or inResult.
 	fields []int
 	// code is the text of the open codes, of which there are so many.
 	code  []byte
 	codes int
+	// last is the latest look that has data, as the end of a form field's code does.
+	last look
 	// high is the first half of a surrogate pair, which a run may end with.
 	high rune
 }
 
 const inResult = -1
 
-func (s *story) add(text block, width int, page codePage, deleted bool) {
+func (s *story) add(text block, width int, l look) {
+	if l.hasData {
+		s.last = l
+	}
 	if width == 1 {
-		for _, r := range page.decode(text) {
-			s.character(r, deleted)
+		for _, r := range l.page.decode(text) {
+			s.character(r, l)
 		}
 		return
 	}
 	for i := 0; i < len(text); i += 2 {
 		switch r := rune(text.u16(i)); {
 		case !utf16.IsSurrogate(r):
-			s.character(r, deleted)
+			s.character(r, l)
 		case r < 0xdc00:
 			s.high = r
 		default:
-			s.character(utf16.DecodeRune(s.high, r), deleted)
+			s.character(utf16.DecodeRune(s.high, r), l)
 		}
 	}
 }
 
-func (s *story) character(r rune, deleted bool) {
+func (s *story) character(r rune, l look) {
 	switch {
 	case r == fieldBegin:
 		s.fields, s.codes = append(s.fields, len(s.code)), s.codes+1
@@ -60,7 +67,10 @@ func (s *story) character(r rune, deleted bool) {
 		s.endCode(r == fieldEnd)
 	case r == cellMark:
 		s.show('\n')
-	case deleted, r == optionalHyphen, r == commentMark, r == drawingAnchor:
+	case l.deleted, r == optionalHyphen, r == commentMark, r == drawingAnchor:
+	case r == picture && l.hasData && s.codes == 0:
+		s.line(s.inlineArt(l.dataAt))
+		s.show(' ')
 	case r == nonBreakingHyphen:
 		s.show('-')
 	default:
@@ -80,8 +90,8 @@ func (s *story) show(r rune) {
 
 // The fields that have no result, but show a part of their code.
 var (
-	buttonField = regexp.MustCompile(`(?i)^ *(?:MACRO|GOTO)BUTTON +\S+ (.*)`)
-	rubyField   = regexp.MustCompile(`(?i)^ *EQ .*\\s\\up ?\d+\((.*)\)[,;](.*)\)`)
+	buttonField = regexp.MustCompile(`^ *\S+ +\S+ (.*)`)
+	rubyField   = regexp.MustCompile(`(?i)\\s\\up ?\d+\((.*)\)[,;](.*)\)`)
 )
 
 func (s *story) endCode(endsField bool) {
@@ -97,19 +107,29 @@ func (s *story) endCode(endsField bool) {
 		return
 	}
 	code := s.code[start:]
-	if s.code, s.codes = s.code[:start], s.codes-1; !endsField || s.codes > 0 {
+	if s.code, s.codes = s.code[:start], s.codes-1; s.codes > 0 {
 		return
 	}
-	if match := buttonField.FindSubmatch(code); match != nil {
-		s.Add(string(match[1]))
-	} else if match := rubyField.FindSubmatch(code); match != nil {
-		s.Add(string(match[2]) + " " + string(match[1]) + " ")
+	switch name, _, _ := bytes.Cut(bytes.TrimSpace(code), []byte(" ")); strings.ToUpper(string(name)) {
+	case "FORMDROPDOWN":
+		if s.last.hasData {
+			s.line(s.chosenEntry(s.last.dataAt))
+		}
+	case "MACROBUTTON", "GOTOBUTTON":
+		if match := buttonField.FindSubmatch(code); match != nil && endsField {
+			s.Add(string(match[1]))
+		}
+	case "EQ":
+		if match := rubyField.FindSubmatch(code); match != nil && endsField {
+			s.Add(string(match[2]) + " " + string(match[1]) + " ")
+		}
 	}
+	s.last = look{}
 }
 
 // end finishes a story. What follows a field mark that was never closed is text.
 func (s *story) end() {
 	s.Line(strings.TrimSpace(string(s.code)))
 	s.Break()
-	*s = story{storage: s.storage}
+	*s = story{wordFile: s.wordFile}
 }

@@ -12,8 +12,8 @@ import (
 	"dowsefs/index/internal/extract/document"
 )
 
-// TooOld is the problem of a format that is recognised, but not read.
-const TooOld document.Problem = "it is in an Office format from before 1997 that is not read; open it and save it in a newer format"
+// TooOld is the problem of a format that is recognised, but read in part at best.
+const TooOld document.Problem = "it is in an Office format from before 1997 that is not fully read, so its text may be missing; open it and save it in a newer format"
 
 const (
 	word       = "application/msword"

@@ -50,11 +50,11 @@ type presentation struct {
 	seen    map[int]bool
 }
 
-func readPresentation(s *storage) error {
+func readPresentation(s *storage, system codePage) error {
 	const encryptedToken = 0xf3d1c4df
 	if dual := s.child("PP97_DUALSTORAGE"); dual != nil {
 		dual.embedded = s.embedded
-		return readPresentation(dual)
+		return readPresentation(dual, system)
 	}
 	if s.has("PP40") {
 		return TooOld
@@ -70,7 +70,9 @@ func readPresentation(s *storage) error {
 	}
 	edit := p.stream.from(at).atom()
 	if edit.kind != rtUserEdit && s.has("Header") {
-		return TooOld // PowerPoint 95
+		// PowerPoint 95 has other records, but keeps a plain copy of the outline.
+		s.line(system.decode(s.stream("Text_Content")))
+		return TooOld
 	}
 	if edit.kind == rtUserEdit && edit.body.u32(28) != 0 { // encryptSessionPersistIdRef
 		return document.Encrypted
@@ -142,7 +144,7 @@ func (p *presentation) object(id int) atom {
 }
 
 func (p *presentation) document(records block) {
-	const masterList = 1
+	const masterList, notesList = 1, 2
 	for a := range records.atoms() {
 		switch a.kind {
 		case rtDocumentAtom:
@@ -153,10 +155,14 @@ func (p *presentation) document(records block) {
 		case rtSlideList:
 			// Each slide is followed by the text of its placeholders.
 			for item := range a.body.atoms() {
-				if item.kind == rtSlidePersistAtom {
-					p.page(p.object(item.body.u32(0)).body, a.instance == masterList)
-				} else if a.instance != masterList {
-					p.line(slideText(item))
+				switch id := item.body.u32(0); {
+				case item.kind != rtSlidePersistAtom:
+					if a.instance != masterList {
+						p.line(slideText(item))
+					}
+				// Healthy files list notes that no longer exist.
+				case a.instance != notesList || p.objects[id] != 0:
+					p.page(p.object(id).body, a.instance == masterList)
 				}
 			}
 		case rtExternalObjects:

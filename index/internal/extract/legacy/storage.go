@@ -63,6 +63,7 @@ func (s *storage) stream(name string) block {
 	if entry == nil {
 		return nil
 	}
+	delete(s.streams, strings.ToLower(name)) // mscfb reads it only once
 	// A chain of sectors may be a loop, and many streams may share one.
 	size := min(entry.Size, s.fileSize)
 	if size > document.MaxMember {

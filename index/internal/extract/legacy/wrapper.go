@@ -7,6 +7,8 @@ import (
 	"dowsefs/index/internal/extract/document"
 )
 
+const oleSignature = "\xd0\xcf\x11\xe0"
+
 // Wrapper reads an OLE file of any kind: its properties, and the document or the
 // file that it holds.
 func Wrapper(d *document.Document) error {
@@ -28,7 +30,7 @@ func parse(d *document.Document, bare func(*storage, block) error) error {
 	data := make(block, min(file.Size(), document.MaxMember))
 	n, _ := file.ReadAt(data, 0) // a short read shows as damage
 	root, data = &storage{Document: d}, data[:n]
-	if !bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) {
+	if !bytes.HasPrefix(data, []byte(oleSignature)) {
 		return bare(root, data)
 	}
 	root.salvage(data)
@@ -72,7 +74,7 @@ func (s *storage) read() {
 		}
 		s.report(readWorkbook(s, s.stream(name)))
 	case powerPoint:
-		s.report(readPresentation(s))
+		s.report(readPresentation(s, page))
 	default:
 		s.wrapped(page)
 	}
@@ -91,13 +93,20 @@ func (s *storage) read() {
 // wrapped reads the streams in which an object keeps a whole file.
 func (s *storage) wrapped(page codePage) {
 	for _, name := range []string{"Package", "package_stream", "CONTENTS"} {
-		// In other cases of letters, these are the private data of controls and Publisher.
-		if entry := s.streams[strings.ToLower(name)]; entry != nil && entry.Name == name {
-			s.Part("", bytes.NewReader(s.stream(name)))
-		}
+		s.ifDocument(s.stream(name))
 	}
 	if s.has("Ole10Native") {
 		s.native(s.stream("Ole10Native").from(4), page)
+	}
+}
+
+// ifDocument reads an object's data if it starts as a document does. Mostly it is a
+// program's own, such as a bare bitmap, which could pass for text.
+func (s *storage) ifDocument(data block) {
+	for _, signature := range []string{"%PDF-", "PK\x03\x04", `{\rtf`, oleSignature} {
+		if bytes.HasPrefix(data, []byte(signature)) {
+			s.Part("", bytes.NewReader(data))
+		}
 	}
 }
 
@@ -109,7 +118,7 @@ func (s *storage) native(data block, page codePage) {
 	_, rest = rest.terminated()
 	kind := rest.u16(2)
 	if data.u16(0) != packaged || kind != linked && kind != embedded {
-		s.Part("", bytes.NewReader(data))
+		s.ifDocument(data)
 		return
 	}
 	name := page.decode(label)
