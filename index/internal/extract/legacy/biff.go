@@ -55,8 +55,6 @@ type record struct {
 	kind int
 	// body is what is left of the current record, and next the stream after that.
 	body, next block
-	// overrun tells that more was asked for than there is.
-	overrun bool
 }
 
 func (b block) record() record {
@@ -71,7 +69,7 @@ func isBOF(kind int) bool {
 func (r *record) proceed() bool {
 	following := r.next.record()
 	if following.kind != recContinue {
-		r.body, r.overrun = nil, true
+		r.body = nil
 		return false
 	}
 	r.body, r.next = following.body, following.next
@@ -92,7 +90,10 @@ func (r *record) skip(size int) {
 // number reads an integer of so many bytes.
 func (r *record) number(size int) (n int) {
 	for i := range size {
-		for len(r.body) == 0 && r.proceed() {
+		for len(r.body) == 0 {
+			if !r.proceed() {
+				return n
+			}
 		}
 		n |= r.body.u8(0) << (8 * i)
 		r.body = r.body.from(1)
