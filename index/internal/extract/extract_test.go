@@ -41,6 +41,8 @@ func TestWhatCountsAsText(t *testing.T) {
 		{"%PDF-1.4\n1 0 obj\n", "application/pdf"},
 		{picture.String(), "image/png"},
 		{packed.String(), "application/gzip"},
+		{"\x01\x00\x00\x00l\x00\x00\x00 EMF" + strings.Repeat("\xff", 2000), unknown},
+		{"\x78\x9f\x3e\x22\x01\x02", tnef},
 		{string(noise), unknown},
 		{string(make([]byte, HeadSize)), unknown},
 	} {
@@ -65,7 +67,7 @@ func TestTextIsTheSameHoweverItIsSaved(t *testing.T) {
 
 func TestBytesThatDoNotDecodeAreAProblem(t *testing.T) {
 	for content, label := range map[string]string{
-		"caf\xe9 au": "", "\x81 au": "shift_jis", "\xff\xfe\x00\xd8 \x00a\x00u\x00": "",
+		"caf\xe9 au": "", "\x1b$BF|K\x1b(B au": "", "\x81 au": "shift_jis", "\xff\xfe\x00\xd8 \x00a\x00u\x00": "",
 	} {
 		var text strings.Builder
 		problem, err := Plan{label: label}.Text(&text, strings.NewReader(content), make([]byte, 8))

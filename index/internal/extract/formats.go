@@ -31,6 +31,7 @@ const (
 	rtf       = "application/rtf"
 	eml       = "message/rfc822"
 	mbox      = "application/mbox"
+	tnef      = "application/vnd.ms-tnef"
 	portable  = "application/pdf"
 	zip       = "application/zip"
 	compound  = "application/x-ole-storage"
@@ -103,6 +104,7 @@ var formats = []format{
 	{"mail", eml, "eml", mail.EML, 1},
 	{"mail", mbox, "mbox mbx", mail.Mbox, 1},
 	{"mail", "application/vnd.ms-outlook", "msg", mail.Msg, 1},
+	{"mail", tnef, "tnef", mail.TNEF, 1},
 }
 
 var byExtension, byMIME = func() (extensions, mimes map[string]*format) {

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/gabriel-vasile/mimetype"
+
+	"dowsefs/index/internal/extract/mail"
 )
 
 // HeadSize is how much of a file [Identify] wants to see.
@@ -24,6 +26,9 @@ func Identify(head []byte) string {
 	text, _ := io.ReadAll(decode(bytes.NewReader(head), nil)) // fails only if the reader does
 	if isPDF(head) {
 		return portable
+	}
+	if bytes.HasPrefix(head, []byte(mail.TNEFSignature)) {
+		return tnef
 	}
 	stretches, controls := controlsIn(text)
 	if controls == 0 || bytes.HasPrefix(text, []byte(`{\rtf`)) {
@@ -43,8 +48,9 @@ func Identify(head []byte) string {
 		}
 	}
 	// In compressed data one byte in ten is a control character. In damaged text
-	// they come in a few stretches.
-	switch sparse := stretches <= 1+(len(text)-controls)/64 && controls < len(text); {
+	// they come in a few stretches, and a binary header has several close together.
+	early, _ := controlsIn(text[:min(len(text), 128)])
+	switch sparse := early <= 1 && stretches <= 1+(len(text)-controls)/64 && controls < len(text); {
 	case textual && sparse:
 		return kindOfText(text)
 	case textual:

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"dowsefs/index/internal/extract/document"
+	"dowsefs/index/internal/extract/markup/charset"
 )
 
 // decode gives UTF-8 by the text's byte-order mark, or else by the encoding. With
@@ -61,7 +62,7 @@ func copyText(w io.Writer, content io.Reader, e encoding.Encoding, buffer []byte
 				whole = end
 			}
 		}
-		if !utf8.Valid(buffer[:whole]) || decoded && bytes.Contains(buffer[:whole], []byte("\ufffd")) {
+		if !utf8.Valid(buffer[:whole]) || charset.IsShifted(buffer[:whole]) || decoded && bytes.Contains(buffer[:whole], []byte("\ufffd")) {
 			problem = document.Undecodable
 		}
 		if _, err := w.Write(terminal.strip(buffer[:whole])); err != nil {

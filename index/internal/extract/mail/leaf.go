@@ -43,7 +43,7 @@ func (l leaf) read(d *document.Document, body *bufio.Reader, depth int) error {
 	switch _, subtype, _ := strings.Cut(strings.Replace(l.kind, "/x-", "/", 1), "/"); {
 	case subtype == "pkcs7-mime" || strings.HasSuffix(strings.ToLower(l.name), ".p7m"):
 		return smime(d, body)
-	case bytes.HasPrefix(head, []byte(tnefSignature)):
+	case bytes.HasPrefix(head, []byte(TNEFSignature)):
 		return tnef(d, body, depth)
 	case subtype == "pkcs7-signature" || subtype == "pgp-signature" || subtype == "applefile":
 	case l.kind == "message/rfc822" || l.kind == "message/global" || l.kind == "message/news":

@@ -8,7 +8,8 @@ import (
 	"dowsefs/index/internal/extract/document"
 )
 
-const tnefSignature = "\x78\x9f\x3e\x22"
+// TNEFSignature starts a winmail.dat.
+const TNEFSignature = "\x78\x9f\x3e\x22"
 
 // TNEF writes the text of a winmail.dat, in which Outlook sends a formatted body and
 // attachments by [MS-OXTNEF].
@@ -128,7 +129,7 @@ func (it *item) readProperties(d *document.Document, c *cursor, depth int) {
 			if kind == typeObject { // after the id of its interface
 				data = data[min(len(data), guidSize):]
 			}
-			if d.Unpacked(valueCost); tag == tagData && bytes.HasPrefix(data, []byte(tnefSignature)) {
+			if d.Unpacked(valueCost); tag == tagData && bytes.HasPrefix(data, []byte(TNEFSignature)) {
 				it.embedded = readTNEF(d, data, depth+1)
 			} else if shown {
 				it.values[tag] = append(it.values[tag], value{kind, bytes.NewReader(data)})

@@ -109,6 +109,9 @@ func (m marking) Transform(dst, src []byte, atEOF bool) (written, read int, err 
 // Write adds decoded text to a document, less the invisible characters that would
 // split a word, and reports the bytes that did not decode.
 func Write(d *document.Document, text []byte) {
+	if IsShifted(text) {
+		d.Report(document.Undecodable)
+	}
 	start := 0
 	for i := 0; i < len(text); {
 		if text[i] < utf8.RuneSelf {
@@ -129,6 +132,9 @@ func Write(d *document.Document, text []byte) {
 	}
 	_, _ = d.Write(text[start:])
 }
+
+// IsShifted reports whether a text is in one of the ISO-2022 encodings, which pass for ASCII.
+func IsShifted(text []byte) bool { return bytes.Contains(text, []byte("\x1b$")) }
 
 // Line is [Write] for a text that no word runs into or out of.
 func Line(d *document.Document, text []byte) {
