@@ -40,7 +40,7 @@ func (f file) bytes() []byte {
 	objects := append([]string{
 		1: "<</Type/Catalog/Pages 2 0 R" + f.catalog + ">>",
 		3: "<<" + f.info + ">>",
-		4: "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding<</BaseEncoding/WinAnsiEncoding/Differences[1/fi]>>>>",
+		4: "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding<</BaseEncoding/WinAnsiEncoding/Differences[1/fi 4/u1D465]>>>>",
 		5: "<</Type/Font/Subtype/Type0/BaseFont/X/Encoding/Identity-H/DescendantFonts[<</Type/Font/Subtype/CIDFontType2/BaseFont/X" +
 			"/CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>>>]>>",
 		9: "",

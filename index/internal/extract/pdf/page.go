@@ -24,12 +24,7 @@ func (r *reader) page(index int) {
 		r.Report(document.Damaged)
 	}
 	count := get(r.pdfium.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: chars})).Count
-	var text string
-	if r.byGaps {
-		text = r.textByGaps(chars, count)
-	} else if count > 0 {
-		text = get(r.pdfium.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: chars, Count: count})).Text
-	}
+	text := r.text(chars, count)
 	r.Line(words(text))
 	for _, line := range notes.lines {
 		r.Line(line)

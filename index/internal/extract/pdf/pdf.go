@@ -42,8 +42,9 @@ type reader struct {
 	*document.Document
 	file *io.SectionReader
 	// step is the next page, or past the last, what the file has besides pages.
-	step   int
-	layer  layer
+	step  int
+	layer layer
+	// byGaps has words parted by the gaps between their letters.
 	byGaps bool
 
 	// These last until a trap.

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -22,14 +20,13 @@ var withoutEngine = func() document.Outcome {
 	return extract.Parse(io.Discard, "a.pdf", io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
 }()
 
-// start keeps the compiled engine between runs: under -race, compiling takes long.
+// start names a cache that cannot be made, which must not stop the engine.
 func start(t testing.TB) {
 	t.Helper()
-	cache, err := os.UserCacheDir()
-	if cache = filepath.Join(cache, "dowsefs-test", "pdf"); err != nil {
-		cache = ""
+	if testing.Short() {
+		t.Skip("under the race detector, compiling the engine takes a minute")
 	}
-	if err := pdf.Start(cache); err != nil {
+	if err := pdf.Start("testdata/letter.pdf/cache"); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -65,6 +62,10 @@ func TestWordsAreWhole(t *testing.T) {
 		page{say("turned page").content, "/Rotate 90"},
 	)).Has("an extraordinary and", "well known", "finding", "Müller", "didn t", "the lighthouse is", "so called expert", "upright words", "turned page").
 		Lacks("light", "house").Reports("")
+}
+
+func TestLettersBeyondTheBasicPlane(t *testing.T) {
+	read(t, pages(say(`let \004\004 be`))).Has("let 𝑥𝑥 be").Reports("")
 }
 
 func TestGroffsGapsPartWords(t *testing.T) {
