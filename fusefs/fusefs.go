@@ -29,6 +29,10 @@ type Index interface {
 	StatusText(query.Caller) string
 	// ProblemsText is the content of @problems.txt in a folder.
 	ProblemsText(caller query.Caller, scope string) (string, error)
+	// Saved returns a user's saved searches.
+	Saved(uid uint32) ([]string, error)
+	// Resave replaces a saved search by another; "" stands for none.
+	Resave(uid uint32, from, to string) error
 }
 
 // Options say how to mount.

@@ -26,6 +26,8 @@ type resultFolder struct {
 	view   query.View
 	timely bool
 	below  string
+	// tag, if not empty, keeps only the hits that have it. It is folded.
+	tag string
 }
 
 func (f resultFolder) attr(l *searchLayer, _ *virtual, who fuse.Caller) (fuse.Attr, error) {
@@ -37,7 +39,7 @@ func (f resultFolder) attr(l *searchLayer, _ *virtual, who fuse.Caller) (fuse.At
 }
 
 func (f resultFolder) result(l *searchLayer, v *virtual, who fuse.Caller) *result {
-	return l.results.lock(resultKey{scope: v.scope.key, text: f.text, uid: who.Uid})
+	return l.results.lock(resultKey{scope: v.scope.key, text: f.text, tag: f.tag, uid: who.Uid})
 }
 
 func (f resultFolder) list(l *searchLayer, v *virtual, who fuse.Caller) ([]fuse.DirEntry, error) {
@@ -49,9 +51,8 @@ func (f resultFolder) list(l *searchLayer, v *virtual, who fuse.Caller) ([]fuse.
 		}
 	}
 	var entries []fuse.DirEntry
-	if r.gaps != "" && f.below == "" {
-		entries = append(entries, fuse.DirEntry{Name: incompleteFile, Mode: syscall.S_IFREG})
-		r.gapsListed = time.Now()
+	if f.below == "" {
+		entries = r.listGaps()
 	}
 	for _, e := range r.folders[f.below] {
 		entry := fuse.DirEntry{Name: e.name, Mode: syscall.S_IFLNK}
@@ -70,17 +71,27 @@ func (f resultFolder) list(l *searchLayer, v *virtual, who fuse.Caller) ([]fuse.
 }
 
 func (f resultFolder) search(l *searchLayer, v *virtual, who fuse.Caller, r *result) error {
-	scope, err := l.pathOf(v.scope)
-	if err != nil {
+	return l.search(v, who, r, query.Request{Text: f.text}, func(hits []query.Hit) {
+		hits = slices.DeleteFunc(hits, func(hit query.Hit) bool {
+			return f.tag != "" && !slices.ContainsFunc(hit.Tags, func(tag string) bool { return query.Fold(tag) == f.tag })
+		})
+		r.showHits(hits, f.view == query.ViewTree)
+	})
+}
+
+// search empties a result's listing, and has show fill it from new hits.
+func (l *searchLayer) search(v *virtual, who fuse.Caller, r *result, request query.Request, show func([]query.Hit)) (err error) {
+	if request.Scope, err = l.pathOf(v.scope); err != nil {
 		return err
 	}
-	generation, caller := l.index.Generation(), l.searcher(who)
-	answer, err := l.index.Search(query.Request{Text: f.text, Scope: scope, Caller: caller, Patience: patience})
+	generation := l.index.Generation()
+	request.Caller, request.Patience = l.searcher(who), patience
+	answer, err := l.index.Search(request)
 	if err != nil {
-		return l.refuse(who, f.text, err)
+		return l.refuse(who, request.Text, err)
 	}
-	r.update(answer, generation, f.view == query.ViewTree)
-	r.groups = caller.Groups
+	r.begin(answer.Gaps, generation, request.Caller.Groups)
+	show(answer.Hits)
 	return nil
 }
 
@@ -149,23 +160,13 @@ func (f resultFolder) follow(l *searchLayer, v *virtual, who fuse.Caller, shown,
 	return "", syscall.ENOENT
 }
 
-// resolve returns the path that a name stands for, or the text of the gaps. A name
-// that was listed needs no search, which is why ls -l runs only one.
 func (f resultFolder) resolve(l *searchLayer, v *virtual, who fuse.Caller, shown string, probe bool) (path, gaps string, _ error) {
 	r := f.result(l, v, who)
 	defer l.results.unlock(r)
-	path, found := r.path(shown)
-	if shown == incompleteFile {
-		found = r.gaps != "" && time.Since(r.gapsListed) < reuseTime
-	}
-	if !found && !probe && !l.current(r, who) {
-		if err := f.search(l, v, who, r); err != nil {
-			return "", "", err
+	return r.resolve(shown, func() error {
+		if probe || l.current(r, who) {
+			return nil
 		}
-		path, found = r.path(shown)
-	}
-	if !found && (shown != incompleteFile || r.gaps == "") {
-		return "", "", syscall.ENOENT
-	}
-	return path, r.gaps, nil
+		return f.search(l, v, who, r)
+	})
 }

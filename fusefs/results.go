@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"dowsefs/query"
 	"dowsefs/walker"
@@ -21,9 +24,9 @@ const (
 )
 
 type resultKey struct {
-	scope inodeKey
-	text  string
-	uid   uint32
+	scope     inodeKey
+	text, tag string
+	uid       uint32
 }
 
 // results remembers what each user was shown of each query.
@@ -128,21 +131,51 @@ func (r *result) path(shown string) (string, bool) {
 	return b.path, ok && time.Since(b.used) < nameTime
 }
 
-func (r *result) update(answer query.Result, generation uint64, asTree bool) {
+// resolve returns the path that a name stands for, or the text of the gaps. A name
+// that was listed needs no search, which is why ls -l runs only one.
+func (r *result) resolve(shown string, search func() error) (path, gaps string, _ error) {
+	path, found := r.path(shown)
+	if shown == incompleteFile {
+		found = r.gaps != "" && time.Since(r.gapsListed) < reuseTime
+	}
+	if !found {
+		if err := search(); err != nil {
+			return "", "", err
+		}
+		path, found = r.path(shown)
+	}
+	if !found && (shown != incompleteFile || r.gaps == "") {
+		return "", "", syscall.ENOENT
+	}
+	return path, r.gaps, nil
+}
+
+func (r *result) listGaps() []fuse.DirEntry {
+	if r.gaps == "" {
+		return nil
+	}
+	r.gapsListed = time.Now()
+	return []fuse.DirEntry{{Name: incompleteFile, Mode: syscall.S_IFREG}}
+}
+
+func (r *result) begin(gaps []string, generation uint64, groups []uint32) {
 	now := time.Now()
-	r.generation, r.searched, r.gaps, r.folders = generation, now, "", map[string][]listed{}
-	if len(answer.Gaps) > 0 {
-		r.gaps = "Hits may be missing here, or out of date.\n" + strings.Join(answer.Gaps, "\n") + "\n"
+	r.generation, r.groups, r.searched, r.gaps, r.folders = generation, groups, now, "", map[string][]listed{}
+	if len(gaps) > 0 {
+		r.gaps = "Hits may be missing here, or out of date.\n" + strings.Join(gaps, "\n") + "\n"
 	}
 	maps.DeleteFunc(r.names, func(_ string, b binding) bool { return now.Sub(b.used) >= nameTime })
+}
+
+func (r *result) showHits(hits []query.Hit, asTree bool) {
 	if asTree {
-		for _, hit := range answer.Hits {
+		for _, hit := range hits {
 			r.plant(hit)
 		}
 		return
 	}
-	for i, name := range nameHits(answer.Hits, r.mayTake) {
-		r.show(name, answer.Hits[i])
+	for i, name := range nameHits(hits, r.mayTake) {
+		r.show(name, hits[i])
 	}
 }
 

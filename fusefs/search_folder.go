@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"syscall"
@@ -28,6 +29,8 @@ const (
 
 var searchFolderFiles = []string{errorFile, helpFile, problemsFile, statusFile}
 
+var searchFolderFolders = map[string]shape{"@duplicates": groupFolder{}, "@saved": savedFolder{}, "@tags": groupFolder{ofTags: true}}
+
 // searchFolder is .search.
 type searchFolder struct{}
 
@@ -39,6 +42,9 @@ func (searchFolder) list(*searchLayer, *virtual, fuse.Caller) (entries []fuse.Di
 	for _, name := range searchFolderFiles {
 		entries = append(entries, fuse.DirEntry{Name: name, Mode: syscall.S_IFREG})
 	}
+	for _, name := range slices.Sorted(maps.Keys(searchFolderFolders)) {
+		entries = append(entries, fuse.DirEntry{Name: name, Mode: syscall.S_IFDIR})
+	}
 	return entries, nil
 }
 
@@ -46,15 +52,22 @@ func (searchFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name str
 	if slices.Contains(searchFolderFiles, name) {
 		return l.offer(v, name, textFile{uid: who.Uid}, who, out)
 	}
+	if folder := searchFolderFolders[name]; folder != nil {
+		return l.offer(v, name, folder, who, out)
+	}
 	if strings.HasPrefix(name, "@") || isProbe(name) {
 		return syscall.ENOENT
 	}
-	q, err := query.Parse(name, time.Now())
-	if err != nil {
-		return l.refuse(who, name, err)
-	}
 	out.SetEntryTimeout(cacheTime)
-	return l.offer(v, name, resultFolder{text: name, view: q.View, timely: q.Timely}, who, out)
+	return l.offerSearch(v, name, who, out)
+}
+
+func (l *searchLayer) offerSearch(v *virtual, text string, who fuse.Caller, out *fuse.EntryOut) error {
+	q, err := query.Parse(text, time.Now())
+	if err != nil {
+		return l.refuse(who, text, err)
+	}
+	return l.offer(v, text, resultFolder{text: text, view: q.View, timely: q.Timely}, who, out)
 }
 
 // isProbe knows the names that programs try in every folder that they come upon.

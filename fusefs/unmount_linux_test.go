@@ -15,7 +15,7 @@ import (
 	"dowsefs/walker"
 )
 
-type idleIndex struct{}
+type idleIndex struct{ Index }
 
 func (idleIndex) Changed(walker.Change)                             {}
 func (idleIndex) Generation() uint64                                { return 0 }

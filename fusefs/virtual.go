@@ -152,11 +152,16 @@ func (l *searchLayer) lastChange() time.Time {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if generation > l.generation || l.stamp.IsZero() {
-		// Samba's times have steps of 100 ns, and the clock may be set back.
-		next := l.stamp.Add(time.Microsecond)
-		if l.generation, l.stamp = generation, time.Now().Round(0); l.stamp.Before(next) {
-			l.stamp = next
-		}
+		l.generation = generation
+		l.advanceStamp()
 	}
 	return l.stamp
+}
+
+// advanceStamp needs mu. Samba's times have steps of 100 ns, and the clock may be set back.
+func (l *searchLayer) advanceStamp() {
+	next := l.stamp.Add(time.Microsecond)
+	if l.stamp = time.Now().Round(0); l.stamp.Before(next) {
+		l.stamp = next
+	}
 }

@@ -53,7 +53,7 @@ func (l *searchLayer) Access(cancel <-chan struct{}, in *fuse.AccessIn) fuse.Sta
 	}
 	_, isText := l.virtual(in.NodeId).shape.(textFile)
 	switch {
-	case in.Mask&fuse.W_OK != 0:
+	case in.Mask&fuse.W_OK != 0 && !l.isSaved(in.NodeId):
 		return fuse.EROFS
 	case in.Mask&fuse.X_OK != 0 && isText:
 		return fuse.EACCES

@@ -4,10 +4,11 @@ import (
 	"syscall"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
 )
 
-// Nothing virtual can be changed, so that no command on a result folder ever
-// touches an original. Syncs and locks have nothing to do there, and succeed.
+// Nothing virtual but the list in @saved can be changed, so that no command on a
+// result folder ever touches an original. Syncs and locks have nothing to do there, and succeed.
 
 func (l *searchLayer) SetAttr(cancel <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut) fuse.Status {
 	if isVirtual(in.NodeId) {
@@ -45,6 +46,12 @@ func (l *searchLayer) Tmpfile(cancel <-chan struct{}, in *fuse.CreateIn, out *fu
 }
 
 func (l *searchLayer) Mkdir(cancel <-chan struct{}, in *fuse.MkdirIn, name string, out *fuse.EntryOut) fuse.Status {
+	if l.isSaved(in.NodeId) {
+		if code := l.resave(in.Caller, "", name); !code.Ok() {
+			return code
+		}
+		return l.Lookup(cancel, &in.InHeader, name, out)
+	}
 	if l.isFixed(in.NodeId, name) {
 		return fuse.EROFS
 	}
@@ -80,6 +87,9 @@ func (l *searchLayer) Unlink(cancel <-chan struct{}, in *fuse.InHeader, name str
 }
 
 func (l *searchLayer) Rmdir(cancel <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
+	if l.isSaved(in.NodeId) {
+		return l.resave(in.Caller, name, "")
+	}
 	if l.isFixed(in.NodeId, name) {
 		return fuse.EROFS
 	}
@@ -87,6 +97,9 @@ func (l *searchLayer) Rmdir(cancel <-chan struct{}, in *fuse.InHeader, name stri
 }
 
 func (l *searchLayer) Rename(cancel <-chan struct{}, in *fuse.RenameIn, oldName, newName string) fuse.Status {
+	if l.isSaved(in.NodeId) && in.Newdir == in.NodeId && in.Flags&^unix.RENAME_NOREPLACE == 0 {
+		return l.resave(in.Caller, oldName, newName)
+	}
 	if l.isFixed(in.NodeId, oldName) || l.isFixed(in.Newdir, newName) {
 		return fuse.EROFS
 	}

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"sync/atomic"
 	"time"
 
@@ -34,6 +35,14 @@ type cause struct {
 	delay time.Duration
 	// stale is set on a recheck of a file that is known to have changed.
 	stale bool
+	// heavy is set when all that is left is to hash a large file without text. One
+	// reader does only those, in the last two lanes, and no search for text waits.
+	heavy bool
+	// confirms is set on a heavy job whose file has a hash that is likely still right.
+	confirms bool
+	// queued is the backlog's count of started jobs when a delayed one, or the job that
+	// a heavy one continues, was queued.
+	queued uint64
 	// spare is how many more files the batch may make urgent without naming them.
 	spare *atomic.Int32
 }
@@ -57,10 +66,10 @@ func (c cause) incidental(is bool) cause {
 type job struct {
 	cause
 	id tree.ID
-	// queued is the backlog's count of started jobs when a delayed one was queued.
-	queued uint64
 	// overtaken is set when the file was queued again after the job had started.
 	overtaken bool
+	// futile is set if that was for a change, so that a heavy job had better end.
+	futile bool
 	// size and doc are of what was read.
 	size int64
 	doc  uint32
@@ -76,8 +85,12 @@ type backlog struct {
 	tickets map[tree.ID]uint64 // of the urgent jobs that have not started
 	delayed map[tree.ID]*job   // until it starts
 	due     fifo[*job]
-	running map[tree.ID]*job // a file is read by one at a time
-	pacing  pacing
+	// dueHeavy is due for heavy jobs, and heavy counts the unfinished ones that do
+	// more than confirm.
+	dueHeavy fifo[*job]
+	heavy    int
+	running  map[tree.ID]*job // a file is read by one at a time
+	pacing   pacing
 	// lately has when the last readings began, other than those for a scan.
 	lately map[tree.ID]time.Time
 
@@ -143,7 +156,7 @@ func (w *work) queueRead(id tree.ID, why cause) {
 	b := &w.backlog
 	w.update(func() {
 		if j := b.running[id]; j != nil {
-			j.overtaken = true
+			j.overtaken, j.futile = true, j.futile || why.lane < recheck || why.stale
 		}
 		if j := b.delayed[id]; j != nil && why.stale {
 			j.stale = true
@@ -160,8 +173,16 @@ func (w *work) queueRead(id tree.ID, why cause) {
 				b.inBulk.Clear(uint(id))
 				b.counts[bulk]--
 			}
+		case why.heavy:
+			// It does all that a job which is waiting would.
+			if other := b.delayed[id]; other != nil {
+				why.lane, why.queued = min(why.lane, other.lane), min(why.queued, other.queued)
+				why.ticket, why.confirms = cmp.Or(other.ticket, why.ticket), why.confirms && (other.confirms || !other.heavy)
+			}
+			w.delay(&job{cause: why, id: id})
 		case why.lane >= recheck && (b.delayed[id] == nil || b.delayed[id].lane > why.lane):
-			w.delay(&job{cause: why, id: id, queued: b.lastOrder})
+			why.queued = b.lastOrder
+			w.delay(&job{cause: why, id: id})
 		default:
 			return
 		}
@@ -172,49 +193,38 @@ func (w *work) queueRead(id tree.ID, why cause) {
 func (w *work) delay(j *job) {
 	b := &w.backlog
 	if earlier := b.delayed[j.id]; earlier != nil {
-		b.counts[earlier.lane]--
+		b.uncount(earlier)
 	}
-	b.delayed[j.id] = j
-	time.AfterFunc(j.delay, func() { w.update(func() { b.due.push(j) }) })
+	if b.delayed[j.id] = j; j.heavy && !j.confirms {
+		b.heavy++
+	}
+	time.AfterFunc(j.delay, func() { w.update(func() { b.makeDue(j) }) })
 }
 
-// nextRead blocks until there is a job, and returns nil when the index stops.
-func (w *work) nextRead(urgentOnly bool) *job {
-	b := &w.backlog
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for {
-		err := w.await(w.life, func() bool {
-			return w.starved == "" && (len(b.urgent) > 0 || !urgentOnly && (len(b.due) > 0 || len(b.bulk) > 0 && !w.outbox.full() && !w.paused))
-		})
-		var j *job
-		switch {
-		case err != nil:
-			return nil
-		case len(b.urgent) > 0:
-			if j = b.urgent.pop(); w.holdBack(j) {
-				continue
-			}
-			delete(b.tickets, j.id)
-		case len(b.due) > 0:
-			if j = b.due.pop(); b.delayed[j.id] != j || w.holdBack(j) {
-				continue
-			}
-			delete(b.delayed, j.id)
-		default:
-			if j = (&job{id: b.bulk.pop()}); !b.inBulk.Test(uint(j.id)) {
-				continue
-			}
-			if b.inBulk.Clear(uint(j.id)); w.holdBack(j) {
-				continue
-			}
-		}
-		b.lastOrder++
-		if b.running[j.id] = j; j.lane != bulk {
-			b.lately[j.id] = time.Now()
-		}
-		return j
+func (b *backlog) makeDue(j *job) {
+	if j.heavy {
+		b.dueHeavy.push(j)
+	} else {
+		b.due.push(j)
 	}
+}
+
+func (b *backlog) uncount(j *job) {
+	if b.counts[j.lane]--; j.heavy && !j.confirms {
+		b.heavy--
+	}
+}
+
+// hashesFor reports whether a write up to a ticket still waits for its hash.
+func (b *backlog) hashesFor(ticket uint64) bool {
+	for _, jobs := range []map[tree.ID]*job{b.running, b.delayed} {
+		for _, j := range jobs {
+			if j.heavy && j.ticket != 0 && j.ticket <= ticket {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (w *work) isOvertaken(j *job) bool {
@@ -228,21 +238,4 @@ func (w *work) readSince(id tree.ID, moment time.Time) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.backlog.lately[id].After(moment)
-}
-
-func (w *work) finishRead(j *job) {
-	b := &w.backlog
-	w.update(func() {
-		delete(b.running, j.id)
-		b.counts[j.lane]--
-		w.finished++
-		w.rest(j)
-		w.releaseHeld()
-		if j.lane == urgent {
-			b.serve(j.ticket)
-		}
-		if j.lane == bulk && b.counts[bulk] == 0 {
-			w.generation++
-		}
-	})
 }

@@ -1,29 +1,60 @@
 package index
 
 import (
+	"errors"
 	"os"
+	"runtime"
 	"testing"
 
 	"dowsefs/walker"
 )
 
-// BenchmarkFirstIndex is for profiling. DOWSEFS_CORPUS names the tree to index.
-func BenchmarkFirstIndex(b *testing.B) {
+// indexCorpus indexes all of the tree that DOWSEFS_CORPUS names, and returns the
+// number of its entries. It calls atRest before it closes the index.
+func indexCorpus(b *testing.B, mode Mode, options Options, atRest func(*Index)) (entries float64) {
+	b.Helper()
 	source, err := os.Open(os.Getenv("DOWSEFS_CORPUS"))
 	if err != nil {
 		b.Skip("DOWSEFS_CORPUS names no folder")
 	}
 	defer source.Close()
-	for b.Loop() {
-		ix, err := Open(b.TempDir(), walker.NewSource(source, walker.Own{}), Options{})
-		if err == nil {
-			err = ix.Wait(b.Context())
-		}
-		if err == nil {
-			err = ix.Close()
-		}
-		if err != nil {
-			b.Fatal(err)
-		}
+	dir := b.TempDir()
+	if err := (Settings{Mode: mode}).Save(dir); err != nil {
+		b.Fatal(err)
 	}
+	ix, err := Open(dir, walker.NewSource(source, walker.Own{}), options)
+	if err != nil {
+		b.Fatal(err)
+	}
+	err = ix.Wait(b.Context())
+	atRest(ix)
+	folders, others := ix.tree.Counts()
+	if err = errors.Join(err, ix.Close()); err != nil {
+		b.Fatal(err)
+	}
+	return float64(folders + others)
+}
+
+// BenchmarkFirstIndex is for profiling.
+func BenchmarkFirstIndex(b *testing.B) {
+	for b.Loop() {
+		indexCorpus(b, Content, Options{}, func(*Index) {})
+	}
+}
+
+func heapInUse() float64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return float64(stats.HeapAlloc)
+}
+
+func BenchmarkEphemeral(b *testing.B) {
+	var entries, heap float64
+	for b.Loop() {
+		before := heapInUse()
+		entries = indexCorpus(b, Shallow, Options{Ephemeral: &Settings{Mode: Shallow}}, func(*Index) { heap = heapInUse() - before })
+	}
+	b.ReportMetric(heap/entries, "heap-B/entry")
+	b.ReportMetric(entries*float64(b.N)/b.Elapsed().Seconds(), "entries/s")
 }

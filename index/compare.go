@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"slices"
 
 	"dowsefs/index/internal/catalog"
@@ -11,7 +12,15 @@ import (
 
 // compare records what is at a path in a known folder as unchanged, modified,
 // moved or new.
-func (p *pass) compare(folder tree.ID, c walker.Change, st walker.Stat) tree.ID {
+func (p *pass) compare(folder tree.ID, c walker.Change, seen walker.Entry) tree.ID {
+	id := p.compareStat(folder, c, seen.Stat)
+	if p.tree.Live(id) && p.tree.Flags(id)&tree.Offline == 0 {
+		p.setTags(id, seen.Tags)
+	}
+	return id
+}
+
+func (p *pass) compareStat(folder tree.ID, c walker.Change, st walker.Stat) tree.ID {
 	if st.IsFile() {
 		defer p.catchUpLinks(c.Path, st)
 	}
@@ -25,7 +34,7 @@ func (p *pass) compare(folder tree.ID, c walker.Change, st walker.Stat) tree.ID 
 		return id
 	}
 	moved := p.movedTo(folder, c, st)
-	if id != 0 && moved == 0 && st.IsFolder() && p.tree.Get(id).Kind == query.Folder {
+	if id != 0 && moved == 0 && st.IsFolder() && p.tree.Kind(id) == query.Folder {
 		p.compareFolder(id, c.Path, st)
 		return id
 	}
@@ -63,13 +72,13 @@ func (p *pass) catchUpLinks(path string, st walker.Stat) {
 	p.amongLinks = false
 }
 
-func (p *pass) otherLink(id tree.ID, st walker.Stat) *tree.Entry {
+func (p *pass) hasOtherLink(id tree.ID, st walker.Stat) bool {
 	for other := range p.tree.WithInode(st.Inode) {
-		if e := p.tree.Get(other); other != id && p.tree.Live(other) && sameObject(e, st) {
-			return e
+		if other != id && p.tree.Live(other) && sameObject(p.tree.Get(other), st) {
+			return true
 		}
 	}
-	return nil
+	return false
 }
 
 // compareFolder keeps the entries of a folder whose inode is another now: some
@@ -82,7 +91,7 @@ func (p *pass) compareFolder(id tree.ID, path string, st walker.Stat) {
 }
 
 func (p *pass) refresh(id tree.ID, st walker.Stat, written bool) {
-	old := *p.tree.Get(id)
+	old := p.tree.Get(id)
 	e := stamped(old, st)
 	switch {
 	case e.Kind != query.File || p.isShallow(id):
@@ -164,13 +173,13 @@ func (p *pass) hasLeft(id tree.ID) bool {
 }
 
 func (p *pass) move(id, folder tree.ID, c walker.Change, st walker.Stat) {
-	old, wasLive, from := *p.tree.Get(id), p.tree.Live(id), p.tree.Path(tree.Root, id)
+	old, wasLive, from := p.tree.Get(id), p.tree.Live(id), p.tree.Path(tree.Root, id)
 	e := stamped(old, st)
-	if p.otherLink(id, st) != nil {
+	if p.hasOtherLink(id, st) {
 		p.noteUnlinked(id)
 	}
 	// With several names, the change time may have moved for a write through another.
-	if e.Kind == query.File && (c.Written || !sameContent(&old, st) || c.From == "" && p.otherLink(id, st) != nil) {
+	if e.Kind == query.File && (c.Written || !sameContent(old, st) || c.From == "" && p.hasOtherLink(id, st)) {
 		e.Flags |= tree.Unread
 	}
 	if before := p.succeed(c.Path, e.Kind, id); before != nil && e.Kind == query.File {
@@ -194,6 +203,7 @@ func (p *pass) move(id, folder tree.ID, c walker.Change, st walker.Stat) {
 		p.work.noteBehind(c) // no event names this place, and programs may be at work in there
 	}
 	if e.Kind == query.Folder && p.readsByPlace() {
+		p.moveModes(cmp.Or(p.limbo.pathOf(id, wasLive), from), c.Path)
 		defer p.reviseBelow(id)
 	}
 	if !wasLive {
@@ -216,11 +226,11 @@ func (p *pass) move(id, folder tree.ID, c walker.Change, st walker.Stat) {
 func (p *pass) revive(top tree.ID, path string) {
 	for id := range p.tree.Walk(top) {
 		p.catalog.Put(walker.Join(path, p.tree.Path(top, id)), p.stored(id))
-		if p.tree.Get(id).Flags&tree.Unread != 0 {
+		if p.tree.Flags(id)&tree.Unread != 0 {
 			p.work.queueRead(id, p.cause.incidental(id != top))
 		}
 	}
-	if p.tree.Get(top).Kind == query.Folder {
+	if p.tree.Kind(top) == query.Folder {
 		p.toScan = append(p.toScan, path)
 	}
 }
@@ -235,7 +245,7 @@ func (ix *Index) change(alter func()) {
 
 // set replaces a live entry, in the tree and in the catalog.
 func (ix *Index) set(id tree.ID, e tree.Entry) {
-	old := *ix.tree.Get(id)
+	old := ix.tree.Get(id)
 	if e == old {
 		return
 	}
@@ -246,5 +256,5 @@ func (ix *Index) set(id tree.ID, e tree.Entry) {
 
 func (ix *Index) stored(id tree.ID) catalog.Entry {
 	e := ix.tree.Get(id)
-	return catalog.Entry{Entry: *e, Details: ix.tree.Note(e.Note)}
+	return catalog.Entry{Entry: e, Details: ix.tree.Note(e.Note), TagList: ix.tree.Tags(e.Tags)}
 }

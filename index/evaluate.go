@@ -35,7 +35,7 @@ func newEvaluation(s *search) *evaluation {
 		return &evaluation{search: s, corpus: guestCorpus}
 	}
 	_, files := s.tree.Counts()
-	return &evaluation{search: s, corpus: newCorpus(files, s.tree.Get(tree.Root).Size)}
+	return &evaluation{search: s, corpus: newCorpus(files, s.tree.Size(tree.Root))}
 }
 
 var kinds = map[query.Type]query.Kind{
@@ -121,7 +121,7 @@ func (e *evaluation) content(s *step, t *term, within *bitset.BitSet) {
 	t.weight = e.corpus.rarity(t.counts.Documents())
 	s.sure = e.tree.NewSet()
 	s.possible = e.filter(within, func(id tree.ID) bool {
-		switch doc := e.tree.Get(id).Doc; {
+		switch doc := e.tree.Doc(id); {
 		case doc == 0:
 			return false
 		case e.isFresh(doc):
@@ -171,17 +171,30 @@ func (e *evaluation) test(node query.Node) func(tree.ID) bool {
 		}
 	case query.Date:
 		return func(id tree.ID) bool {
-			modified := time.Unix(0, e.tree.Get(id).Modified)
+			modified := time.Unix(0, e.tree.Modified(id))
 			return !modified.Before(n.From) && (n.Until.IsZero() || modified.Before(n.Until))
 		}
 	case query.Type:
 		if kind, ok := kinds[n]; ok {
-			return func(id tree.ID) bool { return e.tree.Get(id).Kind == kind }
+			return func(id tree.ID) bool { return e.tree.Kind(id) == kind }
 		}
 		return func(id tree.ID) bool {
-			entry := e.tree.Get(id)
-			return entry.Kind == query.File && extract.IsType(e.tree.Name(id), e.tree.Note(entry.Note).MIME, string(n))
+			return e.tree.Kind(id) == query.File && extract.IsType(e.tree.Name(id), e.tree.Note(e.tree.NoteOf(id)).MIME, string(n))
 		}
+	case query.Owner:
+		owner := e.owners[n]
+		return func(id tree.ID) bool { return e.tree.Owner(id) == owner }
+	case query.Tag:
+		return e.tagTest(n)
+	case query.Hash:
+		docs := e.hashes[n]
+		return func(id tree.ID) bool { return docs.Contains(e.hashedDoc(id)) }
+	case query.Is:
+		if n == query.Empty {
+			return e.isEmpty
+		}
+		// The id may have been given to another file since.
+		return func(id tree.ID) bool { return e.tree.Doc(id) != 0 && e.duplicates[id] == e.tree.Doc(id) }
 	case query.Below:
 		inside := map[tree.ID]bool{tree.Root: false}
 		return func(id tree.ID) bool { return e.isInside(n, e.tree.Parent(id), inside) }
@@ -204,15 +217,11 @@ func (e *evaluation) isInside(run query.Below, folder tree.ID, known map[tree.ID
 	return inside
 }
 
-// sizeOf gives others than the owner a folder's size without the files that they
-// may not open.
 func (e *evaluation) sizeOf(id tree.ID) int64 {
-	entry := e.tree.Get(id)
-	if entry.Kind != query.Folder || e.rights.Owner() {
-		return entry.Size
+	if e.tree.Kind(id) == query.Folder {
+		return e.totalsOf(id).Size
 	}
-	e.wantsSizes = true
-	return e.sizes[e.tree.Path(tree.Root, id)]
+	return e.tree.Size(id)
 }
 
 // candidates copies out of the tree what the rest of the search needs.
@@ -226,6 +235,9 @@ func (e *evaluation) candidates(scope tree.ID, ids *bitset.BitSet) []candidate {
 		c.Hit = query.Hit{ID: entry.Serial, Inode: entry.Inode, Kind: entry.Kind, Offline: e.isOffline(id), Modified: time.Unix(0, entry.Modified)}
 		if entry.Kind != query.Folder || e.request.Details || e.query.Order == query.BySize {
 			c.Size = e.sizeOf(id)
+		}
+		if c.Tags = splitTags(e.tree.Tags(entry.Tags)); e.request.Details && entry.Kind == query.File {
+			c.Object = e.object(id)
 		}
 		if parent := e.tree.Parent(id); id != scope {
 			folder, ok := folders[parent]

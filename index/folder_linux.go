@@ -22,9 +22,11 @@ const (
 	sourceFile   = "source" // the source's absolute path as raw bytes, and a newline
 	settingsFile = "settings.toml"
 	movedFile    = "moved" // there until an index has taken a moved source for its own
+	lockFile     = "lock"
 	catalogDir   = "catalog"
 	wordsDir     = "words"
 	textDir      = "text"
+	thumbnailDir = "thumbnails"
 	cacheDir     = "cache" // the compiled PDF engine
 	unfinished   = ".new"
 	setAside     = ".damaged"
@@ -55,6 +57,16 @@ func Claim(dir, source string) (*os.File, error) {
 		return nil, err
 	}
 	return folder, nil
+}
+
+// lockStores guards a folder that is also reached through a FUSE mount. That passes on
+// the lock of a file, but not those of folders, on which Claim and Badger rely.
+func lockStores(dir string) (*os.File, error) {
+	file, err := os.OpenFile(filepath.Join(dir, lockFile), os.O_RDWR|os.O_CREATE, 0o600)
+	if err == nil && errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+		return nil, errors.Join(ErrInUse, file.Close())
+	}
+	return file, err
 }
 
 func prepare(folder *os.File, source string) error {
@@ -92,6 +104,19 @@ func ownNames(present []string) []string {
 		return present
 	}
 	return own
+}
+
+// CheckNew returns why [Index.Persist] could not use a folder that [Claim] has locked.
+func CheckNew(dir string) error {
+	// The entries of another index may be all that is known of a share that is offline.
+	if _, err := os.Stat(filepath.Join(dir, catalogDir)); !errors.Is(err, fs.ErrNotExist) {
+		return errors.New("it holds an index already, which a mount without --ephemeral uses")
+	}
+	const least = 1 << 20
+	if free, reserve := freeSpace(dir); reserve > 0 && free < max(reserve, least) {
+		return errors.New("its disk is full")
+	}
+	return nil
 }
 
 // Rehome says that the source of an index, which [Claim] has locked, is now at

@@ -38,7 +38,6 @@ func (w *work) awaitBackground() {
 // space guards a reserve on the index's disk. Below it nothing is written: Badger
 // writes through a mapping, where a full disk is a SIGBUS.
 type space struct {
-	dir     string
 	checked atomic.Int64 // Unix nanoseconds
 	short   atomic.Bool
 }
@@ -70,11 +69,14 @@ func errDiskFull(dir string) error {
 // hasRoom reports whether the index may write, and holds all work while not.
 func (ix *Index) hasRoom() bool {
 	const interval = 20 * time.Millisecond
+	if !ix.durable.Load() {
+		return true
+	}
 	s, now := &ix.space, time.Now().UnixNano()
 	if last := s.checked.Load(); time.Duration(now-last).Abs() < interval || !s.checked.CompareAndSwap(last, now) {
 		return !s.short.Load()
 	}
-	free, reserve := freeSpace(s.dir)
+	free, reserve := freeSpace(ix.dir)
 	if free < reserve && !s.short.Swap(true) {
 		ix.work.update(func() {
 			ix.work.starved = fmt.Sprintf("the disk of the index has less than %s of free space; make room, and indexing goes on", humanize.IBytes(reserve))
@@ -89,7 +91,7 @@ func (ix *Index) resumeIfRoom() {
 	if ix.hasRoom() {
 		return
 	}
-	if free, reserve := freeSpace(ix.space.dir); free >= reserve+reserve/8 {
+	if free, reserve := freeSpace(ix.dir); free >= reserve+reserve/8 {
 		ix.writer.Lock()
 		defer ix.writer.Unlock()
 		ix.queueUnread(tree.Root)

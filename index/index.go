@@ -39,14 +39,27 @@ type Options struct {
 	// Crashes is how many processes in a row have crashed in [Open]. Two make it
 	// rebuild the text index unseen, and three the catalog too.
 	Crashes int
+	// Ephemeral, if not nil, keeps the index in memory with these settings, until
+	// [Index.Persist]. Its mode must be shallow.
+	Ephemeral *Settings
+	// Thumbnails, if not empty, is a freedesktop thumbnail cache to fill, for the files
+	// as they are seen below the path ShownAt.
+	Thumbnails, ShownAt string
 }
 
-// Index is safe for concurrent use. Its locks are taken in the order tidying,
-// writer, mu, work.
+// Index is safe for concurrent use. Its locks are taken in the order stores,
+// tidying, writer, mu, work.
 type Index struct {
 	source  *walker.Source
 	options Options
 	catalog *catalog.Catalog
+
+	// An ephemeral index lacks these. They are set once, with stores held, and then
+	// durable is. What may use them either shares stores or has seen durable.
+	stores  sync.RWMutex
+	durable atomic.Bool
+	dir     string
+	lock    *os.File
 	words   *fulltext.Index
 	texts   *textstore.Store
 	parsers *extract.Parsers
@@ -77,11 +90,11 @@ type Index struct {
 
 	work     work
 	watching watching
+	gallery  gallery
 	space    space
 
-	// These are set while the index opens.
-	lacksWords    bool
-	storedSkipped int
+	// lacksWords is set while the index opens.
+	lacksWords bool
 
 	// wordsBroken is set when the text index fails for a reason of its own.
 	wordsBroken atomic.Bool
@@ -95,21 +108,39 @@ type Index struct {
 // ErrStopped starts the error of a call on an index that is closed or has failed.
 var ErrStopped = errors.New("the index has stopped")
 
-// Open opens the index in a folder that [Claim] has locked, and starts a scan.
-func Open(dir string, source *walker.Source, options Options) (_ *Index, err error) {
-	if err := checkRoomToOpen(dir); err != nil {
+// Open opens the index in a folder that [Claim] has locked, and starts a scan. An
+// ephemeral one has no folder.
+func Open(dir string, source *walker.Source, options Options) (*Index, error) {
+	if options.Ephemeral != nil {
+		ix := newIndex(source, options, *options.Ephemeral)
+		ix.catalog = catalog.New(ix.stop)
+		ix.start()
+		return ix, nil
+	}
+	settings, err := LoadSettings(dir)
+	ix := newIndex(source, options, settings)
+	if err != nil {
+		ix.notify(err.Error() + ".")
+	}
+	if err := ix.openStores(dir); err != nil {
+		_ = ix.closeStores()
 		return nil, err
 	}
-	settings, settingsErr := LoadSettings(dir)
+	if options.Passive {
+		ix.checkShares()
+	} else {
+		ix.start()
+		ix.startReading()
+	}
+	return ix, nil
+}
+
+func newIndex(source *walker.Source, options Options, settings Settings) *Index {
 	ix := &Index{
-		source: source.WithRules(settings.Rules), options: options, space: space{dir: dir},
+		source: source.WithRules(settings.Rules), options: options, settings: settings,
 		tree: tree.New(), unlisted: map[tree.ID]bool{}, skipped: map[tree.ID]map[string]bool{},
-		settings: settings, parsers: extract.NewParsers(filepath.Join(dir, cacheDir)),
 	}
 	ix.encodings, _ = extract.ParseEncodings(settings.Encodings) // they were checked
-	if settingsErr != nil {
-		ix.notify(settingsErr.Error() + ".")
-	}
 	var stop context.CancelCauseFunc
 	ix.ctx, stop = context.WithCancelCause(context.Background())
 	ix.stop = func(failure error) {
@@ -120,23 +151,33 @@ func Open(dir string, source *walker.Source, options Options) (_ *Index, err err
 	}
 	ix.work.init(ix.ctx)
 	ix.work.paused = options.Paused
-	if err = ix.openCatalog(dir); err == nil {
-		err = ix.openWords(dir)
+	return ix
+}
+
+func (ix *Index) moveInto(dir string) (err error) {
+	ix.dir, ix.parsers = dir, extract.NewParsers(filepath.Join(dir, cacheDir))
+	if err = checkRoomToOpen(dir); err == nil {
+		ix.lock, err = lockStores(dir)
 	}
+	return err
+}
+
+func (ix *Index) openStores(dir string) error {
+	if err := ix.moveInto(dir); err != nil {
+		return err
+	}
+	ix.durable.Store(true)
+	if err := ix.openCatalog(dir); err != nil {
+		return err
+	}
+	err := ix.openWords(dir)
 	if _, missing := os.Stat(filepath.Join(dir, movedFile)); err == nil && missing == nil {
 		ix.acceptSource()
 		if err = ix.catalog.Sync(); err == nil {
 			err = os.Remove(filepath.Join(dir, movedFile))
 		}
 	}
-	if err != nil {
-		_ = ix.closeStores()
-		return nil, err
-	}
-	if !options.Passive {
-		ix.start()
-	}
-	return ix, nil
+	return err
 }
 
 func (ix *Index) start() {
@@ -147,10 +188,14 @@ func (ix *Index) start() {
 	ix.Rescan()
 	ix.workers.Go(ix.scanLoop)
 	ix.workers.Go(ix.upkeepLoop)
-	ix.workers.Go(func() { ix.readLoop(true) })
+}
+
+func (ix *Index) startReading() {
+	ix.workers.Go(func() { ix.readLoop(urgentJobs) })
+	ix.workers.Go(func() { ix.readLoop(heavyJobs) })
 	cores := runtime.GOMAXPROCS(0)
 	for range min(max(cores, 2), 8) {
-		ix.workers.Go(func() { ix.readLoop(false) })
+		ix.workers.Go(func() { ix.readLoop(allJobs) })
 	}
 	// Each feeder holds a batch in memory.
 	for range min(cores, 3) {
@@ -168,7 +213,6 @@ func (ix *Index) Close() error {
 	}
 	ix.stop(nil)
 	ix.workers.Wait()
-	ix.parsers.Close()
 	if watcher := ix.watching.watcher; watcher != nil {
 		ix.watching.turn.Lock()
 		watcher.Close()
@@ -176,7 +220,6 @@ func (ix *Index) Close() error {
 	}
 	ix.writer.Lock()
 	defer ix.writer.Unlock()
-	ix.storeSkipped()
 	err := context.Cause(ix.ctx)
 	if err == ErrStopped { //nolint:errorlint // a failure wraps it
 		err = nil
@@ -187,13 +230,16 @@ func (ix *Index) Close() error {
 	err = errors.Join(err, ix.closeStores())
 	if ix.wordsBroken.Load() && !ix.options.Passive {
 		// It may well open again, and fail again.
-		err = errors.Join(err, os.RemoveAll(filepath.Join(ix.space.dir, wordsDir)))
+		err = errors.Join(err, os.RemoveAll(filepath.Join(ix.dir, wordsDir)))
 	}
 	return err
 }
 
 func (ix *Index) closeStores() (err error) {
 	ix.stop(nil)
+	if ix.parsers != nil {
+		ix.parsers.Close()
+	}
 	if ix.words != nil {
 		err = ix.words.Close()
 	}
@@ -202,6 +248,9 @@ func (ix *Index) closeStores() (err error) {
 	}
 	if ix.catalog != nil {
 		err = errors.Join(err, ix.catalog.Close())
+	}
+	if ix.lock != nil {
+		_ = ix.lock.Close()
 	}
 	return err
 }
@@ -213,6 +262,7 @@ func (ix *Index) Wait(ctx context.Context) error {
 	if err := ix.work.awaitCaughtUp(ctx); err != nil {
 		return err
 	}
+	ix.showThumbnails()
 	return ix.catalog.Sync()
 }
 

@@ -25,6 +25,16 @@ func (l *limbo) touch() {
 	}
 }
 
+// pathOf returns where an entry was when it was buried, or "".
+func (l *limbo) pathOf(id tree.ID, isLive bool) string {
+	for path, buried := range l.buried {
+		if buried == id && !isLive {
+			return path
+		}
+	}
+	return ""
+}
+
 // noteBackup remembers a rename such as that of notes.txt to notes.txt~.
 func (l *limbo) noteBackup(id tree.ID, from, to string) {
 	fromFolder, fromName := walker.Split(from)
@@ -40,7 +50,7 @@ func (p *pass) remove(id tree.ID, path string) {
 	p.handBack(id)
 	p.noteUnlinked(id)
 	p.change(func() { p.tree.Bury(id) })
-	p.catalog.Delete(path, p.tree.Get(id).Kind == query.Folder)
+	p.catalog.Delete(path, p.tree.Kind(id) == query.Folder)
 	p.limbo.buried[path] = id
 }
 
@@ -50,10 +60,10 @@ func (p *pass) handBack(backup tree.ID) {
 	path, ok := p.limbo.backups[backup]
 	delete(p.limbo.backups, backup)
 	heir := p.tree.Find(path)
-	if !ok || heir == 0 || p.tree.Get(heir).Kind != query.File || p.tree.Get(heir).Serial <= p.tree.Get(backup).Serial {
+	if !ok || heir == 0 || p.tree.Kind(heir) != query.File || p.tree.Get(heir).Serial <= p.tree.Get(backup).Serial {
 		return
 	}
-	old, saved := *p.tree.Get(backup), *p.tree.Get(heir)
+	old, saved := p.tree.Get(backup), p.tree.Get(heir)
 	old.Serial, saved.Serial = saved.Serial, old.Serial
 	p.set(backup, old)
 	p.set(heir, saved)
@@ -67,7 +77,7 @@ func (p *pass) succeed(path string, kind query.Kind, successor tree.ID) *tree.En
 	if id == 0 || id == successor || p.tree.Live(id) || kind == query.Folder {
 		return nil
 	}
-	before := *p.tree.Get(id)
+	before := p.tree.Get(id)
 	if before.Kind != kind || before.Serial == 0 {
 		return nil
 	}

@@ -3,6 +3,7 @@ package index
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"dowsefs/index/internal/tree"
 	"dowsefs/query"
@@ -23,15 +24,13 @@ func (p *pass) applyListing(l *walker.Listing, shallow bool) []string {
 		return p.toScan
 	}
 	p.locked(func() { p.beginFolder(l) })
-	for _, e := range differing {
-		c := walker.Change{Path: walker.Join(l.Path, e.Name)}
-		p.locked(func() {
-			if folder := p.tree.Find(l.Path); folder != 0 && e.Err == nil && p.cause.lane == bulk && p.lastLook.Before(l.Began) {
-				p.compare(folder, c, e.Stat)
-			} else {
-				p.look(c)
-			}
-		})
+	// A lock for each entry would cost as much as its comparison.
+	const atOnce = 64
+	for some := range slices.Chunk(differing, atOnce) {
+		for _, e := range some {
+			l.ReadTags(e)
+		}
+		p.locked(func() { p.compareListed(l, some) })
 	}
 	for _, name := range missing {
 		p.locked(func() { p.look(walker.Change{Path: walker.Join(l.Path, name)}) })
@@ -43,37 +42,48 @@ func (p *pass) applyListing(l *walker.Listing, shallow bool) []string {
 	return slices.Compact(p.toScan)
 }
 
+func (p *pass) compareListed(l *walker.Listing, entries []*walker.Entry) {
+	folder := p.tree.Find(l.Path)
+	for _, e := range entries {
+		c := walker.Change{Path: walker.Join(l.Path, e.Name)}
+		if folder != 0 && e.Err == nil && p.cause.lane == bulk && p.lastLook.Before(l.Began) && p.tree.Live(folder) {
+			p.compare(folder, c, *e)
+		} else {
+			p.look(c)
+		}
+	}
+}
+
 // differences sets a listing against the tree, if it is of the folder that the
 // tree has. New names come first, so that a move is seen before what replaced it.
-func (p *pass) differences(l *walker.Listing) (differing []walker.Entry, missing []string, known bool) {
+func (p *pass) differences(l *walker.Listing) (differing []*walker.Entry, missing []string, known bool) {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	folder := p.tree.Find(l.Path)
 	if folder == 0 || !sameObject(p.tree.Get(folder), l.Folder) {
 		return nil, nil, false
 	}
-	var changed []walker.Entry
-	listed := make([]tree.ID, 0, len(l.Entries))
-	for _, e := range l.Entries {
+	// The children lie close together, while the tree's own table is all over memory.
+	unlisted := make(map[string]tree.ID, p.tree.Totals(folder).Children)
+	for id := range p.tree.Children(folder) {
+		unlisted[string(p.tree.Name(id))] = id
+	}
+	var changed []*walker.Entry
+	for i := range l.Entries {
+		e := &l.Entries[i]
 		if e.Skipped != "" {
 			continue
 		}
-		id := p.tree.Child(folder, e.Name)
-		switch {
+		switch id := unlisted[e.Name]; {
 		case id == 0:
 			differing = append(differing, e)
-		case e.Err != nil || !unchanged(p.tree.Get(id), e.Stat):
+		// No time that the tree has tells when the tags of a folder change.
+		case e.Err != nil || e.Stat.IsFolder() || !unchanged(p.tree.Get(id), e.Stat):
 			changed = append(changed, e)
 		}
-		listed = append(listed, id)
+		delete(unlisted, e.Name)
 	}
-	slices.Sort(listed)
-	for id := range p.tree.Children(folder) {
-		if _, ok := slices.BinarySearch(listed, id); !ok {
-			missing = append(missing, string(p.tree.Name(id)))
-		}
-	}
-	return append(differing, changed...), missing, true
+	return append(differing, changed...), slices.Sorted(maps.Keys(unlisted)), true
 }
 
 // beginFolder records what the listing says of the folder itself.
@@ -83,23 +93,19 @@ func (p *pass) beginFolder(l *walker.Listing) {
 		return
 	}
 	skipped, whole := map[string]bool{}, true
-	for _, e := range l.Entries {
-		if e.Skipped != "" {
-			skipped[e.Name] = true
-		} else if id := p.tree.Child(folder, e.Name); e.Err != nil && (id == 0 || !p.isShare(id)) {
+	for i := range l.Entries {
+		if e := &l.Entries[i]; e.Skipped != "" {
+			skipped[strings.Clone(e.Name)] = true // the names of a listing share their memory
+		} else if e.Err != nil && !p.isShare(p.tree.Child(folder, e.Name)) {
 			whole = false // the look at that entry will say why
 		}
 	}
 	if l.Err != nil {
 		p.doubt(folder, l.Path, l.Err)
-	} else if whole || p.tree.Get(folder).Flags&tree.Offline != 0 {
+	} else if whole || p.tree.Flags(folder)&tree.Offline != 0 {
 		p.setUnlisted(folder, nil)
 	}
-	if !maps.Equal(skipped, p.skipped[folder]) {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.skipped[folder] = skipped
-	}
+	p.setAllSkipped(folder, skipped)
 }
 
 // finishFolder queues the subfolders, and the files whose reading failed.
@@ -110,12 +116,12 @@ func (p *pass) finishFolder(l *walker.Listing) {
 	}
 	var offline []string
 	for id := range p.tree.Children(folder) {
-		switch e := *p.tree.Get(id); {
-		case e.Flags&tree.Offline != 0:
+		switch flags := p.tree.Flags(id); {
+		case flags&tree.Offline != 0:
 			offline = append(offline, walker.Join(l.Path, string(p.tree.Name(id))))
-		case e.Kind == query.Folder:
+		case p.tree.Kind(id) == query.Folder:
 			p.toScan = append(p.toScan, walker.Join(l.Path, string(p.tree.Name(id))))
-		case e.Flags&tree.Failed != 0:
+		case flags&tree.Failed != 0:
 			p.queueRead(id)
 		}
 	}

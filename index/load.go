@@ -33,9 +33,6 @@ func (ix *Index) load(textDir string) error {
 	if err == nil {
 		err = ix.loadOutbox()
 	}
-	if err == nil {
-		ix.storedSkipped, err = ix.catalog.Skipped()
-	}
 	if err == nil && !ix.options.Passive {
 		err = ix.rereadCutTexts(ends)
 	}
@@ -47,37 +44,46 @@ func (ix *Index) load(textDir string) error {
 }
 
 func (ix *Index) loadEntries() error {
-	ix.tree.Set(tree.Root, tree.Entry{Kind: query.Folder, Flags: tree.Unread})
 	return ix.catalog.Entries(func(path string, stored catalog.Entry) {
 		e := stored.Entry
-		e.Note = ix.tree.NoteID(stored.Details)
+		e.Note, e.Tags = ix.tree.NoteID(stored.Details), ix.tree.TagsID(stored.TagList)
 		ix.catalog.Serials.Pass(e.Serial)
 		ix.catalog.Docs.Pass(uint64(e.Doc))
-		unlisted := e.Kind == query.Folder && e.Note != 0
-		if path == "" {
-			if ix.tree.Set(tree.Root, e); unlisted {
-				ix.unlisted[tree.Root] = true
-			}
+		id := ix.loadEntry(path, e)
+		switch {
+		case id == 0:
 			return
-		}
-		folderPath, name := walker.Split(path)
-		folder := ix.tree.Find(folderPath)
-		if folder == 0 || ix.tree.Get(folder).Kind != query.Folder {
-			ix.catalog.Delete(path, false) // the deletion of its folder was cut short
-			return
-		}
-		if e.Doc != 0 && !ix.contents.known.Contains(e.Doc) {
-			e.Doc, e.Flags = 0, e.Flags|tree.Unread
-		}
-		if e.Kind == query.File && !ix.options.Passive && ix.revise(path, &e) {
-			ix.catalog.Put(path, catalog.Entry{Entry: e, Details: ix.tree.Note(e.Note)})
-		}
-		if id := ix.tree.Add(folder, name, e); unlisted {
+		case e.Kind == query.Folder && e.Note != 0:
 			ix.unlisted[id] = true
-		} else if e.Flags&tree.Unread != 0 {
+		case e.Kind == query.File && ix.tree.Flags(id)&tree.Unread != 0:
 			ix.work.queueRead(id, cause{lane: bulk})
 		}
+		if e.Skipped > 0 {
+			ix.skipped[id] = nil
+		}
 	})
+}
+
+func (ix *Index) loadEntry(path string, e tree.Entry) tree.ID {
+	if path == "" {
+		ix.tree.Set(tree.Root, e)
+		return tree.Root
+	}
+	folderPath, name := walker.Split(path)
+	folder := ix.tree.Find(folderPath)
+	if ix.tree.Kind(folder) != query.Folder {
+		ix.catalog.Delete(path, false) // the deletion of its folder was cut short
+		return 0
+	}
+	if e.Doc != 0 && !ix.contents.known.Contains(e.Doc) {
+		e.Doc, e.Flags = 0, e.Flags|tree.Unread
+	}
+	revised := e.Kind == query.File && !ix.options.Passive && ix.revise(path, &e)
+	id := ix.tree.Add(folder, name, e)
+	if revised {
+		ix.catalog.Put(path, ix.stored(id))
+	}
+	return id
 }
 
 func (ix *Index) loadOutbox() error {

@@ -96,7 +96,7 @@ func (p *pass) apply(c walker.Change) {
 	}
 	p.toScan = append(p.toScan, p.source.Affected(c.From)...)
 	was := p.tree.Find(c.From)
-	if id := p.look(c); id != 0 && id != was && !p.watched && p.tree.Get(id).Kind == query.Folder {
+	if id := p.look(c); id != 0 && id != was && !p.watched && p.tree.Kind(id) == query.Folder {
 		// The tree never had the folder at its last name, so it missed what was
 		// done in there.
 		p.toScan = append(p.toScan, c.Path)
@@ -118,7 +118,7 @@ func (p *pass) look(c walker.Change) tree.ID {
 	folderPath, name := walker.Split(c.Path)
 	folder, seen := p.tree.Find(folderPath), p.source.Look(c.Path)
 	if !p.sawFolder(folder, seen) {
-		if folder = p.look(walker.Change{Path: folderPath}); folder == 0 || p.tree.Get(folder).Kind != query.Folder {
+		if folder = p.look(walker.Change{Path: folderPath}); folder == 0 || p.tree.Kind(folder) != query.Folder {
 			return 0
 		}
 		if seen = p.source.Look(c.Path); !p.sawFolder(folder, seen) {
@@ -142,7 +142,7 @@ func (p *pass) look(c walker.Change) tree.ID {
 		p.doubt(folder, folderPath, seen.Err)
 		return id
 	}
-	return p.compare(folder, c, seen.Stat)
+	return p.compare(folder, c, seen.Entry)
 }
 
 // sawFolder reports whether a sighting was made in the folder that the tree has.
@@ -175,7 +175,7 @@ func (p *pass) lookAtLinks(inode uint64, written bool) {
 	}
 	// A buried name, even one that was just found gone, may yet turn up moved.
 	for id := range p.tree.WithInode(inode) {
-		if e := *p.tree.Get(id); !p.tree.Live(id) && written && e.Kind == query.File {
+		if e := p.tree.Get(id); !p.tree.Live(id) && written && e.Kind == query.File {
 			e.Flags |= tree.Unread
 			p.change(func() { p.tree.Set(id, e) })
 		}

@@ -1,9 +1,14 @@
 package index
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+
 	"dowsefs/index/internal/extract"
 	"dowsefs/index/internal/tree"
 	"dowsefs/query"
+	"dowsefs/walker"
 )
 
 // Mode says how much is indexed of each file.
@@ -13,22 +18,92 @@ type Mode string
 const (
 	Shallow Mode = "shallow" // names and metadata
 	Content Mode = "content" // hash, type and text
-	Deep    Mode = "deep"    // the tags of pictures and sound
+	Deep    Mode = "deep"    // media tags and thumbnails
 )
 
 var modes = []Mode{Shallow, Content, Deep}
 
-// modeAt needs the writer lock or the tree shared, like all here.
-func (ix *Index) modeAt(string) Mode { return ix.settings.Mode }
+// Check refuses what is no mode.
+func (m Mode) Check() error {
+	if !slices.Contains(modes, m) {
+		return errors.New("--mode takes shallow, content or deep")
+	}
+	return nil
+}
 
-func (ix *Index) isShallow(tree.ID) bool { return ix.settings.Mode == Shallow }
+// Includes reports whether m indexes all that another mode does.
+func (m Mode) Includes(other Mode) bool { return slices.Index(modes, m) >= slices.Index(modes, other) }
+
+// modeAt needs the writer lock or the tree shared, like all here but Deepen.
+func (ix *Index) modeAt(path string) Mode {
+	mode := ix.settings.Mode
+	for _, d := range ix.settings.Deepened {
+		if _, inside := walker.Below(string(d.Path), path); inside && d.Mode.Includes(mode) {
+			mode = d.Mode
+		}
+	}
+	return mode
+}
+
+func (ix *Index) isShallow(id tree.ID) bool {
+	return ix.settings.Mode == Shallow && (len(ix.settings.Deepened) == 0 || ix.modeAt(ix.tree.Path(tree.Root, id)) == Shallow)
+}
+
+// Deepen raises the mode of a folder, or of the whole source, and queues the work that
+// is missing. It never lowers one. The index must be durable.
+func (ix *Index) Deepen(path string, mode Mode) error {
+	if err := mode.Check(); err != nil {
+		return err
+	}
+	p := &pass{Index: ix, cause: cause{lane: bulk}}
+	err := errors.New("the index is in memory alone, or its disk is full; see dowsefs status")
+	p.locked(func() {
+		switch folder := p.look(walker.Change{Path: path}); {
+		case p.tree.Kind(folder) != query.Folder:
+			err = errors.New("it is no folder of the index; dowsefs why tells the reason")
+		case !p.durable.Load():
+		case p.modeAt(path).Includes(mode):
+			err = nil
+		default:
+			if err = p.changeSettings(p.settings.deepened(path, mode)); err == nil {
+				p.reviseBelow(folder)
+			}
+		}
+	})
+	for _, folder := range p.toScan {
+		ix.work.oweScan(folder)
+	}
+	return err
+}
+
+func (ix *Index) changeSettings(settings Settings) error {
+	if err := settings.Save(ix.dir); err != nil {
+		return fmt.Errorf("storing the settings: %w", err)
+	}
+	ix.change(func() { ix.settings = settings })
+	return nil
+}
+
+// moveModes has a deepened folder keep its mode when it, or one above it, moves.
+func (ix *Index) moveModes(from, to string) {
+	settings := ix.settings
+	settings.Deepened = slices.Clone(settings.Deepened)
+	for i, d := range settings.Deepened {
+		if rest, inside := walker.Below(from, string(d.Path)); inside && from != "" {
+			settings.Deepened[i].Path = storedPath(walker.Join(to, rest))
+		}
+	}
+	if !slices.Equal(settings.Deepened, ix.settings.Deepened) {
+		_ = ix.fault(ix.changeSettings(settings))
+	}
+}
 
 func (ix *Index) optionsAt(path string) extract.Options {
 	return extract.Options{Deep: ix.modeAt(path) == Deep, Encodings: ix.encodings}
 }
 
 // readsByPlace reports whether the folder that a file is in may decide how it is read.
-func (ix *Index) readsByPlace() bool { return !ix.encodings.IsEmpty() }
+func (ix *Index) readsByPlace() bool { return !ix.encodings.IsEmpty() || len(ix.settings.Deepened) > 0 }
 
 // isOutdated reports whether a file would now be read in another way than it was:
 // its name, the settings or its parser have changed.
@@ -54,7 +129,7 @@ func (ix *Index) revise(path string, e *tree.Entry) bool {
 // reviseBelow revises the files in a folder, and queues those that need it.
 func (p *pass) reviseBelow(folder tree.ID) {
 	for id := range p.tree.Walk(folder) {
-		if e := *p.tree.Get(id); e.Kind == query.File && p.revise(p.tree.Path(tree.Root, id), &e) {
+		if e := p.tree.Get(id); e.Kind == query.File && p.revise(p.tree.Path(tree.Root, id), &e) {
 			if p.set(id, e); e.Flags&tree.Unread != 0 {
 				p.work.queueRead(id, p.cause.incidental(true))
 			}
@@ -66,8 +141,16 @@ func (p *pass) reviseBelow(folder tree.ID) {
 func (s *search) checkMode() error {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if s.modeAt(s.request.Scope) == Shallow && s.query.NeedsContent != nil {
+	deeperBelow := slices.ContainsFunc(s.settings.Deepened, func(d Deepened) bool {
+		_, inside := walker.Below(s.request.Scope, string(d.Path))
+		return inside && s.tree.Find(string(d.Path)) != 0
+	})
+	switch {
+	case s.modeAt(s.request.Scope) != Shallow || s.query.NeedsContent == nil:
+	case !deeperBelow:
 		return s.query.NeedsContent
+	default:
+		s.gap("Content is indexed in only some of the folders here; dowsefs promote adds the rest.")
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"slices"
@@ -21,8 +22,7 @@ var (
 )
 
 func (ix *Index) isShare(id tree.ID) bool {
-	e := ix.tree.Get(id)
-	return (id == tree.Root || e.Flags&tree.MountRoot != 0 && e.Kind == query.Folder) && ix.tree.HasChildren(id)
+	return (id == tree.Root || ix.tree.Flags(id)&tree.MountRoot != 0 && ix.tree.Kind(id) == query.Folder) && ix.tree.HasChildren(id)
 }
 
 // absence tells whether what is at the path of a share is something else.
@@ -47,7 +47,7 @@ func (p *pass) findsAbsent(id tree.ID, path string, st walker.Stat) bool {
 	err := p.absence(id, path, st)
 	if err != nil {
 		p.setUnlisted(id, err)
-	} else if p.tree.Get(id).Flags&tree.Offline != 0 {
+	} else if p.tree.Flags(id)&tree.Offline != 0 {
 		p.toScan = append(p.toScan, path) // a listing will tell whether it is back
 	}
 	return err != nil
@@ -71,7 +71,7 @@ func (p *pass) findsShareGone(path string) bool {
 // isOffline reports whether an entry is, or lies in, a share that is offline.
 func (ix *Index) isOffline(id tree.ID) bool {
 	for ; id != 0 && len(ix.unlisted) > 0; id = ix.tree.Parent(id) {
-		if ix.tree.Get(id).Flags&tree.Offline != 0 {
+		if ix.tree.Flags(id)&tree.Offline != 0 {
 			return true
 		}
 	}
@@ -80,7 +80,7 @@ func (ix *Index) isOffline(id tree.ID) bool {
 
 // setUnlisted records why a folder could not be listed, or with nil that it could.
 func (p *pass) setUnlisted(folder tree.ID, err error) {
-	e := *p.tree.Get(folder)
+	e := p.tree.Get(folder)
 	wasOffline := e.Flags&tree.Offline != 0
 	var note tree.Note
 	switch e.Flags &^= tree.Offline; {
@@ -100,10 +100,31 @@ func (p *pass) setUnlisted(folder tree.ID, err error) {
 	}
 	p.mu.Unlock()
 	p.set(folder, e)
-	if wasOffline && err == nil {
+	if wasOffline && err == nil && !p.options.Passive {
 		p.queueUnread(folder)
 		p.work.oweScan(p.tree.Path(tree.Root, folder))
 	}
+}
+
+// checkShares tells an index that does not scan which shares are there now.
+func (ix *Index) checkShares() {
+	p := &pass{Index: ix}
+	p.locked(func() {
+		for id := range p.tree.Walk(tree.Root) {
+			if !p.isShare(id) || p.isOffline(p.tree.Parent(id)) {
+				continue
+			}
+			path := p.tree.Path(tree.Root, id)
+			seen := p.source.Look(path)
+			err := cmp.Or(seen.FolderErr, seen.Err)
+			if err == nil {
+				err = p.absence(id, path, seen.Stat)
+			}
+			if err != nil && !errors.Is(err, fs.ErrPermission) || err == nil && p.tree.Flags(id)&tree.Offline != 0 {
+				p.setUnlisted(id, err)
+			}
+		}
+	})
 }
 
 // plainly leaves any path out, so that entries can share the note.
@@ -132,7 +153,7 @@ func (ix *Index) Forget(path string) error {
 		p.look(walker.Change{Path: path})
 		top := p.tree.Find(path)
 		for id := range p.unlisted {
-			if top == 0 || !p.tree.Live(id) || p.tree.Get(id).Flags&tree.Offline == 0 || !p.tree.Holds(top, id) {
+			if top == 0 || !p.tree.Live(id) || p.tree.Flags(id)&tree.Offline == 0 || !p.tree.Holds(top, id) {
 				continue
 			}
 			share := p.tree.Path(tree.Root, id)
@@ -151,7 +172,7 @@ func (ix *Index) Forget(path string) error {
 func (ix *Index) acceptSource() {
 	p := &pass{Index: ix}
 	p.setUnlisted(tree.Root, nil)
-	root := *ix.tree.Get(tree.Root)
+	root := ix.tree.Get(tree.Root)
 	root.Inode = 0
 	ix.set(tree.Root, root)
 }

@@ -11,6 +11,9 @@ import (
 // of reading a second, whatever its size.
 const restPerByte = time.Second / (2 << 20)
 
+// hashingShare is how much less it costs to hash a file than to index its text.
+const hashingShare = 32
+
 // pacing holds back the reading of files that are being read, or were a moment ago.
 type pacing struct {
 	rests map[tree.ID]rest
@@ -31,6 +34,9 @@ func (w *work) rest(j *job) {
 	const shortest = 50 * time.Millisecond
 	p := &w.backlog.pacing
 	pause := time.Duration(j.size) * restPerByte
+	if j.heavy {
+		pause /= hashingShare
+	}
 	if j.lane == bulk || pause < shortest {
 		return
 	}
@@ -68,7 +74,7 @@ func (w *work) releaseHeld() {
 		case j.lane == urgent:
 			b.urgent.push(j)
 		case j.lane != bulk:
-			b.due.push(j)
+			b.makeDue(j)
 		case b.inBulk.Test(uint(j.id)):
 			b.counts[bulk]-- // it has been queued again meanwhile
 		default:

@@ -42,8 +42,8 @@ func (ix *Index) problemsBelow(path string) (problems []Problem) {
 	}
 	for i := range ix.tree.Below(scope).Set(uint(scope)).EachSet() {
 		id := tree.ID(i)
-		e := ix.tree.Get(id)
 		if reason := ix.problemOf(id); reason != "" {
+			e := ix.tree.Get(id)
 			problems = append(problems, Problem{
 				Path: ix.tree.Path(scope, id), IsFolder: e.Kind == query.Folder, Reason: reason, offline: e.Flags&tree.Offline != 0,
 			})
@@ -53,12 +53,11 @@ func (ix *Index) problemsBelow(path string) (problems []Problem) {
 }
 
 func (ix *Index) problemOf(id tree.ID) string {
-	e := ix.tree.Get(id)
-	note := ix.tree.Note(e.Note)
+	note := ix.tree.Note(ix.tree.NoteOf(id))
 	if note.Problem != "" {
 		return note.Problem
 	}
-	return extract.Mismatch(ix.tree.Name(id), e.Size, note.MIME, note.Method)
+	return extract.Mismatch(ix.tree.Name(id), note.MIME, note.Method)
 }
 
 func byPath(a, b Problem) int { return strings.Compare(a.Path, b.Path) }

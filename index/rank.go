@@ -104,7 +104,7 @@ func (s *search) finish(ctx context.Context, candidates []candidate) ([]query.Hi
 			c.Snippet, err = snipper.snippet(c.doc)
 		}
 		if s.request.Details && c.doc != 0 && c.settled && err == nil {
-			c.Hash, err = s.hashOf(c.doc)
+			err = s.describe(c.candidate)
 		}
 		if hits[i] = c.Hit; err != nil {
 			return nil, err
@@ -113,10 +113,14 @@ func (s *search) finish(ctx context.Context, candidates []candidate) ([]query.Hi
 	return hits, nil
 }
 
-func (s *search) hashOf(doc uint32) ([]byte, error) {
-	content, err := s.catalog.Content(doc)
+// describe adds what the record of the content has.
+func (s *search) describe(c *candidate) error {
+	content, err := s.catalog.Content(c.doc)
 	if content.Doc == 0 {
-		return nil, err
+		return err
 	}
-	return content.Hash[:], err
+	if c.Hash = content.Hash[:]; content.Note.HasThumbnail && s.rights.Owner() {
+		c.Thumbnail = s.thumbnailPath(content)
+	}
+	return err
 }

@@ -28,7 +28,8 @@ var ErrDamaged = errors.New("the index is damaged")
 func (ix *Index) openCatalog(dir string) error {
 	path := filepath.Join(dir, catalogDir)
 	open := func() (err error) {
-		if ix.catalog, err = catalog.Open(path, ix.stop); err != nil {
+		ix.catalog = catalog.New(ix.stop)
+		if err = ix.catalog.Attach(path); err != nil {
 			return err
 		}
 		// Badger takes a manifest that is cut short for that of an empty store.
@@ -42,9 +43,10 @@ func (ix *Index) openCatalog(dir string) error {
 			_ = ix.catalog.Close()
 		}
 		ix.catalog, ix.texts, ix.tree, ix.unlisted, ix.contents = nil, nil, tree.New(), map[tree.ID]bool{}, contents{}
+		clear(ix.skipped)
 		ix.work.update(ix.work.clear)
 		// The numbers that the other stores know are about to be given out again.
-		for _, name := range []string{wordsDir, textDir, catalogDir + setAside} {
+		for _, name := range []string{wordsDir, textDir, thumbnailDir, catalogDir + setAside} {
 			if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
 				return err
 			}
@@ -110,7 +112,7 @@ func (ix *Index) openOrRebuild(store string, crashes bool, open, discard func() 
 	case err == nil || isPassing(err):
 		return err
 	case ix.blamesMachine(err):
-		return fmt.Errorf("%w (%w)", errDiskFull(ix.space.dir), err)
+		return fmt.Errorf("%w (%w)", errDiskFull(ix.dir), err)
 	case ix.options.Passive:
 		return fmt.Errorf("%w (%w)", ErrDamaged, err)
 	}
@@ -136,7 +138,7 @@ func contained(open func() error) (err error) {
 // blamesMachine also excuses any fault while the disk is short of room, since a
 // write through a mapping then fails without an error number.
 func (ix *Index) blamesMachine(err error) bool {
-	free, reserve := freeSpace(ix.space.dir)
+	free, reserve := freeSpace(ix.dir)
 	return free < reserve || isPassing(err)
 }
 
@@ -161,6 +163,9 @@ func (ix *Index) notify(sentence string) {
 // compareDocuments returns the documents that only the catalog has, and those that
 // only the text index has. What is in the outbox is on its way, and neither.
 func (ix *Index) compareDocuments() (missing, orphans []uint32, err error) {
+	if ix.words == nil {
+		return nil, nil, nil
+	}
 	ix.writer.Lock()
 	defer ix.writer.Unlock()
 	var recorded, underway roaring.Bitmap

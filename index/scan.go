@@ -80,12 +80,11 @@ func (ix *Index) scanLoop() {
 func (ix *Index) setStarting(starting bool) {
 	ix.writer.Lock()
 	defer ix.writer.Unlock()
-	root := *ix.tree.Get(tree.Root)
+	root := ix.tree.Get(tree.Root)
 	if root.Flags &^= tree.Unread; starting {
 		root.Flags |= tree.Unread
 	}
 	ix.set(tree.Root, root)
-	defer ix.storeSkipped()
 	ix.work.update(func() { ix.work.scans.starting = starting })
 }
 
@@ -129,7 +128,7 @@ func (ix *Index) scan(ctx context.Context, path string, why cause, how manner) {
 	var isFolder bool
 	p.locked(func() {
 		id := p.look(walker.Change{Path: path})
-		isFolder = id != 0 && p.tree.Get(id).Kind == query.Folder && len(p.absent) == 0
+		isFolder = id != 0 && p.tree.Kind(id) == query.Folder && len(p.absent) == 0
 	})
 	for _, other := range p.toScan {
 		if other != path {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"dowsefs/index/internal/fulltext"
 	"dowsefs/index/internal/tree"
 	"dowsefs/query"
@@ -25,15 +27,22 @@ type search struct {
 	// scopeIsKnown is unset if the caller may not learn whether the scope exists.
 	scopeIsKnown bool
 
-	terms map[*query.Content]*term
+	// needsContent is set if the query depends on what files hold, and needsHashes if
+	// on those without text too.
+	needsContent, needsHashes bool
+
+	terms      map[*query.Content]*term
+	owners     map[query.Owner]uint32
+	hashes     map[query.Hash]*roaring.Bitmap
+	duplicates map[tree.ID]uint32
 	// fresh and the documents above lastDoc are not in the text index yet.
 	fresh   map[uint32]bool
 	lastDoc uint32
-	// sizes has the folders' sizes as a guest may know them, by path. They are only
+	// totals has those of the folders as a guest may know them, by path. They are only
 	// measured once the search has shown that it wants them.
-	sizes      map[string]int64
-	wantsSizes bool
-	lagging    []tree.ID
+	totals      map[string]tree.Totals
+	wantsTotals bool
+	lagging     []tree.ID
 }
 
 // term is what the text index says of a word, a phrase or a literal.
@@ -56,21 +65,15 @@ func (ix *Index) search(ctx context.Context, request query.Request) (query.Resul
 	if err != nil {
 		return query.Result{}, err
 	}
-	s := &search{Index: ix, request: request, query: q, terms: map[*query.Content]*term{}}
-	s.rights = ix.source.Rights(request.Caller.UID, request.Caller.Groups, request.Scope)
+	ix.stores.RLock()
+	defer ix.stores.RUnlock()
+	s := ix.newSearch(request, q)
 	defer s.rights.Close()
-	s.scopeIsKnown = s.rights.Owner() || s.rights.MayOpen(request.Scope, true) || s.rights.MayOpen(request.Scope, false)
-	if err := s.checkMode(); err != nil {
-		return query.Result{}, err
-	}
-	if err := s.awaitWrites(ctx, s.findTerms(q.Root)); err != nil {
-		return query.Result{}, err
-	}
-	if err := s.lookUp(); err != nil {
+	if err := s.prepare(ctx); err != nil {
 		return query.Result{}, err
 	}
 	plan, candidates, doubts := s.narrow()
-	if s.wantsSizes {
+	if s.wantsTotals {
 		s.measureFolders()
 		plan, candidates, doubts = s.narrow()
 	}
@@ -78,118 +81,75 @@ func (ix *Index) search(ctx context.Context, request query.Request) (query.Resul
 	if candidates, err = s.decide(ctx, plan, candidates); err != nil {
 		return query.Result{}, err
 	}
-	const mostNamed = 5
-	doubts = slices.DeleteFunc(doubts, func(d Problem) bool { return !s.mayOpen(d.Path, d.IsFolder) })
-	for _, d := range doubts[:min(len(doubts), mostNamed)] {
-		s.gap(fmt.Sprintf("%q %s.", "./"+d.Path, d.Reason))
-	}
+	s.reportDoubts(doubts)
 	hits, err := s.finish(ctx, candidates)
 	return query.Result{Hits: hits, Gaps: s.gaps}, err
+}
+
+// newSearch leaves its caller to close the rights.
+func (ix *Index) newSearch(request query.Request, q *query.Query) *search {
+	s := &search{
+		Index: ix, request: request, query: q, rights: ix.source.Rights(request.Caller.UID, request.Caller.Groups, request.Scope),
+		terms: map[*query.Content]*term{}, owners: map[query.Owner]uint32{}, hashes: map[query.Hash]*roaring.Bitmap{},
+	}
+	s.scopeIsKnown = s.rights.Owner() || s.rights.MayOpen(request.Scope, true) || s.rights.MayOpen(request.Scope, false)
+	return s
+}
+
+// prepare looks up all that the tree does not have.
+func (s *search) prepare(ctx context.Context) (err error) {
+	s.survey(s.query.Root)
+	for owner := range s.owners {
+		if s.owners[owner], err = userID(ctx, owner); err != nil {
+			return err
+		}
+	}
+	if err = s.checkMode(); err == nil {
+		err = s.awaitWrites(ctx)
+	}
+	for hash := range s.hashes {
+		if err == nil {
+			s.hashes[hash], err = s.docsWithHash(hash)
+		}
+	}
+	if s.duplicates != nil && err == nil {
+		s.duplicates, err = s.findDuplicates()
+	}
+	if err != nil {
+		return err
+	}
+	return s.lookUp()
 }
 
 func (s *search) mayOpen(path string, isFolder bool) bool {
 	return s.request.Caller.UID == 0 || s.rights.MayOpen(walker.Join(s.request.Scope, path), isFolder)
 }
 
-func (s *search) measureFolders() {
-	var files []candidate
-	s.mu.RLock()
-	if scope := s.tree.Find(s.request.Scope); scope != 0 {
-		e := newEvaluation(s)
-		files = e.candidates(scope, e.evaluate(query.Type("file"), s.tree.Below(scope)).sure)
-	}
-	s.mu.RUnlock()
-	s.sizes = map[string]int64{}
-	for _, file := range files {
-		if !s.mayOpen(file.Path, false) {
-			continue
-		}
-		for path := walker.Join(s.request.Scope, file.Path); path != s.request.Scope; {
-			path, _ = walker.Split(path)
-			s.sizes[path] += file.Size
-		}
-	}
-}
-
-func (s *search) gap(reason string) {
-	if !slices.Contains(s.gaps, reason) {
-		s.gaps = append(s.gaps, reason)
-	}
-}
-
-// findTerms fills s.terms, and reports whether the query depends on what files
-// hold.
-func (s *search) findTerms(node query.Node) (needsContent bool) {
+// survey notes what the query needs to have looked up.
+func (s *search) survey(node query.Node) {
 	switch n := node.(type) {
 	case *query.Content:
-		s.terms[n] = &term{}
-		return true
+		s.terms[n], s.needsContent = &term{}, true
 	case query.Type:
-		_, isKind := kinds[n]
-		return !isKind
+		if _, isKind := kinds[n]; !isKind {
+			s.needsContent = true
+		}
+	case query.Owner:
+		s.owners[n] = 0
+	case query.Hash:
+		s.hashes[n], s.needsContent, s.needsHashes = nil, true, true
+	case query.Is:
+		if n == query.Duplicate {
+			s.duplicates, s.needsContent, s.needsHashes = map[tree.ID]uint32{}, true, true
+		}
 	}
 	for _, operand := range operandsOf(node) {
-		needsContent = s.findTerms(operand) || needsContent
+		s.survey(operand)
 	}
-	return needsContent
-}
-
-// awaitWrites waits for the writes that came before the search, never for a scan,
-// and notes what is still missing.
-func (s *search) awaitWrites(ctx context.Context, needsContent bool) error {
-	ctx, cancel := context.WithTimeout(ctx, s.request.Patience)
-	defer cancel()
-	w := &s.work
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	switch {
-	case w.starved != "":
-		s.gap("Indexing is held: " + w.starved + ".")
-	case w.paused && (w.scans.starting || w.scans.finished < w.scans.owed || needsContent && w.backlog.counts[bulk] > 0):
-		s.gap("Indexing is paused; dowsefs resume continues it.")
-	case w.scans.finished < w.scans.owed && !w.scans.starting:
-		s.gap("A scan for changes that were missed is still running.")
-	}
-	if !needsContent {
-		return context.Cause(w.life)
-	}
-	ticket := w.backlog.lastTicket
-	defer w.rouse(urgent)()
-	err := w.await(ctx, func() bool { return w.backlog.served(ticket) || w.starved != "" })
-	if sequence := w.outbox.lastSequence; err == nil {
-		err = w.await(ctx, func() bool {
-			return w.outbox.urgentWeight <= freshWeight || w.outbox.acknowledged(sequence) || w.starved != ""
-		})
-	}
-	if w.life.Err() != nil {
-		return context.Cause(w.life)
-	}
-	s.fresh, s.lastDoc, s.lagging = w.outbox.fresh(), w.outbox.lastDoc, w.lagging()
-	if err != nil || s.lacksWords || w.backlog.counts[bulk] > 0 || len(s.fresh) < len(w.outbox.unindexed) {
-		s.gap(s.backlogGap())
-	}
-	return nil
-}
-
-// backlogGap needs the work's mutex. Only the owner is told numbers, which count
-// everybody's files.
-func (s *search) backlogGap() string {
-	w := &s.work
-	switch {
-	case s.options.Passive:
-		return "The content of some files is not indexed yet; run dowsefs index to finish."
-	case !s.rights.Owner():
-		return "The content of some files is not indexed yet."
-	}
-	left := fmt.Sprintf("The content of %d files is not indexed yet", max(w.pending(), 1))
-	if _, eta := w.pace(); eta > 0 {
-		left += fmt.Sprintf(" (%d%% done, about %s left)", 100*w.done()/(w.done()+w.pending()), eta.Round(time.Second))
-	}
-	return left + "."
 }
 
 func (s *search) lookUp() error {
-	if len(s.terms) == 0 {
+	if len(s.terms) == 0 || s.words == nil {
 		return nil
 	}
 	snapshot, err := s.words.Snapshot()
@@ -225,48 +185,15 @@ func (s *search) lookUp() error {
 func (s *search) narrow() (plan *step, candidates []candidate, doubts []Problem) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	scope := s.tree.Find(s.request.Scope)
-	if s.tree.Get(tree.Root).Flags&tree.Unread != 0 {
-		s.gap(s.scanGap())
-	} else if scope == 0 && s.scopeIsKnown {
-		s.gap("This place is not in the index; dowsefs why tells the reason.")
-	}
+	scope, doubts := s.findScope()
 	if scope == 0 {
 		return nil, nil, nil
 	}
 	within := s.tree.Below(scope)
-	if s.tree.Get(scope).Kind != query.Folder {
+	if s.tree.Kind(scope) != query.Folder {
 		within.Set(uint(scope))
 	}
-	for id := range s.unlisted {
-		doubt := Problem{IsFolder: true, Reason: "could not be listed; @problems.txt has the cause"}
-		if s.tree.Get(id).Flags&tree.Offline != 0 {
-			doubt.Reason = "is offline, so its hits are as it last was"
-		}
-		if s.tree.Holds(scope, id) {
-			doubt.Path = s.tree.Path(scope, id)
-		} else if !s.tree.Holds(id, scope) {
-			continue
-		}
-		doubts = append(doubts, doubt)
-	}
-	for _, id := range s.lagging {
-		if s.tree.Holds(scope, id) {
-			doubts = append(doubts, Problem{Path: s.tree.Path(scope, id), Reason: "is large and keeps changing, so it is read at a slower pace"})
-		}
-	}
-	slices.SortFunc(doubts, byPath)
 	e := newEvaluation(s)
 	plan = e.evaluate(s.query.Root, within)
 	return plan, e.candidates(scope, plan.possible), doubts
-}
-
-func (s *search) scanGap() string {
-	switch folders, others := s.tree.Counts(); {
-	case s.options.Passive:
-		return "The last scan did not finish; run dowsefs index to complete it."
-	case s.rights.Owner():
-		return fmt.Sprintf("The start-up scan is still running; %d files and %d folders are known so far.", others, folders)
-	}
-	return "The start-up scan is still running."
 }

@@ -20,7 +20,7 @@ var again = cause{lane: restless, delay: time.Second}
 // settle records a reading. It returns false if the file has to be read again.
 func (ix *Index) settle(j *job, r *reading) (settled bool) {
 	p := &pass{Index: ix, cause: cause{lane: bulk}, reading: j.id}
-	if j.lane != bulk {
+	if j.lane != bulk && !j.heavy {
 		// The reader may be the first to see what was done through the mount.
 		ticket, done := ix.work.takeTicket()
 		defer done()
@@ -28,13 +28,13 @@ func (ix *Index) settle(j *job, r *reading) (settled bool) {
 	}
 	settled = true
 	p.locked(func() {
-		isFile := func() bool { return p.tree.Live(j.id) && p.tree.Get(j.id).Kind == query.File }
+		isFile := func() bool { return p.tree.Live(j.id) && p.tree.Kind(j.id) == query.File }
 		if !isFile() {
 			return
 		}
 		e := p.tree.Get(j.id)
 		moved := walker.Gone(r.err) || r.before.IsFile() && !sameObject(e, r.before)
-		if moved || r.err == nil && !unchanged(e, r.after) {
+		if r.differed = r.err == nil && !unchanged(e, r.after); moved || r.differed {
 			p.look(walker.Change{Path: r.path})
 		}
 		if folder, _ := walker.Split(r.path); r.err != nil && !moved {
@@ -54,7 +54,7 @@ func (ix *Index) settle(j *job, r *reading) (settled bool) {
 }
 
 func (p *pass) record(j *job, r *reading) bool {
-	e := *p.tree.Get(j.id)
+	e := p.tree.Get(j.id)
 	note := p.tree.Note(e.Note)
 	if r.err != nil {
 		note.Problem, e.Flags = readProblem(r.err), e.Flags|tree.Failed
@@ -62,7 +62,7 @@ func (p *pass) record(j *job, r *reading) bool {
 		if errors.Is(r.err, fs.ErrPermission) {
 			e.Doc = 0
 		}
-	} else {
+	} else if !r.unhashed || j.lane != recheck || j.stale || r.differed || e.Doc == 0 {
 		content, ok := p.admit(r.content, j.lane != bulk)
 		if !ok {
 			return false
@@ -71,11 +71,14 @@ func (p *pass) record(j *job, r *reading) bool {
 		e.Doc, note, e.Flags = content.Doc, content.Note, e.Flags&^tree.Failed
 	}
 	wait := unsettled(r.before, r.began)
-	certain := r.err != nil || r.before == r.after && unchanged(&e, r.after) && wait == 0
+	certain := r.err != nil || r.before == r.after && unchanged(e, r.after) && wait == 0
 	if r.err == nil && p.isOutdated(p.tree.Path(tree.Root, j.id), note) {
 		return false // it was renamed meanwhile
 	}
 	switch {
+	case r.unhashed && r.err == nil:
+		e.Flags, j.size = e.Flags|tree.Unread, 0
+		p.work.queueRead(j.id, cause{lane: max(j.lane, recheck), heavy: true, confirms: e.Doc != 0, ticket: j.ticket, queued: j.queued, delay: wait})
 	case p.work.isOvertaken(j):
 	case certain:
 		e.Flags &^= tree.Unread
@@ -98,7 +101,7 @@ func (p *pass) record(j *job, r *reading) bool {
 // admit returns the catalog's record of a content, making it if it is new. It
 // fails if a record that the reader relied on has been dropped since.
 func (ix *Index) admit(content catalog.Content, isUrgent bool) (catalog.Content, bool) {
-	if content.Note.Method == "" {
+	if content.Hash == [32]byte{} {
 		return content, true
 	}
 	if content.Doc == 0 {

@@ -11,7 +11,7 @@ import (
 // stamped returns an entry with the metadata that the disk shows.
 func stamped(e tree.Entry, st walker.Stat) tree.Entry {
 	e.Kind, e.Inode, e.Born, e.Modified = kindOf(st), st.Inode, digest(st.Born), st.Modified
-	if e.Kind != query.Folder {
+	if e.Owner = st.UID; e.Kind != query.Folder {
 		e.Size, e.Changed = st.Size, digest(st.Changed)
 	} else if st.Volume != 0 {
 		e.Changed = st.Volume
@@ -40,16 +40,16 @@ func digest(nanoseconds int64) uint32 {
 }
 
 // sameObject leaves out the device, whose number may change at each boot.
-func sameObject(e *tree.Entry, st walker.Stat) bool {
+func sameObject(e tree.Entry, st walker.Stat) bool {
 	return e.Inode == st.Inode && e.Born == digest(st.Born) && e.Kind == kindOf(st)
 }
 
 // sameContent leaves out the change time, which a rename moves.
-func sameContent(e *tree.Entry, st walker.Stat) bool {
+func sameContent(e tree.Entry, st walker.Stat) bool {
 	return e.Size == st.Size && e.Modified == st.Modified
 }
 
-func unchanged(e *tree.Entry, st walker.Stat) bool { return stamped(*e, st) == *e }
+func unchanged(e tree.Entry, st walker.Stat) bool { return stamped(e, st) == e }
 
 // Two writes within one tick of a file system's clock leave the same times.
 const (

@@ -15,6 +15,9 @@ type Status struct {
 	// Reason says why it is paused or offline, and Notice what had to be rebuilt.
 	Reason string `json:"reason,omitempty"`
 	Notice string `json:"notice,omitempty"`
+	// Mode is that of the whole source; some folders may have a deeper one.
+	Mode      Mode `json:"mode"`
+	Ephemeral bool `json:"ephemeral"`
 	// Phase is scanning, reading, storing or done.
 	Phase   string `json:"phase"`
 	Files   int    `json:"files"` // links and special files too
@@ -70,6 +73,9 @@ func (ix *Index) Status(ctx context.Context, caller query.Caller) (Status, error
 		}
 		status.Files = len(all.Hits) - status.Folders
 	}
+	ix.mu.RLock()
+	status.Mode, status.Ephemeral = ix.settings.Mode, !ix.durable.Load()
+	ix.mu.RUnlock()
 	for _, problem := range ix.Problems(caller, "") {
 		if status.Problems++; problem.IsFolder {
 			status.Unlisted++

@@ -3,6 +3,8 @@ package index
 import (
 	"errors"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -36,6 +38,7 @@ func (ix *Index) upkeepLoop() {
 		// What a scan has yet to reach or read may be what seems deleted, moved.
 		if began := time.Now(); ix.work.nearlyDone() {
 			_ = ix.fault(ix.tidy())
+			ix.showThumbnails()
 			pause = min(max(shortest, 20*time.Since(began)), time.Minute)
 		}
 	}
@@ -64,7 +67,10 @@ func (ix *Index) tidy() error {
 	ix.tidying.Lock()
 	defer ix.tidying.Unlock()
 	ix.writer.Lock()
-	ix.purge()
+	if ix.purge(); !ix.durable.Load() {
+		ix.writer.Unlock()
+		return nil
+	}
 	rows, err := ix.drop(ix.sweep())
 	untidy := ix.contents.untidy
 	ix.contents.untidy = false
@@ -90,7 +96,7 @@ func (ix *Index) sweep() []uint32 {
 	}
 	unused := c.known.Clone()
 	for id := range ix.tree.All() {
-		unused.Remove(ix.tree.Get(id).Doc)
+		unused.Remove(ix.tree.Doc(id))
 	}
 	c.condemned.And(unused)
 	ix.work.mu.Lock()
@@ -110,6 +116,9 @@ func (ix *Index) drop(docs []uint32) ([]catalog.Row, error) {
 		}
 		ix.contents.known.Remove(doc)
 		ix.contents.condemned.Remove(doc)
+		if content.Note.HasThumbnail {
+			_ = os.Remove(filepath.Join(ix.dir, thumbnailFile(content)))
+		}
 		if content.TextSize > 0 {
 			rows = append(rows, catalog.Row{Sequence: ix.catalog.Sequences.Next(), Doc: doc})
 			ix.catalog.DeleteContent(content, rows[len(rows)-1])
@@ -156,7 +165,7 @@ func (ix *Index) requeue(docs []uint32) {
 	p.locked(func() {
 		rows, err = ix.drop(docs)
 		for id := range ix.tree.All() {
-			e := *ix.tree.Get(id)
+			e := ix.tree.Get(id)
 			if !lost.Contains(e.Doc) {
 				continue
 			}

@@ -58,9 +58,13 @@ type Report struct {
 // Verify scans the source afresh, without changing the index unless asked to. Work
 // that is known and waits is no difference.
 func (ix *Index) Verify(ctx context.Context, request Verification) (Report, error) {
-	// Stopping has the next start rebuild it.
-	if err := ix.fault(contained(ix.words.Check)); err != nil {
-		return Report{}, err
+	ix.stores.RLock()
+	defer ix.stores.RUnlock()
+	if ix.words != nil {
+		// Stopping has the next start rebuild it.
+		if err := ix.fault(contained(ix.words.Check)); err != nil {
+			return Report{}, err
+		}
 	}
 	v := &verifier{Index: ix, request: request}
 	ix.applyNews()
@@ -173,7 +177,7 @@ func (v *verifier) compareEntry(path string, seen walker.Entry) (found []Differe
 	v.writer.Lock()
 	defer v.writer.Unlock()
 	id, st := v.tree.Find(path), seen.Stat
-	known = *v.tree.Get(id)
+	known = v.tree.Get(id)
 	differs := func(kind, detail string) []Difference {
 		return []Difference{{Kind: kind, Path: path, Detail: detail, known: known}}
 	}
@@ -188,7 +192,7 @@ func (v *verifier) compareEntry(path string, seen walker.Entry) (found []Differe
 		for below := range v.tree.Walk(id) {
 			found = append(found, Difference{
 				Kind: "stale", Path: v.tree.Path(tree.Root, below), Detail: "it is in the index, but " + cmp.Or(seen.Skipped, "not on disk"),
-				known: *v.tree.Get(below), ruledOut: !gone,
+				known: v.tree.Get(below), ruledOut: !gone,
 			})
 		}
 		return found, known, nil
@@ -197,7 +201,7 @@ func (v *verifier) compareEntry(path string, seen walker.Entry) (found []Differe
 		return nil, known, err
 	}
 	switch now := stamped(known, st); {
-	case !sameObject(&known, st):
+	case !sameObject(known, st):
 		return differs("inode", "the name is another file's now"), known, nil
 	case now.Size != known.Size:
 		return differs("size", fmt.Sprintf("it has %d bytes, and %d in the index", now.Size, known.Size)), known, nil
@@ -227,7 +231,7 @@ func (v *verifier) compareContent(path string, doc uint32) []Difference {
 	file, _, err := v.source.OpenContent(path)
 	if err == nil {
 		defer file.Close()
-		_, err = io.Copy(hasher, stoppable{v.ctx, file})
+		_, err = io.Copy(hasher, stoppable{v.ctx.Err, file})
 	}
 	switch {
 	case err != nil:

@@ -192,14 +192,14 @@ func (p *pass) applyEventIn(folder string, event walker.Event) {
 	}
 	var before tree.Entry
 	if id := p.tree.Find(c.Path); id != 0 {
-		before = *p.tree.Get(id)
+		before = p.tree.Get(id)
 		c.Written = !event.Closed.IsZero() && !p.work.readSince(id, event.Closed)
 	}
 	p.apply(c)
 	inodes := []uint64{before.Inode}
 	id := p.tree.Find(c.Path)
 	if id != 0 {
-		if now := p.tree.Get(id); now.Kind == query.File && *now == before {
+		if now := p.tree.Get(id); now.Kind == query.File && now == before {
 			return
 		}
 		inodes = append(inodes, p.tree.Get(id).Inode)

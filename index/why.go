@@ -43,7 +43,7 @@ func (ix *Index) Why(caller query.Caller, path string) (string, error) {
 	for above := path; len(ix.unlisted) > 0; above, _ = walker.Split(above) {
 		if folder := ix.tree.Find(above); ix.unlisted[folder] {
 			return fmt.Sprintf("%s, because of the folder %s: %s", map[bool]string{true: "not searchable", false: "searchable as it last was"}[id == 0],
-				cmp.Or(above, "at the top"), ix.tree.Note(ix.tree.Get(folder).Note).Problem), nil
+				cmp.Or(above, "at the top"), ix.tree.Note(ix.tree.NoteOf(folder)).Problem), nil
 		}
 		if above == "" {
 			break
@@ -56,7 +56,7 @@ func (ix *Index) Why(caller query.Caller, path string) (string, error) {
 		return "not searchable yet: " + ix.scanWait(), nil
 	case seen.Err != nil:
 		return "searchable as it last was, though it is gone now: " + ix.scanWait(), nil
-	case ix.tree.Get(id).Kind == query.File && !unchanged(ix.tree.Get(id), seen.Stat):
+	case ix.tree.Kind(id) == query.File && !unchanged(ix.tree.Get(id), seen.Stat):
 		return "searchable as it last was, but it has changed since: " + ix.scanWait(), nil
 	}
 	return ix.whyIndexed(id), nil
@@ -104,7 +104,7 @@ func (ix *Index) whyIndexed(id tree.ID) string {
 	case problem != "":
 		return "searchable by name, with a problem: " + problem
 	case note.Method == "":
-		return "searchable by name; content is read with --mode content"
+		return "searchable by name; dowsefs promote adds the content"
 	}
 	if reason := extract.Unread(string(ix.tree.Name(id)), note.MIME, note.Method); reason != "" {
 		return "searchable by name; " + reason

@@ -66,7 +66,7 @@ func TestAnUnmountedSourceIsSearchedThroughItsIndex(t *testing.T) {
 	if result := f.run("index", "--index", "chosen", "source"); result != (outcome{}) {
 		t.Errorf("in a pipe, index gave %+v", result)
 	}
-	wantAbsent(t, f.dir+"/state")
+	wantList(t, names(t, f.dir+"/state/dowsefs"), "elsewhere")
 	wantList(t, strings.Fields(f.ok("search", "source/d", "fox", "--index", "chosen")), "source/d/a")
 	wantMention(t, f.ok("status", "--index=chosen", "source"), "1 file ")
 	f.ok("index", f.source)
@@ -76,7 +76,7 @@ func TestAnUnmountedSourceIsSearchedThroughItsIndex(t *testing.T) {
 	}
 	wantList(t, f.search(f.source, "fox"), "b", "d/a")
 	wantList(t, names(t, f.source), "b", "d")
-	wantList(t, strings.Fields(f.shell(`stat -c %a chosen state/dowsefs/*`)), "700", "700")
+	wantList(t, strings.Fields(f.shell(`stat -c %a chosen state/dowsefs/source-*`)), "700", "700")
 }
 
 type hitRecord struct {

@@ -101,7 +101,7 @@ func TestDamagedSettingsAreReportedAndKept(t *testing.T) {
 	harmFiles(t, index+"/settings.toml", "overwritten")
 	damaged := textAt(t, index+"/settings.toml")
 	f.mount()
-	wantMention(t, f.healthOf(f.mnt).Notice, "settings.toml", "default rules")
+	wantMention(t, f.healthOf(f.mnt).Notice, "settings.toml", "default settings")
 	f.expect("fox", "a", "excluded.txt")
 	wantContent(t, index+"/settings.toml", damaged)
 }

@@ -24,12 +24,12 @@ func TestDocumentsAreFoundByTheTextThatAReaderSees(t *testing.T) {
 	f.expect("okapi", "page.txt")
 
 	read := f.status().FilesRead
-	f.shell(`cd $MNT; mv runs.docx runs.bak; mv page.txt other.html`)
-	f.expect("wombat OR platypus", "page.html", "other.html", "runs.bak", "nameless")
+	f.shell(`mv $MNT/runs.docx $MNT/runs.bak`)
+	f.expect("platypus", "runs.bak", "nameless")
+	f.wantFilesRead(read)
+	f.shell(`mv $MNT/page.txt $MNT/other.html`)
+	f.expect("wombat", "page.html", "other.html")
 	f.expect("okapi")
-	if again := f.status().FilesRead - read; again != 1 {
-		t.Errorf("%d files were read, but only one has another parser now", again)
-	}
 	files{"new.docx": docxOf(t, "ibis")}.write(t, f.mnt)
 	f.expect("ibis", "new.docx")
 	wantList(t, f.problems())
@@ -55,12 +55,12 @@ func TestEveryFileIsAccountedFor(t *testing.T) {
 		deep = zipOf(t, "inner", deep)
 	}
 	f := mounted(t, files{
-		"good.docx": good, "cut.docx": good[:len(good)/3], "login.pdf": "<html>please sign in</html>", "deep.zip": deep, "left.out": "okapi",
+		"good.docx": good, "cut.docx": good[:len(good)/3], "login.pdf": "<html>please sign in</html>", "deep.zip": deep, "left.out": "okapi", "void.pdf": "",
 	}, "--exclude", "*.out")
 	f.expect("okapi", "good.docx")
 	f.expect("cut OR login OR deep", "cut.docx", "login.pdf", "deep.zip")
-	wantList(t, f.problems(), "cut.docx", "deep.zip", "login.pdf")
-	if s := f.status(); s.Files != 4 || s.Problems != 3 || s.Skipped != 1 {
+	wantList(t, f.problems(), "cut.docx", "deep.zip", "login.pdf", "void.pdf")
+	if s := f.status(); s.Files != 5 || s.Problems != 4 || s.Skipped != 1 {
 		t.Errorf("status: %+v", s)
 	}
 	for name, reason := range map[string]string{

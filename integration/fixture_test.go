@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -94,7 +95,8 @@ func (f *fixture) command(program string, args ...string) *exec.Cmd {
 	f.t.Cleanup(cancel)
 	command := exec.CommandContext(ctx, program, args...)
 	command.Dir, command.WaitDelay = f.dir, 5*time.Second
-	command.Env = append(os.Environ(), "XDG_STATE_HOME="+filepath.Join(f.dir, "state"), "LC_ALL=C.UTF-8", "GORACE=atexit_sleep_ms=0")
+	command.Env = append(os.Environ(), "XDG_STATE_HOME="+filepath.Join(f.dir, "state"), "XDG_CACHE_HOME="+filepath.Join(f.dir, "cache"),
+		"LC_ALL=C.UTF-8", "GORACE=atexit_sleep_ms=0")
 	command.SysProcAttr = &syscall.SysProcAttr{Credential: f.as}
 	return command
 }
@@ -190,9 +192,15 @@ func names(t *testing.T, folder string) []string {
 // expect lists a search at the top of the mount.
 func (f *fixture) expect(query string, want ...string) {
 	f.t.Helper()
+	check(f.t, f.lists(query, want...))
+}
+
+func (f *fixture) lists(query string, want ...string) error {
+	f.t.Helper()
 	if got := names(f.t, f.in(".search/"+query)); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
-		f.t.Fatalf("the search %q lists %q, want %q", query, got, want)
+		return fmt.Errorf("the search %q lists %q, want %q", query, got, want)
 	}
+	return nil
 }
 
 // search returns the sorted paths that the command finds below a path.

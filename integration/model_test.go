@@ -125,6 +125,9 @@ func (m *model) play() {
 				withHits++
 			}
 		}
+		if round%3 == 0 {
+			m.checkTotalsAndDuplicates()
+		}
 	}
 	m.t.Logf("%d of %d queries had hits", withHits, rounds*queriesPerRound)
 	if withHits < rounds*queriesPerRound/2 {

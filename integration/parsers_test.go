@@ -92,3 +92,21 @@ func TestAStoppedParserDiesWithItsIndexer(t *testing.T) {
 		return nil
 	})
 }
+
+func TestAParserThatIsKilledFromOutsideGetsASecondTry(t *testing.T) {
+	t.Parallel()
+	f := mounted(t, files{"a.html": "<p>okapi"})
+	parser := f.parsers(f.status().IndexerPID)[0]
+	check(t, syscall.Kill(parser, syscall.SIGSTOP))
+	read := f.status().FilesRead
+	files{"b.html": "<p>zebu"}.write(t, f.mnt)
+	eventually(t, func() error {
+		if f.status().FilesRead == read {
+			return errors.New("the file is not being read")
+		}
+		return nil
+	})
+	check(t, syscall.Kill(parser, syscall.SIGKILL))
+	f.expect("zebu", "b.html")
+	wantList(t, f.problems())
+}

@@ -58,7 +58,7 @@ func TestHelpAndStatusAreFilesOfTheSizeTheyClaim(t *testing.T) {
 	wantMention(t, textAt(t, f.in(".search/@status.txt")), "idle", "2 files")
 	wantContent(t, f.in(".search/@error.txt"), "")
 	wantContent(t, f.in(".search/@problems.txt"), "")
-	for _, name := range names(t, f.in(".search")) {
+	for _, name := range []string{"@error.txt", "@help.txt", "@problems.txt", "@status.txt"} {
 		if size, text := infoAt(t, f.in(".search/"+name)).Size(), textAt(t, f.in(".search/"+name)); size != int64(len(text)) {
 			t.Errorf("%s claims %d bytes and has %d", name, size, len(text))
 		}

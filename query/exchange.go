@@ -19,7 +19,8 @@ type Request struct {
 	Caller Caller
 	// Patience is how long to wait for earlier writes to become searchable.
 	Patience time.Duration
-	// Details asks for Hit.Hash and the sizes of folders, which cost more.
+	// Details asks for Hit.Hash, Object and Thumbnail, and for the sizes of folders,
+	// which cost more.
 	Details bool
 	// Snippets asks for Hit.Snippet.
 	Snippets bool
@@ -50,6 +51,11 @@ type Hit struct {
 	Offline bool
 	// Hash is the BLAKE3 hash of the content, or nil while it is unknown.
 	Hash []byte
+	// Object is equal for all the names of one file.
+	Object uint64
+	Tags   []string
+	// Thumbnail is the path of a small PNG of the content, for the index's owner.
+	Thumbnail string
 	// Snippet is empty unless the content matched.
 	Snippet Snippet
 }

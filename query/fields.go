@@ -25,22 +25,22 @@ var fields = map[string]fieldParser{
 	"type":   (*parser).typeField,
 	"size":   (*parser).sizeField,
 	"date":   (*parser).dateField,
+	"owner":  (*parser).ownerField,
+	"tag":    (*parser).tagField,
+	"is":     (*parser).isField,
+	"hash":   (*parser).hashField,
 	"sort":   (*parser).sortField,
 	"limit":  (*parser).limitField,
 	"view":   (*parser).viewField,
 }
 
-const fieldList = "text, starts, name, regex, in, ext, type, size, date, sort, limit and view"
+const fieldList = "text, starts, name, regex, in, ext, type, size, date, owner, tag, is, hash, sort, limit and view"
 
 // aliases are the spellings of Everything, Recoll and Baloo.
 var aliases = map[string]string{
 	"content": "text", "filename": "name", "dir": "in", "path": "in",
 	"kind": "type", "mime": "type", "modified": "date", "dm": "date", "tags": "tag",
 }
-
-// reserved fields are refused with a colon too, so that giving them a meaning
-// changes the hits of no query.
-var reserved = []string{"owner", "tag", "is", "hash"}
 
 var classes = []string{
 	"file", "folder", "link", "text", "document", "spreadsheet", "presentation",
@@ -72,8 +72,6 @@ func (p *parser) field() (string, fieldParser, error) {
 	case (name == "size" || name == "date") && strings.IndexAny(rest, "<>") == 0:
 		p.at += len(letters)
 		return name, parse, nil
-	case signed && slices.Contains(reserved, name):
-		return fail(fmt.Sprintf("this version cannot search by %s; the fields are %s", name, fieldList))
 	case letters != "" && strings.HasPrefix(rest, "="):
 		return fail(fmt.Sprintf("there is no such field; the fields are %s. To search for this text, put it in { }", fieldList))
 	}

@@ -75,6 +75,7 @@ type parser struct {
 	now                       time.Time
 	options                   map[string]string
 	optionCount               int
+	needsContent              bool
 	query                     Query
 }
 

@@ -45,7 +45,7 @@ const (
 )
 
 // Node is a test of one entry: [And], [Or], [Not], [*Content], [*Name],
-// [Below], [Type], [Size] or [Date].
+// [Below], [Type], [Size], [Date], [Owner], [Tag], [Is] or [Hash].
 type Node interface{ node() }
 
 // And holds when all of its members do. An empty one always holds.

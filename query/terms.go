@@ -35,8 +35,8 @@ func (p *parser) term() (Node, error) {
 	if err != nil {
 		return nil, p.fail(start, p.at, err.Error())
 	}
-	if name == "text" && p.query.NeedsContent == nil {
-		p.query.NeedsContent = p.fail(start, p.at, "this index has names alone; search by name, or add the content with --mode content")
+	if p.needsContent && p.query.NeedsContent == nil {
+		p.query.NeedsContent = p.fail(start, p.at, "this index has names alone; search by name, or add the content with dowsefs promote")
 	}
 	return node, nil
 }
@@ -66,7 +66,8 @@ func (p *parser) bareTerm(v value) (Node, error) {
 	return Or{words, nameContaining(v.text), nameWithWords(words)}, nil
 }
 
-func (*parser) textField(v value) (Node, error) {
+func (p *parser) textField(v value) (Node, error) {
+	p.needsContent = true
 	if v.quoted || !strings.ContainsAny(v.text, wildcards) {
 		return wordsOf(v)
 	}

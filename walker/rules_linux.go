@@ -21,6 +21,8 @@ type Rules struct {
 	Gitignore bool `toml:"gitignore"`
 	// Exclude has further patterns, read as a .gitignore at the top of the source.
 	Exclude []string `toml:"exclude"`
+	// Depth, unless 0, skips what lies deeper; 1 leaves the entries at the top.
+	Depth int `toml:"depth"`
 }
 
 var (
@@ -66,7 +68,7 @@ func (r Rules) excludes() *gitignore.Matcher {
 
 // WithRules returns the same source, with these rules for its scans and looks.
 func (s *Source) WithRules(rules Rules) *Source {
-	ruled := NewSource(s.dir, s.own)
+	ruled := NewSource(s.dir, *s.own.Load())
 	ruled.rules, ruled.excludes = rules, rules.excludes()
 	return ruled
 }
@@ -74,8 +76,9 @@ func (s *Source) WithRules(rules Rules) *Source {
 // sieve applies the rules to the entries of one open folder.
 type sieve struct {
 	*Source
-	path   string
-	folder int
+	path    string
+	folder  int
+	tooDeep bool
 	// git is nil outside a work tree, and gitPath is the folder's path in it.
 	git     *gitignore.Matcher
 	gitPath string
@@ -83,14 +86,27 @@ type sieve struct {
 
 func (s *Source) sieve(path string, folder int) sieve {
 	v := sieve{Source: s, path: path, folder: folder}
+	v.tooDeep = s.rules.Depth > 0 && levels(path) >= s.rules.Depth
 	if s.rules.Gitignore {
 		v.git, v.gitPath = s.ignores.matcher(path)
 	}
 	return v
 }
 
+func levels(path string) int {
+	if path == "" {
+		return 0
+	}
+	return 1 + strings.Count(path, "/")
+}
+
 func (v sieve) entry(name string) Entry {
 	e := Entry{Name: name}
+	if v.tooDeep {
+		_, e.Err = StatAt(v.folder, name)
+		e.Skipped = fmt.Sprintf("--depth %d skips it", v.rules.Depth)
+		return e
+	}
 	if e.Stat, e.Err = StatAt(v.folder, name); e.Err == nil || v.rules.Hidden && name[0] == '.' {
 		e.Skipped = v.reason(name, e.Stat)
 	}
@@ -169,6 +185,6 @@ func (s *Source) Moved(from, to string) bool {
 	before, _ := s.ignores.matcher(from)
 	s.ignores.move(from, to)
 	after, _ := s.ignores.matcher(to)
-	return before != nil || after != nil ||
+	return before != nil || after != nil || s.rules.Depth > 0 && levels(from) != levels(to) ||
 		slices.ContainsFunc(s.rules.Exclude, func(pattern string) bool { return strings.Contains(strings.TrimSuffix(pattern, "/"), "/") })
 }

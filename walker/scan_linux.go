@@ -1,12 +1,16 @@
 package walker
 
 import (
+	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -19,6 +23,8 @@ type Entry struct {
 	Err error
 	// Skipped says why the entry is not to be indexed, if it is not.
 	Skipped string
+	// Tags is the value of the attribute user.xdg.tags. See [Listing.ReadTags].
+	Tags string
 }
 
 // Listing is the content of one folder.
@@ -29,6 +35,7 @@ type Listing struct {
 	Entries []Entry
 	// Err is set when Entries is not all that the folder holds.
 	Err error
+	fd  int
 }
 
 // Scan lists the folder at path and passes the listing to visit, which returns
@@ -57,7 +64,11 @@ func (s *Source) Scan(ctx context.Context, path string, opened func(path string,
 				group.Go(work)
 			}
 			mu.Unlock()
-			more := visit(s.list(next, opened, buffer))
+			l := s.list(next, opened, buffer)
+			more := visit(l)
+			if l.fd >= 0 {
+				_ = unix.Close(l.fd)
+			}
 			mu.Lock()
 			stack = append(stack, more...)
 		}
@@ -68,7 +79,7 @@ func (s *Source) Scan(ctx context.Context, path string, opened func(path string,
 }
 
 func (s *Source) list(path string, opened func(string, int, Stat), buffer []byte) *Listing {
-	l := &Listing{Path: path, Began: time.Now()}
+	l := &Listing{Path: path, Began: time.Now(), fd: -1}
 	fd, err := s.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOATIME)
 	if errors.Is(err, unix.EPERM) {
 		fd, err = s.Open(path, unix.O_RDONLY|unix.O_DIRECTORY)
@@ -77,24 +88,15 @@ func (s *Source) list(path string, opened func(string, int, Stat), buffer []byte
 		l.Err = err
 		return l
 	}
-	defer unix.Close(fd)
+	l.fd = fd
 	if l.Folder, l.Err = StatAt(fd, ""); l.Err != nil {
 		return l
 	}
 	if opened != nil {
 		opened(path, fd, l.Folder)
 	}
-	var names []string
-	for {
-		n, err := unix.Getdents(fd, buffer)
-		if errors.Is(err, unix.EINTR) {
-			continue
-		}
-		if l.Err = err; n <= 0 {
-			break
-		}
-		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
-	}
+	names, err := readNames(fd, buffer)
+	l.Err = err
 	if slices.Contains(names, ".git") || slices.Contains(names, ".gitignore") {
 		s.reloadIgnores(path)
 	} else if l.Err == nil {
@@ -108,4 +110,31 @@ func (s *Source) list(path string, opened func(string, int, Stat), buffer []byte
 		}
 	}
 	return l
+}
+
+// readNames gives the order of the inodes, in which they lie on the disk and in the
+// kernel's caches. After an error it returns those that it has.
+func readNames(fd int, buffer []byte) ([]string, error) {
+	type dirent struct {
+		inode uint64
+		name  string
+	}
+	const lengthAt, nameAt = unsafe.Offsetof(unix.Dirent{}.Reclen), unsafe.Offsetof(unix.Dirent{}.Name)
+	var found []dirent
+	var err error
+	for n := 1; n > 0 || errors.Is(err, unix.EINTR); {
+		n, err = unix.Getdents(fd, buffer)
+		all := string(buffer[:max(n, 0)])
+		for at := uintptr(0); at < uintptr(len(all)); at += uintptr(binary.NativeEndian.Uint16(buffer[at+lengthAt:])) {
+			if name, _, _ := strings.Cut(all[at+nameAt:], "\x00"); name != "." && name != ".." {
+				found = append(found, dirent{binary.NativeEndian.Uint64(buffer[at:]), name})
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b dirent) int { return cmp.Compare(a.inode, b.inode) })
+	names := make([]string, len(found))
+	for i, d := range found {
+		names[i] = d.name
+	}
+	return names, err
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/git-pkgs/gitignore"
 	"golang.org/x/sys/unix"
@@ -15,7 +16,7 @@ import (
 type Source struct {
 	dir *os.File
 	fd  int
-	own Own
+	own atomic.Pointer[Own]
 
 	rules    Rules
 	excludes *gitignore.Matcher
@@ -28,13 +29,22 @@ type Own struct {
 	IndexDevice, IndexInode uint64
 }
 
-// NewSource wraps an open folder, which the caller closes after the last use.
+// NewSource wraps an open folder, which the caller closes after the last use. Any
+// other file stands for a source that is absent.
 func NewSource(dir *os.File, own Own) *Source {
-	return &Source{dir: dir, fd: int(dir.Fd()), own: own, ignores: ignores{levels: map[string]*ignoreLevel{}}}
+	s := &Source{dir: dir, fd: int(dir.Fd()), ignores: ignores{levels: map[string]*ignoreLevel{}}}
+	s.own.Store(&own)
+	return s
+}
+
+// LeaveOut names the index folder of a source that had none.
+func (s *Source) LeaveOut(index Stat) {
+	s.own.Store(&Own{MountDevice: s.own.Load().MountDevice, IndexDevice: index.Device, IndexInode: index.Inode})
 }
 
 func (s *Source) isOwn(st Stat) bool {
-	return st.Device == s.own.MountDevice || st.Device == s.own.IndexDevice && st.Inode == s.own.IndexInode
+	own := s.own.Load()
+	return st.Device == own.MountDevice || st.Device == own.IndexDevice && st.Inode == own.IndexInode
 }
 
 // Open opens a path of any length and returns its descriptor. With O_PATH, a

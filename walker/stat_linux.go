@@ -74,7 +74,9 @@ type Sighting struct {
 func (s *Source) Look(path string) Sighting {
 	if path == "" {
 		st, err := StatAt(s.fd, "")
-		st.Volume = volumeAt(s.fd, ".")
+		if st.Volume = volumeAt(s.fd, "."); err == nil && !st.IsFolder() {
+			err = unix.ENOENT // see [NewSource]
+		}
 		return Sighting{Entry: Entry{Stat: st, Err: err}}
 	}
 	folder, name := Split(path)
@@ -86,6 +88,7 @@ func (s *Source) Look(path string) Sighting {
 	var seen Sighting
 	if seen.Folder, seen.FolderErr = StatAt(fd, ""); seen.FolderErr == nil {
 		seen.Entry = s.sieve(folder, fd).entry(name)
+		seen.readTags(fd)
 	}
 	return seen
 }

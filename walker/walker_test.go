@@ -63,7 +63,7 @@ func TestAScanReportsWhatItCouldNotRead(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(outside, "secret"), nil, 0o644))
 	check(t, os.Symlink(outside, filepath.Join(dir, "link")))
 	own := s.Look("index").Stat
-	s.own = Own{IndexDevice: own.Device, IndexInode: own.Inode}
+	s.own.Store(&Own{IndexDevice: own.Device, IndexInode: own.Inode})
 	found, failed := scanAll(t, s, func(path string) {
 		if path == "swapped" {
 			check(t, errors.Join(os.RemoveAll(filepath.Join(dir, path)), os.Symlink(outside, filepath.Join(dir, path))))

@@ -67,8 +67,12 @@ func (o *mountOptions) serveAsDaemon() error {
 }
 
 // openLog makes the log standard error, so that it also gets the indexer's
-// messages and any panic.
+// messages and any panic. Without an index folder there is none.
 func openLog(indexFolder *os.File) {
+	if indexFolder == nil {
+		redirect(unix.Stderr, os.DevNull)
+		return
+	}
 	path := filepath.Join(walker.ProcPath(int(indexFolder.Fd())), logFile)
 	if info, err := os.Stat(path); err == nil && info.Size() > longestLog {
 		_ = os.Rename(path, path+".old")

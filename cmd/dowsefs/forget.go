@@ -11,12 +11,7 @@ var forgetCommand = command{
 	define: func(flags *pflag.FlagSet) func([]string) error {
 		chosenIndex := indexFlag(flags)
 		return func(operands []string) error {
-			s, err := openSession(*chosenIndex, operands[0], mayBeGone)
-			if err != nil {
-				return err
-			}
-			defer s.close()
-			return s.consult(func(backend control.Backend) error { return backend.Forget(s.Scope) })
+			return consult(*chosenIndex, operands[0], mayBeGone, func(s *session, backend control.Backend) error { return backend.Forget(s.Scope) })
 		}
 	},
 }

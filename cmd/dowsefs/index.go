@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/dustin/go-humanize"
@@ -14,7 +14,6 @@ import (
 
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/display"
-	"dowsefs/cmd/dowsefs/internal/home"
 	"dowsefs/cmd/dowsefs/internal/supervisor"
 )
 
@@ -29,7 +28,7 @@ var indexCommand = command{
 			}
 			defer config.Source.Close()
 			defer config.Index.Close()
-			status, err := indexOnce(config, make(chan error, 1))
+			status, err := indexOnce(config, make(chan error, 1), nil)
 			if status.State != "" && display.IsTerminal(os.Stdout) {
 				fmt.Printf("%s. Search with: dowsefs search %s QUERY\n", summary(status), display.Quote(operands[0]))
 			}
@@ -49,44 +48,15 @@ func summary(s control.Status) string {
 	return text
 }
 
-// service is an indexer with the socket on which commands reach it.
-type service struct {
-	*supervisor.Supervisor
-	listener *control.Listener
-	retract  func()
-}
-
-func newService() (*service, error) {
-	listener, err := control.Listen()
-	return &service{Supervisor: supervisor.New(), listener: listener}, err
-}
-
-func (s *service) start(config supervisor.Config, shared bool) {
-	mountDevice := config.Own.MountDevice
-	config.Own = ownIndex(config.Index)
-	config.Own.MountDevice = mountDevice
-	s.Start(config)
-	go s.listener.Serve(s.Supervisor, shared)
-	var err error
-	if s.retract, err = home.Publish(config.Index, s.listener.Address, config.Mountpoint); err != nil {
-		slog.Warn("commands will not find this index by the source's path", "error", err)
-	}
-}
-
-func (s *service) stop() error {
-	s.retract()
-	_ = s.listener.Close()
-	return s.Stop()
-}
-
 func stopSignals() chan os.Signal {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	return signals
 }
 
-// indexOnce runs an indexer until it has caught up, or an error comes on giveUp.
-func indexOnce(config supervisor.Config, giveUp chan error) (control.Status, error) {
+// indexOnce runs an indexer until it has caught up, or an error comes on giveUp. If
+// first is not nil, it comes before the waiting.
+func indexOnce(config supervisor.Config, giveUp chan error, first func(control.Backend) error) (control.Status, error) {
 	s, err := newService()
 	if err != nil {
 		return control.Status{}, err
@@ -98,6 +68,46 @@ func indexOnce(config supervisor.Config, giveUp chan error) (control.Status, err
 		giveUp <- errors.New("interrupted; the work so far is kept, and the next run goes on from there")
 	}()
 	s.start(config, false)
+	if first != nil {
+		if err := first(s); err != nil {
+			return control.Status{}, errors.Join(err, s.stop())
+		}
+	}
 	status, err := catchUp(s, false, giveUp)
 	return status, cmp.Or(s.stop(), err)
+}
+
+// catchUp waits for the index, with a progress bar, and returns its status then.
+func catchUp(backend control.Backend, rescan bool, giveUp <-chan error) (control.Status, error) {
+	stop := display.Progress(func() (control.Status, error) { return backend.Status(me()) })
+	done := make(chan error, 1)
+	go func() { done <- backend.Wait(rescan) }()
+	var err error
+	select {
+	case err = <-done:
+	case err = <-giveUp:
+	}
+	if stop(); err != nil {
+		return control.Status{}, err
+	}
+	status, err := backend.Status(me())
+	if status.Notice != "" {
+		warn(status.Notice)
+	}
+	if err != nil || status.Unlisted == 0 {
+		return status, err
+	}
+	problems, err := backend.Problems(me(), "")
+	const most = 10
+	shown := 0
+	for _, p := range problems {
+		if p.IsFolder && shown < most {
+			shown++
+			warn(filepath.Join(status.Source, p.Path) + ": " + p.Reason)
+		}
+	}
+	if status.Unlisted > shown {
+		warn(fmt.Sprintf("and %d more such folders", status.Unlisted-shown))
+	}
+	return status, cmp.Or[error](err, exitIncomplete)
 }

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -36,7 +37,8 @@ type command struct {
 
 var commands = []command{
 	mountCommand, unmountCommand, indexCommand, searchCommand, waitCommand, statusCommand,
-	whyCommand, verifyCommand, pauseCommand, resumeCommand, forgetCommand,
+	whyCommand, verifyCommand, duCommand, dupesCommand, pauseCommand, resumeCommand, promoteCommand,
+	forgetCommand, listCommand,
 }
 
 func main() {
@@ -95,8 +97,12 @@ func (c command) run(args []string) error {
 		_, err := fmt.Printf("Usage: dowsefs %s [FLAGS] %s\n\n%s.\n\nFlags:\n%s", c.name, c.operands, c.summary, flags.FlagUsagesWrapped(100))
 		return err
 	}
-	if want := len(strings.Fields(c.operands)); err == nil && (flags.NArg() < want || flags.NArg() > want && !strings.HasSuffix(c.operands, "...")) {
-		err = fmt.Errorf("%s takes %s", c.name, c.operands)
+	operands := c.operands
+	if all, _ := flags.GetBool("all"); all {
+		operands = strings.TrimSpace(strings.TrimPrefix(operands, "PATH"))
+	}
+	if want := len(strings.Fields(operands)); err == nil && (flags.NArg() < want || flags.NArg() > want && !strings.HasSuffix(operands, "...")) {
+		err = fmt.Errorf("%s takes %s", c.name, cmp.Or(operands, "no operand"))
 	}
 	if err != nil {
 		return fmt.Errorf("%w; see dowsefs %s --help", err, c.name)

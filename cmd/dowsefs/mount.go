@@ -21,6 +21,7 @@ type mountOptions struct {
 	settings           *indexOptions
 	noWatch            bool
 	wait, foreground   bool
+	ephemeral          bool
 	fs                 fusefs.Options
 	index              index.Options
 }
@@ -31,6 +32,7 @@ var mountCommand = command{
 		o := mountOptions{settings: indexFlags(flags)}
 		flags.BoolVar(&o.wait, "wait", false, "return when the index has caught up, showing progress")
 		flags.BoolVar(&o.foreground, "foreground", false, "stay in the foreground, and log to standard error")
+		flags.BoolVar(&o.ephemeral, "ephemeral", false, "keep names and metadata in memory, and write nothing to disk until dowsefs promote")
 		flags.BoolVar(&o.fs.ReadOnly, "read-only", false, "refuse every change through the mount")
 		flags.BoolVar(&o.fs.AllowOther, "allow-other", false, "let other users in, each with their own rights")
 		flags.DurationVar(&o.index.Rescan, "rescan", time.Hour, "the time between full scans, such as 30s or 6h; 0 for none after the first")

@@ -1,23 +1,15 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
-	"github.com/google/uuid"
 	"github.com/spf13/pflag"
 
 	"dowsefs/cmd/dowsefs/internal/control"
-	"dowsefs/cmd/dowsefs/internal/display"
 	"dowsefs/query"
 )
 
@@ -30,11 +22,15 @@ var searchCommand = command{
 		flags.BoolVarP(&format.null, "null", "0", false, "end each path with a NUL, for xargs -0")
 		flags.BoolVar(&format.json, "json", false, "print a JSON record a line")
 		flags.BoolVar(&format.snippets, "snippets", false, "show the matching passage under each hit, with the words marked")
+		all := flags.Bool("all", false, "give no PATH, and search every index that dowsefs list shows")
 		return func(operands []string) error {
 			if format.null && (format.json || format.snippets) {
 				return errors.New("-0 prints paths alone; give it without --json and --snippets")
 			}
-			return search(*chosenIndex, operands[0], strings.Join(operands[1:], " "), format)
+			if *all {
+				return search(*chosenIndex, nil, operands, format)
+			}
+			return search(*chosenIndex, &operands[0], operands[1:], format)
 		}
 	},
 }
@@ -55,7 +51,7 @@ func flagsFirst(flags *pflag.FlagSet, args []string) []string {
 				}
 				front = append(front, args[i])
 			}
-		case arg == "-0" || len(operands) == 0 && len(arg) > 1 && arg[0] == '-':
+		case arg == "-0" || len(operands) == 0 && !slices.Contains(args, "--all") && len(arg) > 1 && arg[0] == '-':
 			front = append(front, arg)
 		default:
 			operands = append(operands, arg)
@@ -64,102 +60,49 @@ func flagsFirst(flags *pflag.FlagSet, args []string) []string {
 	return append(append(front, "--"), operands...)
 }
 
-func search(chosenIndex, path, text string, format hitFormat) error {
-	const patience = 5 * time.Second
-	if _, err := query.Parse(text, time.Now()); err != nil {
-		return err
-	}
-	s, err := openSession(chosenIndex, path, mustExist)
+// patience is how long a search waits for earlier writes.
+const patience = 5 * time.Second
+
+// search asks all indexes if there is no path.
+func search(chosenIndex string, path *string, terms []string, format hitFormat) error {
+	request := query.Request{Text: strings.Join(terms, " "), Details: format.json, Snippets: format.snippets}
+	q, err := query.Parse(request.Text, time.Now())
 	if err != nil {
 		return err
 	}
 	var result query.Result
-	err = s.consult(func(backend control.Backend) (err error) {
-		result, err = backend.Search(query.Request{Text: text, Scope: s.Scope, Caller: me(), Patience: patience, Details: format.json, Snippets: format.snippets})
-		return err
-	})
-	if s.close(); err != nil {
-		return err
+	if path == nil {
+		result, err = searchAll(chosenIndex, q, request)
+	} else {
+		result, err = searchBelow(chosenIndex, *path, request)
 	}
-	if err := format.print(path, result.Hits); err != nil {
+	if err := format.print(result.Hits); err != nil {
 		return fmt.Errorf("printing the hits: %w", err)
 	}
-	for _, gap := range result.Gaps {
-		warn("the results may be incomplete. " + gap)
-	}
-	if len(result.Hits) == 0 {
+	if warnOfGaps(result.Gaps); err == nil && len(result.Hits) == 0 {
 		return exitNothing
 	}
-	return nil
+	return err
 }
 
-type hitFormat struct{ null, json, snippets bool }
-
-func (f hitFormat) print(top string, hits []query.Hit) error {
-	out := bufio.NewWriter(os.Stdout)
-	var line bytes.Buffer
-	records := json.NewEncoder(&line)
-	records.SetEscapeHTML(false)
-	end, escape := "\n", display.IsTerminal(os.Stdout)
-	if f.null {
-		end = "\x00"
+// searchBelow returns the hits with their paths joined to the one given.
+func searchBelow(chosenIndex, path string, request query.Request) (result query.Result, _ error) {
+	err := consult(chosenIndex, path, mustExist, func(s *session, backend control.Backend) (err error) {
+		request.Scope, request.Caller, request.Patience = s.Scope, me(), patience
+		result, err = backend.Search(request)
+		return err
+	})
+	if err != nil {
+		return query.Result{}, err
 	}
-	for _, hit := range hits {
-		path := below(top, hit.Path)
-		var err error
-		switch {
-		case f.json:
-			line.Reset()
-			if err = records.Encode(recordOf(path, hit)); err == nil {
-				_, err = out.WriteString(display.EscapeJSON(line.String()))
-			}
-		case escape:
-			_, err = out.WriteString(display.Escape(path) + end)
-		default:
-			_, err = out.WriteString(path + end)
-		}
-		if hit.Snippet.Text != "" && !f.json && err == nil {
-			_, err = out.WriteString("    " + display.Snippet(hit.Snippet, escape) + end)
-		}
-		if err != nil {
-			return err
-		}
+	for i := range result.Hits {
+		result.Hits[i].Path = below(path, result.Hits[i].Path)
 	}
-	return out.Flush()
+	return result, nil
 }
 
-// record is a line of search --json.
-type record struct {
-	Path       string    `json:"path"`
-	PathBase64 []byte    `json:"path_base64,omitempty"`
-	ID         string    `json:"id"`
-	Kind       string    `json:"kind"`
-	Size       int64     `json:"size"`
-	Modified   time.Time `json:"modified"`
-	Offline    bool      `json:"offline,omitempty"`
-	Hash       string    `json:"hash,omitempty"`
-	ContentID  string    `json:"content_id,omitempty"`
-	Snippet    string    `json:"snippet,omitempty"`
-	// Marks has the start and the end of each match, in characters of the snippet.
-	Marks [][2]int `json:"marks,omitempty"`
-}
-
-var (
-	kindNames        = [...]string{query.File: "file", query.Folder: "folder", query.Link: "link", query.Special: "special"}
-	contentNamespace = uuid.NewSHA1(uuid.NameSpaceURL, []byte("dowsefs:content"))
-)
-
-func recordOf(path string, hit query.Hit) record {
-	r := record{Path: path, ID: strconv.FormatUint(hit.ID, 16), Kind: kindNames[hit.Kind], Size: hit.Size, Modified: hit.Modified, Offline: hit.Offline}
-	if !utf8.ValidString(path) {
-		r.PathBase64 = []byte(path)
+func warnOfGaps(gaps []string) {
+	for _, gap := range gaps {
+		warn("the results may be incomplete. " + gap)
 	}
-	r.Snippet = hit.Snippet.Text
-	for _, mark := range hit.Snippet.Marks {
-		r.Marks = append(r.Marks, [2]int{utf8.RuneCountInString(r.Snippet[:mark.Start]), utf8.RuneCountInString(r.Snippet[:mark.End])})
-	}
-	if r.Hash = hex.EncodeToString(hit.Hash); r.Hash != "" {
-		r.ContentID = uuid.NewSHA1(contentNamespace, []byte(r.Hash)).String()
-	}
-	return r
 }

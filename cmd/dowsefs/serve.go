@@ -2,32 +2,18 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"strings"
 	"time"
 
-	"dowsefs/cmd/dowsefs/internal/display"
 	"dowsefs/cmd/dowsefs/internal/home"
 	"dowsefs/cmd/dowsefs/internal/supervisor"
 	"dowsefs/fusefs"
-	"dowsefs/query"
 	"dowsefs/walker"
 )
-
-// mountedIndex is the index as a mount sees it.
-type mountedIndex struct{ *supervisor.Supervisor }
-
-func (m mountedIndex) StatusText(caller query.Caller) string {
-	status, _ := m.Status(caller) // a failure is part of the status
-	return display.Status(status)
-}
-
-func (m mountedIndex) ProblemsText(caller query.Caller, scope string) (string, error) {
-	problems, err := m.Problems(caller, scope)
-	return display.Problems(problems), err
-}
 
 // serve is the life of a mount. If openLog is not nil, it is given the index folder
 // before the first message is logged.
@@ -45,14 +31,17 @@ func (o *mountOptions) serve(openLog func(indexFolder *os.File), ready func(addr
 	}
 	options := o.fs
 	options.Name, options.Address = config.Source.Name(), s.listener.Address
-	server, err := fusefs.Mount(walker.NewSource(config.Source, walker.Own{}), config.Mountpoint, mountedIndex{s.Supervisor}, options)
+	server, err := fusefs.Mount(walker.NewSource(config.Source, walker.Own{}), config.Mountpoint, s, options)
 	if err != nil {
 		return err
 	}
-	if openLog != nil {
-		openLog(config.Index)
+	if s.openLog = openLog; o.ephemeral {
+		s.claim = func(chosen string) (*os.File, error) { return o.claimLater(chosen, config) }
+		if openLog != nil {
+			openLog(nil)
+		}
 	}
-	config.Own.MountDevice, config.Options, config.Behind = server.Device(), o.index, server.ChangedBehind
+	config.MountDevice, config.Options, config.Behind = server.Device(), o.index, server.ChangedBehind
 	s.start(config, options.AllowOther)
 	if err := s.Opened(); err != nil {
 		slog.Error("the index does not open", "error", err)
@@ -80,14 +69,12 @@ func (o *mountOptions) prepare() (config supervisor.Config, err error) {
 	if err := cmp.Or(fusefs.Available(), checkMountpoint(mountpoint, source)); err != nil {
 		return config, err
 	}
-	dir, err := home.Folder(*o.settings.chosen, source)
+	if o.ephemeral {
+		config, err = o.prepareEphemeral(source)
+	} else if _, err = indexFolder(*o.settings.chosen, source, mountpoint); err == nil {
+		config, err = o.settings.claim(source)
+	}
 	if err != nil {
-		return config, err
-	}
-	if mountpoint != source && (strings.HasPrefix(dir+"/", mountpoint+"/") || strings.HasPrefix(mountpoint, dir+"/")) {
-		return config, fmt.Errorf("the index %s and the mountpoint %s lie inside one another; choose another folder with --index", dir, mountpoint)
-	}
-	if config, err = o.settings.claim(source); err != nil {
 		return config, err
 	}
 	config.Mountpoint = mountpoint
@@ -98,6 +85,19 @@ func (o *mountOptions) prepare() (config supervisor.Config, err error) {
 		return config, fmt.Errorf("making the mountpoint: %w", err)
 	}
 	return config, nil
+}
+
+func indexFolder(chosen, source, mountpoint string) (string, error) {
+	dir, err := home.Folder(chosen, source)
+	switch {
+	case err != nil:
+		return "", err
+	case dir == source:
+		return "", errors.New("the index needs a folder of its own; give --index another than the source")
+	case mountpoint != "" && mountpoint != source && (strings.HasPrefix(dir+"/", mountpoint+"/") || strings.HasPrefix(mountpoint, dir+"/")):
+		return "", fmt.Errorf("the index %s and the mountpoint %s lie inside one another; choose another folder with --index", dir, mountpoint)
+	}
+	return dir, nil
 }
 
 // leave ends the mount on a signal. Files that are open for writing are served

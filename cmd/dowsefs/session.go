@@ -7,13 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/pflag"
 
 	"dowsefs/cmd/dowsefs/internal/control"
-	"dowsefs/cmd/dowsefs/internal/display"
 	"dowsefs/cmd/dowsefs/internal/home"
 	"dowsefs/cmd/dowsefs/internal/supervisor"
 	"dowsefs/fusefs"
@@ -32,22 +32,55 @@ type session struct {
 	claimed *os.File
 }
 
-// The PATH of most commands must exist. On an offline share, it cannot.
+// The PATH of most commands must exist, or lie on a share that is offline.
 const mustExist, mayBeGone = false, true
 
 func openSession(chosenIndex, path string, gone bool) (*session, error) {
-	// A symlink is meant itself where one file is asked about.
-	folder, name := filepath.Split(strings.TrimRight(path, "/"))
-	if info, err := os.Lstat(path); gone && (err != nil || !info.IsDir()) && name != "" && name != "." && name != ".." {
-		s, err := openSession(chosenIndex, cmp.Or(folder, "."), mayBeGone)
-		if err == nil {
-			s.Scope = walker.Join(s.Scope, name)
-		}
+	_, missing := os.Stat(path)
+	s, err := reach(chosenIndex, path, gone)
+	if missing == nil || path == "" || err == nil && (gone || s.isOffline()) {
 		return s, err
+	}
+	if err == nil {
+		s.close()
+	}
+	if errors.Is(missing, syscall.ENOTCONN) {
+		return nil, errDied(path)
+	}
+	return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(missing))
+}
+
+func errDied(path string) error {
+	return fmt.Errorf("%s: its mount has died; mount it again, or clear it with dowsefs unmount", path)
+}
+
+func (s *session) isOffline() (offline bool) {
+	_ = s.consult(func(backend control.Backend) error {
+		status, err := backend.Status(me())
+		offline = slices.ContainsFunc(status.Offline, func(share string) bool {
+			_, inside := walker.Below(share, s.Scope)
+			return inside || share == "."
+		})
+		return err
+	})
+	return offline
+}
+
+// reach goes by the nearest folder of a path that answers. With itself, a symlink at
+// the end is meant rather than what it leads to.
+func reach(chosenIndex, path string, itself bool) (*session, error) {
+	var rest string
+	for {
+		folder, name := filepath.Split(strings.TrimRight(path, "/"))
+		info, err := os.Lstat(path)
+		if isEnd := err != nil || itself && rest == "" && !info.IsDir(); !isEnd || name == "" || name == "." || name == ".." {
+			break
+		}
+		path, rest = cmp.Or(folder, "."), walker.Join(name, rest)
 	}
 	address, scope, err := fusefs.Locate(path)
 	if errors.Is(err, syscall.ENOTCONN) {
-		return nil, fmt.Errorf("%s: its mount has died; mount it again, or clear it with dowsefs unmount", path)
+		return nil, errDied(path)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -57,20 +90,46 @@ func openSession(chosenIndex, path string, gone bool) (*session, error) {
 		if err != nil {
 			return nil, fmt.Errorf("reaching the process behind %s: %w", path, err)
 		}
-		return &session{Place: home.Place{Scope: scope}, client: client}, nil
+		return &session{Place: home.Place{Scope: walker.Join(scope, rest)}, client: client}, nil
 	}
 	if path, err = home.Real(path); err != nil {
 		return nil, err
 	}
-	s := &session{}
-	if s.Place, err = home.Find(chosenIndex, path); err != nil {
+	place, err := home.Find(chosenIndex, filepath.Join(path, rest))
+	if err != nil {
 		return nil, err
 	}
-	var holder *home.Holder
-	if s.claimed, holder, err = home.Acquire(s.Index, s.Source); holder != nil {
-		s.client = holder.Client
+	return sessionAt(place)
+}
+
+func sessionAt(place home.Place) (*session, error) {
+	claimed, holder, err := home.Acquire(place.Index, place.Source)
+	if holder != nil {
+		return &session{Place: place, client: holder.Client}, nil
 	}
-	return s, err
+	return &session{Place: place, claimed: claimed}, err
+}
+
+// consult runs questions on the index behind a PATH.
+func consult(chosenIndex, path string, gone bool, ask func(*session, control.Backend) error) error {
+	s, err := openSession(chosenIndex, path, gone)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	return s.consult(func(backend control.Backend) error { return ask(s, backend) })
+}
+
+func consultKnown(known home.Known, ask func(control.Backend) error) error {
+	if known.Err != nil {
+		return known.Err
+	}
+	s, err := sessionAt(home.Place{Source: known.Source, Index: known.Index})
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	return s.consult(ask)
 }
 
 func (s *session) close() {
@@ -88,11 +147,14 @@ func (s *session) consult(ask func(control.Backend) error) error {
 		return ask(s.client)
 	}
 	source, err := openSource(s.Source)
+	if err != nil && !errors.Is(err, fs.ErrPermission) {
+		source, err = os.Open(os.DevNull) // the index takes that for a source that is unplugged
+	}
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	return supervisor.Consult(supervisor.Config{Source: source, Index: s.claimed, Own: ownIndex(s.claimed)}, ask)
+	return supervisor.Consult(supervisor.Config{Source: source, Index: s.claimed}, ask)
 }
 
 // catchUp waits for the process that serves the index, or else runs an indexer.
@@ -101,18 +163,17 @@ func (s *session) catchUp(rescan bool, giveUp chan error) error {
 		_, err := catchUp(s.client, rescan, giveUp)
 		return err
 	}
+	return s.indexOnce(giveUp, nil)
+}
+
+func (s *session) indexOnce(giveUp chan error, first func(control.Backend) error) error {
 	source, err := openSource(s.Source)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	_, err = indexOnce(supervisor.Config{Source: source, Index: s.claimed}, giveUp)
+	_, err = indexOnce(supervisor.Config{Source: source, Index: s.claimed}, giveUp, first)
 	return err
-}
-
-func ownIndex(folder *os.File) walker.Own {
-	st, _ := walker.StatAt(int(folder.Fd()), "")
-	return walker.Own{IndexDevice: st.Device, IndexInode: st.Inode}
 }
 
 // below joins PATH, as the user wrote it, with a place below it.
@@ -139,38 +200,3 @@ func openSource(path string) (*os.File, error) {
 
 // me is only believed in this process: a socket asks the kernel who calls.
 func me() query.Caller { return query.Caller{UID: uint32(os.Geteuid())} }
-
-// catchUp waits for the index, with a progress bar, and returns its status then.
-func catchUp(backend control.Backend, rescan bool, giveUp <-chan error) (control.Status, error) {
-	stop := display.Progress(func() (control.Status, error) { return backend.Status(me()) })
-	done := make(chan error, 1)
-	go func() { done <- backend.Wait(rescan) }()
-	var err error
-	select {
-	case err = <-done:
-	case err = <-giveUp:
-	}
-	if stop(); err != nil {
-		return control.Status{}, err
-	}
-	status, err := backend.Status(me())
-	if status.Notice != "" {
-		warn(status.Notice)
-	}
-	if err != nil || status.Unlisted == 0 {
-		return status, err
-	}
-	problems, err := backend.Problems(me(), "")
-	const most = 10
-	shown := 0
-	for _, p := range problems {
-		if p.IsFolder && shown < most {
-			shown++
-			warn(filepath.Join(status.Source, p.Path) + ": " + p.Reason)
-		}
-	}
-	if status.Unlisted > shown {
-		warn(fmt.Sprintf("and %d more such folders", status.Unlisted-shown))
-	}
-	return status, cmp.Or[error](err, exitIncomplete)
-}

@@ -20,15 +20,17 @@ type indexOptions struct {
 	flags                     *pflag.FlagSet
 	chosen                    *string
 	rules, exclude, encodings []string
+	depth                     int
 	mode, movedFrom           string
 }
 
 func indexFlags(flags *pflag.FlagSet) *indexOptions {
 	o := &indexOptions{flags: flags, chosen: indexFlag(flags)}
-	flags.StringVar(&o.mode, "mode", "", "what is indexed: shallow for names and metadata, content for hash, type and text too, deep for media tags too (default: as before, at first content)")
+	flags.StringVar(&o.mode, "mode", "", "what is indexed: shallow for names and metadata, content for hash, type and text too, deep for media tags and thumbnails too (default: as before, at first content)")
 	flags.StringSliceVar(&o.rules, "rules", nil, "what the index skips: a `LIST` of hidden, dev, system and gitignore, or none (default: as before, at first all four)")
 	flags.StringArrayVar(&o.exclude, "exclude", nil, "skip this `PATTERN` too, in gitignore syntax; repeatable; replaces the remembered ones, and '' clears them")
 	flags.StringArrayVar(&o.encodings, "encoding", nil, "decode text that is not Unicode, by `PATTERN=LABEL` such as '*.csv=windows-1252'; repeatable; replaces the remembered ones, and '' clears them")
+	flags.IntVar(&o.depth, "depth", 0, "index `N` levels only; 1 is the folder's own entries, and 0 all (default: as before, at first all)")
 	flags.StringVar(&o.movedFrom, "moved-from", "", "take over the index of the source that was at `PATH`")
 	return o
 }
@@ -40,7 +42,14 @@ func (o *indexOptions) apply(settings *index.Settings) error {
 		return slices.DeleteFunc(slices.Clone(values), func(value string) bool { return value == "" })
 	}
 	if o.flags.Changed("mode") {
+		// Who lowers the mode wants the room back. Who repeats it, as fstab does, does not.
+		if !index.Mode(o.mode).Includes(settings.Mode) {
+			settings.Deepened = nil
+		}
 		settings.Mode = index.Mode(o.mode)
+	}
+	if o.flags.Changed("depth") {
+		rules.Depth = o.depth
 	}
 	if o.flags.Changed("encoding") {
 		settings.Encodings = given(o.encodings)
@@ -69,12 +78,9 @@ func (o *indexOptions) claim(source string) (config supervisor.Config, err error
 	if source, err = home.Real(source); err != nil {
 		return config, err
 	}
-	dir, err := home.Folder(*o.chosen, source)
+	dir, err := indexFolder(*o.chosen, source, "")
 	if err != nil {
 		return config, err
-	}
-	if dir == source {
-		return config, errors.New("the index needs a folder of its own; give --index another than the source")
 	}
 	if config.Source, err = openSource(source); err != nil {
 		return config, err
@@ -86,6 +92,7 @@ func (o *indexOptions) claim(source string) (config supervisor.Config, err error
 		config.Index, err = home.Claim(dir, source)
 	}
 	if err == nil {
+		home.Register(dir)
 		err = o.store(dir)
 	}
 	if err != nil {
@@ -100,7 +107,7 @@ func (o *indexOptions) store(dir string) error {
 	if err := o.apply(&settings); err != nil {
 		return err
 	}
-	if unreadable != nil && !slices.ContainsFunc([]string{"mode", "rules", "exclude", "encoding"}, o.flags.Changed) {
+	if unreadable != nil && !slices.ContainsFunc([]string{"mode", "rules", "exclude", "encoding", "depth"}, o.flags.Changed) {
 		warn(unreadable.Error())
 		return nil
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 
 	"github.com/spf13/pflag"
@@ -17,23 +16,14 @@ var statusCommand = command{
 		chosenIndex := indexFlag(flags)
 		asJSON := flags.Bool("json", false, "print one JSON object")
 		return func(operands []string) error {
-			s, err := openSession(*chosenIndex, operands[0], mustExist)
-			if err != nil {
-				return err
-			}
-			defer s.close()
-			return s.consult(func(backend control.Backend) error {
+			return consult(*chosenIndex, operands[0], mustExist, func(s *session, backend control.Backend) error {
 				status, err := backend.Status(me())
 				if err != nil {
 					return err
 				}
 				status.Source, status.Index = cmp.Or(status.Source, s.Source), cmp.Or(status.Index, s.Index)
 				if *asJSON {
-					line, err := json.Marshal(status)
-					if err == nil {
-						_, err = fmt.Println(display.EscapeJSON(string(line)))
-					}
-					return err
+					return printJSON(status)
 				}
 				_, err = fmt.Print(display.Status(status))
 				return err

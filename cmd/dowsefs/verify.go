@@ -2,10 +2,8 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"unicode/utf8"
 
 	"github.com/spf13/pflag"
 
@@ -65,18 +63,9 @@ func verify(s *session, request index.Verification) (report index.Report, err er
 
 // finding is a difference, or a folder that could not be compared, in verify --json.
 type finding struct {
-	Kind       string `json:"kind"`
-	Path       string `json:"path,omitempty"`
-	PathBase64 []byte `json:"path_base64,omitempty"`
-	Detail     string `json:"detail"`
-}
-
-func findingAt(kind, path, detail string) finding {
-	f := finding{Kind: kind, Path: path, Detail: detail}
-	if !utf8.ValidString(path) {
-		f.PathBase64 = []byte(path)
-	}
-	return f
+	Kind string `json:"kind"`
+	jsonPath
+	Detail string `json:"detail"`
 }
 
 func printReport(top string, report index.Report, repaired, asJSON bool) error {
@@ -86,23 +75,19 @@ func printReport(top string, report index.Report, repaired, asJSON bool) error {
 		if d.Kind == "unindexed" || d.Kind == "orphan" || d.Kind == "damaged" {
 			path = ""
 		}
-		differences = append(differences, findingAt(d.Kind, path, d.Detail))
+		differences = append(differences, finding{d.Kind, pathOf(path), d.Detail})
 	}
 	for _, p := range report.Unlisted {
-		unlisted = append(unlisted, findingAt("unlisted", below(top, p.Path), p.Reason))
+		unlisted = append(unlisted, finding{"unlisted", pathOf(below(top, p.Path)), p.Reason})
 	}
 	repaired = repaired && len(differences) > 0
 	if asJSON {
-		line, err := json.Marshal(struct {
+		return printJSON(struct {
 			Entries     int       `json:"entries"`
 			Differences []finding `json:"differences"`
 			Unlisted    []finding `json:"unlisted"`
 			Repaired    bool      `json:"repaired"`
 		}{report.Entries, differences, unlisted, repaired})
-		if err == nil {
-			_, err = fmt.Println(display.EscapeJSON(string(line)))
-		}
-		return err
 	}
 	for _, f := range append(differences, unlisted...) {
 		fmt.Println(display.Escape(fmt.Sprintf("%-9s %s: %s", f.Kind, cmp.Or(f.Path, "index"), f.Detail)))

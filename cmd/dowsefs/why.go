@@ -14,12 +14,7 @@ var whyCommand = command{
 	define: func(flags *pflag.FlagSet) func([]string) error {
 		chosenIndex := indexFlag(flags)
 		return func(operands []string) error {
-			s, err := openSession(*chosenIndex, operands[0], mayBeGone)
-			if err != nil {
-				return err
-			}
-			defer s.close()
-			return s.consult(func(backend control.Backend) error {
+			return consult(*chosenIndex, operands[0], mayBeGone, func(s *session, backend control.Backend) error {
 				reason, err := backend.Why(me(), s.Scope)
 				if err != nil {
 					return fmt.Errorf("%s: %w", operands[0], err)

@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
@@ -19,9 +21,11 @@ import (
 
 // Catalog is safe for concurrent use.
 type Catalog struct {
-	db      *badger.DB
-	failed  func(error)
-	stopped chan struct{}
+	// attached is set once db is.
+	attached atomic.Bool
+	db       *badger.DB
+	failed   func(error)
+	stopped  chan struct{}
 
 	// Serials, Docs and Sequences give out entry ids, document numbers and
 	// outbox sequence numbers.
@@ -36,11 +40,22 @@ type Catalog struct {
 	err             error
 }
 
-// Open opens the catalog in dir, making it if need be, and finishes a folder move
-// that was cut short. If a later commit fails, failed is called, once.
-func Open(dir string, failed func(error)) (*Catalog, error) {
+// New returns a catalog that gives out numbers, but stores nothing before
+// [Catalog.Attach]. If a later commit fails, failed is called, once.
+func New(failed func(error)) *Catalog {
+	c := &Catalog{failed: failed, stopped: make(chan struct{}), unwritten: map[string]*write{}}
+	c.changed.L = &c.mu
+	c.Serials, c.Docs, c.Sequences = c.counter("serial"), c.counter("doc"), c.counter("sequence")
+	// An id from before a rebuild, or from an earlier ephemeral index, names nothing.
+	c.Serials.Pass(uint64(time.Now().UnixMilli()) << 12)
+	return c
+}
+
+// Attach opens the store in dir, making it if need be, and finishes a folder move
+// that was cut short. No change may be made meanwhile.
+func (c *Catalog) Attach(dir string) error {
 	if err := removeEmptyLogs(dir); err != nil {
-		return nil, err
+		return err
 	}
 	// The defaults take 730 MB for a million keys. The memtable size is part of
 	// the format: Badger ends the process on a log from a larger one.
@@ -51,16 +66,16 @@ func Open(dir string, failed func(error)) (*Catalog, error) {
 		WithCompactL0OnClose(true). // a short run ends before the compactors start
 		WithChecksumVerificationMode(options.OnTableRead))
 	if err != nil {
-		return nil, fmt.Errorf("opening the catalog: %w", err)
+		return fmt.Errorf("opening the catalog: %w", err)
 	}
-	c := &Catalog{db: db, failed: failed, stopped: make(chan struct{}), unwritten: map[string]*write{}}
-	c.changed.L = &c.mu
-	c.Serials, c.Docs, c.Sequences = c.counter("serial"), c.counter("doc"), c.counter("sequence")
+	c.db = db
+	c.attached.Store(true)
 	if err := errors.Join(c.Serials.load(), c.Docs.load(), c.Sequences.load(), c.resumeMove()); err != nil {
-		return nil, errors.Join(err, db.Close())
+		c.attached.Store(false)
+		return errors.Join(err, db.Close())
 	}
 	go c.commitLoop()
-	return c, nil
+	return nil
 }
 
 // removeEmptyLogs clears what a kill between creating and sizing a log leaves
@@ -81,7 +96,7 @@ func removeEmptyLogs(dir string) error {
 
 // Sync returns when every earlier change would survive a power cut.
 func (c *Catalog) Sync() error {
-	if err := c.Await(0); err != nil {
+	if err := c.Await(0); err != nil || !c.attached.Load() {
 		return err
 	}
 	return c.db.Sync()
@@ -89,6 +104,9 @@ func (c *Catalog) Sync() error {
 
 // Close commits what is queued and closes the catalog.
 func (c *Catalog) Close() error {
+	if !c.attached.Load() {
+		return nil
+	}
 	c.Serials.release()
 	c.Docs.release()
 	c.Sequences.release()
@@ -102,6 +120,9 @@ func (c *Catalog) Close() error {
 
 // get returns the value of a key, or nil.
 func (c *Catalog) get(key []byte) (value []byte, err error) {
+	if !c.attached.Load() {
+		return nil, nil
+	}
 	c.mu.Lock()
 	w := c.unwritten[string(key)]
 	c.mu.Unlock()
@@ -124,6 +145,9 @@ func (c *Catalog) get(key []byte) (value []byte, err error) {
 // each visits the committed keys that have a prefix, in order. Key and value are
 // valid during the call only.
 func (c *Catalog) each(prefix []byte, visit func(key, value []byte) error) error {
+	if !c.attached.Load() {
+		return nil
+	}
 	return c.db.View(func(txn *badger.Txn) error {
 		it := txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
 		defer it.Close()

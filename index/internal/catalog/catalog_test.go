@@ -20,8 +20,8 @@ func check(t *testing.T, err error) {
 
 func open(t *testing.T, dir string) *Catalog {
 	t.Helper()
-	c, err := Open(dir, func(err error) { t.Error(err) })
-	check(t, err)
+	c := New(func(err error) { t.Error(err) })
+	check(t, c.Attach(dir))
 	return c
 }
 

@@ -18,6 +18,9 @@ type change struct {
 }
 
 func (c *Catalog) enqueue(ch change) {
+	if !c.attached.Load() {
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for i := range ch.writes {

@@ -1,6 +1,10 @@
 package catalog
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"strings"
+)
 
 // Content returns the record of a document. Its Doc is 0 if there is none.
 func (c *Catalog) Content(doc uint32) (Content, error) {
@@ -19,6 +23,28 @@ func (c *Catalog) Find(hash [32]byte, method string) (Content, error) {
 	}
 	d := decoder{rest: value}
 	return c.Content(uint32(d.number()))
+}
+
+// Hashes visits the records whose hash starts with some hex digits, in the order of
+// the hashes. It sees every change made before the call.
+func (c *Catalog) Hashes(start string, visit func(hash [32]byte, doc uint32)) error {
+	prefix, err := hex.AppendDecode([]byte{digestKey}, []byte(start[:len(start)&^1]))
+	if err == nil {
+		err = c.Await(0)
+	}
+	if err != nil {
+		return err
+	}
+	return c.each(prefix, func(key, value []byte) error {
+		if len(key) < len(keyOfDigest([32]byte{}, "")) {
+			return ErrDamaged
+		}
+		d, hash := decoder{rest: value}, [32]byte(key[1:])
+		if len(start)%2 == 0 || strings.HasPrefix(hex.EncodeToString(hash[:]), start) {
+			visit(hash, uint32(d.number()))
+		}
+		return d.err
+	})
 }
 
 // Contents visits the committed content records.

@@ -34,7 +34,9 @@ func (n *Counter) load() error {
 func (n *Counter) Next() uint64 {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.next == n.limit {
+	if !n.catalog.attached.Load() {
+		n.limit++
+	} else if n.next == n.limit {
 		n.limit += lease
 		b := batch{db: n.catalog.db, writes: n.writes()}
 		err := b.commit()

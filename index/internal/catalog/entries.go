@@ -23,7 +23,7 @@ func (c *Catalog) Entries(visit func(path string, e Entry)) error {
 
 // Put stores the entry at a path.
 func (c *Catalog) Put(path string, e Entry) {
-	if len(path) < longestKey {
+	if len(path) < longestKey && c.attached.Load() {
 		c.enqueue(change{writes: []write{{keyOfPath(path), e.encode()}}})
 	}
 }
@@ -91,16 +91,4 @@ func (c *Catalog) resumeMove() error {
 		return err
 	}
 	return b.commit()
-}
-
-// PutSkipped stores the number of entries that the rules skip.
-func (c *Catalog) PutSkipped(n int) {
-	c.enqueue(change{writes: []write{{[]byte{skippedKey}, encode([]uint64{uint64(n)})}}})
-}
-
-// Skipped returns what [Catalog.PutSkipped] stored last.
-func (c *Catalog) Skipped() (int, error) {
-	value, err := c.get([]byte{skippedKey})
-	d := decoder{rest: value}
-	return int(d.number()), err
 }

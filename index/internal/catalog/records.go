@@ -17,17 +17,17 @@ const (
 	digestKey  = 'h' // and a hash and a method: their document number
 	outboxKey  = 'o' // and a sequence number: a document number
 	moveKey    = 'm' // the two paths of an unfinished folder move
-	skippedKey = 's' // how many entries the rules skipped, when last counted
 	numbersKey = 'n' // and a counter's name: a number above all that it gave out
 )
 
 // ErrDamaged is the error for a catalog that cannot be understood.
 var ErrDamaged = errors.New("the catalog is damaged")
 
-// Entry is an entry of the tree, with its note spelled out.
+// Entry is an entry of the tree, with its note and tags spelled out.
 type Entry struct {
 	tree.Entry
 	Details tree.Note
+	TagList string
 }
 
 // Content is the record of one distinct content, and way of reading it.
@@ -96,11 +96,23 @@ func (d *decoder) text() string {
 	return s
 }
 
+func encodeNote(note tree.Note) []byte {
+	var thumbnail uint64
+	if note.HasThumbnail {
+		thumbnail = 1
+	}
+	return encode([]uint64{thumbnail}, note.MIME, note.Method, note.Problem)
+}
+
+func (d *decoder) note() tree.Note {
+	return tree.Note{HasThumbnail: d.number() == 1, MIME: d.text(), Method: d.text(), Problem: d.text()}
+}
+
 func (e Entry) encode() []byte {
-	return encode([]uint64{
+	return append(encode([]uint64{
 		e.Serial, e.Inode, uint64(e.Size), uint64(e.Modified), uint64(e.Changed), uint64(e.Born),
-		uint64(e.Doc), uint64(e.Kind), uint64(e.Flags),
-	}, e.Details.MIME, e.Details.Method, e.Details.Problem)
+		uint64(e.Owner), uint64(e.Doc), uint64(e.Skipped), uint64(e.Kind), uint64(e.Flags),
+	}, e.TagList), encodeNote(e.Details)...)
 }
 
 func decodeEntry(value []byte) (Entry, error) {
@@ -108,18 +120,18 @@ func decodeEntry(value []byte) (Entry, error) {
 	e := Entry{
 		Entry: tree.Entry{
 			Serial: d.number(), Inode: d.number(), Size: int64(d.number()), Modified: int64(d.number()),
-			Changed: uint32(d.number()), Born: uint32(d.number()),
-			Doc: uint32(d.number()), Kind: query.Kind(d.number()), Flags: tree.Flags(d.number()),
+			Changed: uint32(d.number()), Born: uint32(d.number()), Owner: uint32(d.number()),
+			Doc: uint32(d.number()), Skipped: uint32(d.number()), Kind: query.Kind(d.number()), Flags: tree.Flags(d.number()),
 		},
-		Details: tree.Note{MIME: d.text(), Method: d.text(), Problem: d.text()},
+		TagList: d.text(), Details: d.note(),
 	}
 	return e, d.err
 }
 
 func (c Content) encode() []byte {
-	return encode([]uint64{
+	return append(encode([]uint64{
 		uint64(c.Doc), uint64(c.Text.Pack), uint64(c.Text.Offset), uint64(c.Text.Length), uint64(c.TextSize),
-	}, string(c.Hash[:]), c.Note.MIME, c.Note.Method, c.Note.Problem)
+	}, string(c.Hash[:])), encodeNote(c.Note)...)
 }
 
 func decodeContent(value []byte) (Content, error) {
@@ -130,6 +142,6 @@ func decodeContent(value []byte) (Content, error) {
 		TextSize: int64(d.number()),
 	}
 	copy(c.Hash[:], d.text())
-	c.Note = tree.Note{MIME: d.text(), Method: d.text(), Problem: d.text()}
+	c.Note = d.note()
 	return c, d.err
 }

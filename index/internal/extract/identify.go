@@ -67,12 +67,13 @@ func Identify(head []byte) string {
 // isPDF allows for what comes before the signature in some files, as PDF readers do.
 func isPDF(head []byte) bool {
 	before, after, found := bytes.Cut(head[:min(len(head), 1100)], []byte("%PDF-"))
-	return found && (len(bytes.Trim(before, "\ufeff\x00 \t\r\n")) == 0 || pdfBinaryMark.Match(after))
+	return found && (len(bytes.Trim(before, "\ufeff\x00 \t\r\n")) == 0 && !pdfInProse.Match(after) || pdfBinaryMark.Match(after))
 }
 
 var (
 	// pdfBinaryMark is the second line of a PDF. A byte that is not UTF-8 counts as U+FFFD.
 	pdfBinaryMark = regexp.MustCompile(`^\d\.\d[ \r\n]+% ?[^\x00-\x7f]{2}`)
+	pdfInProse    = regexp.MustCompile(`^[\d.]*,? [A-Za-z]`)
 	htmlStart     = regexp.MustCompile(`(?is)^(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype\s+html|html|head|body|meta|table)[\s>]`)
 	mailHeaders   = regexp.MustCompile(`^([!-9;-~]+:.*\n([ \t].*\n)*){2,}`)
 	mailOrigin    = regexp.MustCompile(`(?im)^(received|return-path|message-id|mime-version|delivered-to):|^from:.*@.*\n(.*\n)*(date|subject):|^(date|subject):.*\n(.*\n)*from:.*@`)
@@ -93,8 +94,12 @@ func kindOfText(text []byte) string {
 		_, text, _ = bytes.Cut(text, []byte("\n"))
 		kind = mbox
 	}
-	if colon := bytes.IndexAny(text, ": \n"); colon > 0 && text[colon] == ':' && mailOrigin.Match(mailHeaders.Find(text)) {
-		return kind
+	if colon := bytes.IndexAny(text, ": \n"); colon > 0 && text[colon] == ':' {
+		// A note may look like a header, but has no empty line and body after it.
+		header := mailHeaders.Find(text)
+		if rest := text[len(header):]; mailOrigin.Match(header) && (len(header) > HeadSize/2 || len(rest) > 0 && rest[0] <= '\r') {
+			return kind
+		}
 	}
 	return plainText
 }

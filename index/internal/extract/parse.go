@@ -24,9 +24,12 @@ func answer(message []byte, file *sandbox.File, text io.Writer) []byte {
 	var job request
 	var r reply
 	_ = json.Unmarshal(message, &job) // from this very program, like the encodings
-	if content := io.NewSectionReader(file, 0, job.Size); job.Identify {
+	switch content := io.NewSectionReader(file, 0, job.Size); {
+	case job.Identify:
 		r.MIME = containers[job.MIME](content)
-	} else {
+	case job.Thumbnail:
+		r.Problem = document.Parse(text, content, nil, drawPicture, nil).Problem
+	default:
 		encodings, _ := ParseEncodings(job.Encodings)
 		outcome := document.Parse(text, content, encodingOf(job.Label), byMIME[job.MIME].parser, Options{Encodings: encodings}.parseMember)
 		r.Problem, r.NeedsEngine = outcome.Problem, errors.Is(outcome.Cause, pdf.NoEngine)
@@ -57,7 +60,7 @@ func (o Options) parse(d *document.Document, name string) error {
 		}
 		identified = cmp.Or(look(whole), identified)
 	}
-	plan := o.Plan(name, identified)
+	plan := o.planText(name, identified)
 	if plan.label != "" {
 		d.Encoding = encodingOf(plan.label)
 	}

@@ -41,6 +41,7 @@ type request struct {
 	// MIME is the format to read, or with Identify the container to look into.
 	MIME      string
 	Identify  bool
+	Thumbnail bool
 	Size      int64
 	Label     string
 	Encodings []string
@@ -54,6 +55,7 @@ type reply struct {
 	Fault syscall.Errno
 	// NeedsEngine is set when a child without the PDF engine met a PDF.
 	NeedsEngine bool
+	killed      bool
 }
 
 // Refine tells which format a file is, if [Identify] only found what it is built on.
@@ -62,6 +64,9 @@ func (p *Parsers) Refine(ctx context.Context, file *os.File, size int64, identif
 		return identified, nil
 	}
 	r, err := p.ask(ctx, file, request{MIME: identified, Identify: true, Size: size}, false, io.Discard)
+	if r.killed {
+		r, err = p.ask(ctx, file, request{MIME: identified, Identify: true, Size: size}, false, io.Discard)
+	}
 	if byMIME[r.MIME] != nil {
 		identified = r.MIME
 	}
@@ -79,12 +84,16 @@ type Sink interface {
 // if some is missing. An error is no fault of the content.
 func (p *Parsers) Read(ctx context.Context, file *os.File, size int64, plan Plan, text Sink) (problem string, _ error) {
 	job := request{MIME: plan.format.mime, Size: size, Label: plan.label, Encodings: plan.specs}
-	r, err := p.ask(ctx, file, job, job.MIME == portable, text)
-	if r.NeedsEngine && err == nil {
-		text.Reset()
-		r, err = p.ask(ctx, file, job, true, text)
+	for withEngine, lives := job.MIME == portable, 2; ; text.Reset() {
+		switch r, err := p.ask(ctx, file, job, withEngine, text); {
+		case r.NeedsEngine && !withEngine:
+			withEngine = true
+		case r.killed && lives > 1:
+			lives--
+		default:
+			return r.Problem, err
+		}
 	}
-	return r.Problem, err
 }
 
 func (p *Parsers) ask(ctx context.Context, file *os.File, job request, withEngine bool, text io.Writer) (r reply, err error) {
@@ -97,10 +106,12 @@ func (p *Parsers) ask(ctx context.Context, file *os.File, job request, withEngin
 	switch {
 	case errors.Is(err, sandbox.ErrHung):
 		return reply{Problem: tooSlow.Error()}, nil
-	case err != nil && !errors.Is(err, sandbox.ErrCrashed):
+	case errors.Is(err, sandbox.ErrCrashed):
+		return reply{Problem: document.Crashed.Error(), killed: errors.Is(err, sandbox.ErrKilled)}, nil
+	case err != nil:
 		return reply{}, err
-	case err != nil || json.Unmarshal(message, &r) != nil || len(r.Problem) > longestProblem || strings.Contains(r.Problem, "\n"):
-		return reply{Problem: document.Crashed.Error()}, nil
+	case json.Unmarshal(message, &r) != nil || len(r.Problem) > longestProblem || strings.Contains(r.Problem, "\n"):
+		return reply{Problem: document.Crashed.Error()}, nil //nolint:nilerr // only a child that is out of order answers so
 	case r.Fault != 0:
 		return reply{}, r.Fault
 	}

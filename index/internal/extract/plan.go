@@ -8,7 +8,7 @@ import (
 
 // Options are the user's say in how files are read.
 type Options struct {
-	// Deep adds the tags of pictures and sound.
+	// Deep adds the tags of pictures and sound, and thumbnails.
 	Deep      bool
 	Encodings Encodings
 }
@@ -20,6 +20,8 @@ type Plan struct {
 	format *format // nil if there is no text
 	label  string
 	specs  []string
+	// drawnAs is the type of a content that gets a thumbnail.
+	drawnAs string
 }
 
 // noText is the method of files that have none.
@@ -28,6 +30,14 @@ const noText = "none"
 // Plan returns the way to read the file at a path, whose content is of the type
 // identified.
 func (o Options) Plan(path, identified string) Plan {
+	p := o.planText(path, identified)
+	if o.Deep && getsThumbnail(identified) {
+		p.Method, p.drawnAs = p.Method+thumbnailMethod, identified
+	}
+	return p
+}
+
+func (o Options) planText(path, identified string) Plan {
 	f := readAs(path, identified)
 	var label string
 	if !o.Encodings.IsEmpty() && (f == nil || f.holdsFiles() || f.isWrittenAsText()) {

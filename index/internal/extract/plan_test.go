@@ -19,6 +19,8 @@ func TestTheKindOfATextComesFromItsStart(t *testing.T) {
 		"Package: dowsefs\nVersion: 1\nDate: today\n":          plainText,
 		"title: a\nfrom: b\n\nReceived: in the body\n":         plainText,
 		"HTTP/1.1 200 OK\r\n\r\n%PDF-1.4\n%\xe2\xe3\xcf\xd3\n": portable,
+		"%PDF-1.4 is how it starts":                            plainText,
+		"From: ann@example.org\nDate: today\nAgenda: tapir\n":  plainText,
 		"A PDF starts with %PDF-1.4 and a newline.":            plainText,
 	} {
 		if got := Identify([]byte(content)); got != want {
@@ -106,7 +108,7 @@ func TestAFileThatIsNotAsItIsNamed(t *testing.T) {
 		{"a.zip", zip, ""},
 		{"a.jpg", "image/png", ""},
 	} {
-		if got := Mismatch([]byte(c.name), 1, c.identified, Options{}.Plan(c.name, c.identified).Method); got != c.want {
+		if got := Mismatch([]byte(c.name), c.identified, Options{}.Plan(c.name, c.identified).Method); got != c.want {
 			t.Errorf("%s holding %s: %q, want %q", c.name, c.identified, got, c.want)
 		}
 	}

@@ -93,8 +93,8 @@ const (
 
 // Mismatch returns the problem of a file that lacks the text which its name
 // promises, or "". Word and Excel open plain text under their old extensions too.
-func Mismatch(name []byte, size int64, identified, method string) string {
-	if identified == "" || size == 0 {
+func Mismatch(name []byte, identified, method string) string {
+	if identified == "" {
 		return ""
 	}
 	switch named := byExtension[extension(string(name))]; {
@@ -113,10 +113,10 @@ func Mismatch(name []byte, size int64, identified, method string) string {
 // Unread says why no text was read from a file, or returns "" if some was.
 func Unread(path, identified, method string) string {
 	switch {
-	case method != noText:
+	case !strings.HasPrefix(method, noText):
 		return ""
-	case Options{Deep: true}.Plan(path, identified).HasText():
-		return "its tags are read with --mode deep"
+	case Options{Deep: true}.planText(path, identified).HasText():
+		return "the tags in files of the type " + identified + " are read with --mode deep"
 	}
 	return "no text is read from files of the type " + identified
 }

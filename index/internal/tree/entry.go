@@ -1,6 +1,10 @@
 package tree
 
-import "dowsefs/query"
+import (
+	"time"
+
+	"dowsefs/query"
+)
 
 // Entry is what the tree knows of a file, folder or link, besides its place.
 type Entry struct {
@@ -12,11 +16,15 @@ type Entry struct {
 	// Changed and Born are digests of times that are only tested for equality. A
 	// folder has the digest of its file system as Changed, if it is the top of one.
 	Changed, Born uint32
+	Owner         uint32
 	// Doc is the number of the file's content, or 0.
-	Doc   uint32
-	Note  NoteID
-	Kind  query.Kind
-	Flags Flags
+	Doc uint32
+	// Skipped counts the names in a folder that the rules leave out.
+	Skipped uint32
+	Note    NoteID
+	Tags    TagsID
+	Kind    query.Kind
+	Flags   Flags
 }
 
 // Flags are an entry's marks.
@@ -33,29 +41,66 @@ const (
 	Offline
 )
 
-// Note is what reading a file showed. Few distinct notes exist, so entries share
-// them.
-type Note struct {
-	// MIME is the type of the content, whatever the file's name.
-	MIME string
-	// Method is the way in which it was read.
-	Method string
-	// Problem gives the cause of missing content, and the remedy.
-	Problem string
+// entries has a column for each field of [Entry].
+type entries struct {
+	serial, inode, size, changed, born, owner, doc, skipped, note, tags, kind, flags column
+	// Files out of an archive, or on some shares, have no fractions.
+	seconds, fraction column
 }
 
-// NoteID stands for a [Note]; 0 is the empty one.
-type NoteID uint16
+const second = int64(time.Second)
 
-// NoteID returns the number of a note.
-func (t *Tree) NoteID(note Note) NoteID {
-	id, ok := t.noteIDs[note]
-	if !ok {
-		id = NoteID(len(t.notes))
-		t.notes, t.noteIDs[note] = append(t.notes, note), id
+// Get returns an entry.
+func (t *Tree) Get(id ID) Entry {
+	i := uint32(id)
+	return Entry{
+		Serial: t.serial.get(i), Inode: t.inode.get(i), Size: t.Size(id), Modified: t.Modified(id),
+		Changed: uint32(t.changed.get(i)), Born: uint32(t.born.get(i)), Owner: t.Owner(id),
+		Doc: t.Doc(id), Skipped: uint32(t.skipped.get(i)), Note: t.NoteOf(id), Tags: t.TagsOf(id),
+		Kind: t.Kind(id), Flags: t.Flags(id),
 	}
-	return id
 }
 
-// Note returns the note of an entry.
-func (t *Tree) Note(id NoteID) Note { return t.notes[id] }
+func (c *entries) put(id ID, e Entry) {
+	i := uint32(id)
+	c.serial.set(i, e.Serial)
+	c.inode.set(i, e.Inode)
+	c.size.set(i, uint64(e.Size))
+	c.seconds.set(i, uint64(e.Modified/second))
+	c.fraction.set(i, uint64(e.Modified%second))
+	c.changed.set(i, uint64(e.Changed))
+	c.born.set(i, uint64(e.Born))
+	c.owner.set(i, uint64(e.Owner))
+	c.doc.set(i, uint64(e.Doc))
+	c.skipped.set(i, uint64(e.Skipped))
+	c.note.set(i, uint64(e.Note))
+	c.tags.set(i, uint64(e.Tags))
+	c.kind.set(i, uint64(e.Kind))
+	c.flags.set(i, uint64(e.Flags))
+}
+
+// Kind returns one field of an entry, at a fraction of the cost of [Tree.Get].
+func (t *Tree) Kind(id ID) query.Kind { return query.Kind(t.kind.get(uint32(id))) }
+
+// Flags is like [Tree.Kind].
+func (t *Tree) Flags(id ID) Flags { return Flags(t.flags.get(uint32(id))) }
+
+// Size is like [Tree.Kind].
+func (t *Tree) Size(id ID) int64 { return int64(t.size.get(uint32(id))) }
+
+// Modified is like [Tree.Kind].
+func (t *Tree) Modified(id ID) int64 {
+	return int64(t.seconds.get(uint32(id)))*second + int64(t.fraction.get(uint32(id)))
+}
+
+// Owner is like [Tree.Kind].
+func (t *Tree) Owner(id ID) uint32 { return uint32(t.owner.get(uint32(id))) }
+
+// Doc is like [Tree.Kind].
+func (t *Tree) Doc(id ID) uint32 { return uint32(t.doc.get(uint32(id))) }
+
+// NoteOf is like [Tree.Kind].
+func (t *Tree) NoteOf(id ID) NoteID { return NoteID(t.note.get(uint32(id))) }
+
+// TagsOf is like [Tree.Kind].
+func (t *Tree) TagsOf(id ID) TagsID { return TagsID(t.tags.get(uint32(id))) }

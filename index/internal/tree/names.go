@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/maphash"
-	"slices"
+	"sort"
 	"strings"
 	"unicode/utf8"
 
@@ -13,24 +13,38 @@ import (
 	"dowsefs/query"
 )
 
-// names holds each distinct name once, back to back, so that a substring search
-// is one pass over one slice. A name outside ASCII is followed by a slash and its
+// blockSize is far above the longest name with its folded form.
+const blockSize = 32 << 10
+
+// names holds each distinct name once, back to back, so that a substring search is
+// one pass over a few blocks. A name outside ASCII is followed by a slash and its
 // folded form.
 type names struct {
-	arena []byte
-	ends  []uint32 // name n is arena[ends[n-1]:ends[n]]
+	blocks [][]byte
+	// ends has where each name ends, counting every block as full. A name starts where
+	// the one before it ends, or else with its block.
+	ends  column
+	count uint32
 	seed  maphash.Seed
 	table table
 }
 
 func newNames() *names {
-	n := &names{ends: []uint32{0}, seed: maphash.MakeSeed()}
+	n := &names{ends: make(column, 1), seed: maphash.MakeSeed()}
 	n.table = newTable(func(name uint32) uint64 { return maphash.Bytes(n.seed, n.bytes(name)) })
 	return n
 }
 
 func (n *names) bytes(name uint32) []byte {
-	raw, _, _ := bytes.Cut(n.arena[n.ends[name-1]:n.ends[name]], []byte{'/'})
+	if name == 0 {
+		return nil
+	}
+	end := n.ends.get(name)
+	base := (end - 1) / blockSize * blockSize
+	raw := n.blocks[base/blockSize][max(n.ends.get(name-1), base)-base : end-base]
+	if slash := bytes.IndexByte(raw, '/'); slash >= 0 {
+		return raw[:slash]
+	}
 	return raw
 }
 
@@ -48,34 +62,37 @@ func (n *names) intern(name string) uint32 {
 	if known := n.find(name); known != 0 {
 		return known
 	}
-	n.arena = append(n.arena, name...)
 	if strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }) {
-		n.arena = append(append(n.arena, '/'), query.Fold(name)...)
+		name += "/" + query.Fold(name)
 	}
-	number := uint32(len(n.ends))
-	n.ends = append(n.ends, uint32(len(n.arena)))
-	n.table.add(number)
-	return number
+	last := len(n.blocks) - 1
+	if last < 0 || len(n.blocks[last])+len(name) > blockSize {
+		n.blocks, last = append(n.blocks, make([]byte, 0, blockSize)), last+1
+	}
+	n.blocks[last] = append(n.blocks[last], name...)
+	n.count++
+	n.ends.set(n.count, uint64(last*blockSize+len(n.blocks[last])))
+	n.table.add(n.count)
+	return n.count
 }
 
 // mayContain returns at least the names whose folded form contains hint.
 func (n *names) mayContain(hint string) *bitset.BitSet {
-	const block = 32 << 10
-	found := bitset.New(uint(len(n.ends)))
+	found := bitset.New(uint(n.count + 1))
 	needle := blur(nil, []byte(hint))
 	var haystack []byte
-	name := 0
-	for base := 0; base < len(n.arena); base += block {
-		haystack = blur(haystack, n.arena[base:min(base+block+len(needle)-1, len(n.arena))])
-		for at := 0; ; at++ {
+	name := uint32(0)
+	for b, block := range n.blocks {
+		haystack = blur(haystack, block)
+		for at := 0; ; {
 			i := bytes.Index(haystack[at:], needle)
 			if i < 0 {
 				break
 			}
-			at += i
-			skipped, _ := slices.BinarySearch(n.ends[name:], uint32(base+at+1))
-			name += skipped
+			start := uint64(b*blockSize + at + i)
+			name += uint32(sort.Search(int(n.count-name), func(k int) bool { return n.ends.get(name+uint32(k)) > start }))
 			found.Set(uint(name))
+			at = int(n.ends.get(name)) - b*blockSize
 		}
 	}
 	return found

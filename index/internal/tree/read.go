@@ -7,27 +7,19 @@ import (
 	"github.com/bits-and-blooms/bitset"
 )
 
-// Get returns an entry, which only [Tree.Set] may change.
-func (t *Tree) Get(id ID) *Entry { return &t.node(id).Entry }
-
 // Live reports whether id is in the tree.
 func (t *Tree) Live(id ID) bool { return t.live.Test(uint(id)) }
 
 // Counts returns the number of entries below the root.
 func (t *Tree) Counts() (folders, others int) {
-	return t.folders, int(t.live.Count()) - 1 - t.folders
+	return t.folders, t.count - t.folders
 }
 
 // Parent returns the folder that holds an entry; 0 for the root.
-func (t *Tree) Parent(id ID) ID { return t.node(id).parent }
+func (t *Tree) Parent(id ID) ID { return t.parent.get(id) }
 
 // Name returns the name of an entry, valid until the tree changes.
-func (t *Tree) Name(id ID) []byte {
-	if id == Root {
-		return nil
-	}
-	return t.names.bytes(t.node(id).name)
-}
+func (t *Tree) Name(id ID) []byte { return t.names.bytes(uint32(t.name.get(uint32(id)))) }
 
 // Child returns the entry with this name in a folder, or 0.
 func (t *Tree) Child(parent ID, name string) ID {
@@ -36,7 +28,7 @@ func (t *Tree) Child(parent ID, name string) ID {
 		return 0
 	}
 	for id := range t.byPlace.chain(place(parent, number)) {
-		if n := t.node(ID(id)); n.parent == parent && n.name == number {
+		if uint32(t.name.get(id)) == number && t.Parent(ID(id)) == parent {
 			return ID(id)
 		}
 	}
@@ -84,30 +76,30 @@ func (t *Tree) Holds(folder, id ID) bool {
 // Children yields the entries directly in a folder.
 func (t *Tree) Children(folder ID) iter.Seq[ID] {
 	return func(yield func(ID) bool) {
-		for id := t.node(folder).first; id != 0 && yield(id); {
-			id = t.node(id).nextSibling
+		for id := t.first.get(folder); id != 0 && yield(id); {
+			id = t.next.get(id)
 		}
 	}
 }
 
 // HasChildren reports whether a folder holds anything.
-func (t *Tree) HasChildren(folder ID) bool { return t.node(folder).first != 0 }
+func (t *Tree) HasChildren(folder ID) bool { return t.first.get(folder) != 0 }
 
 // Walk yields top and all that is below it, each folder before its entries.
 func (t *Tree) Walk(top ID) iter.Seq[ID] {
 	return func(yield func(ID) bool) {
 		for id := top; yield(id); {
-			if first := t.node(id).first; first != 0 {
+			if first := t.first.get(id); first != 0 {
 				id = first
 				continue
 			}
-			for id != top && t.node(id).nextSibling == 0 {
+			for id != top && t.next.get(id) == 0 {
 				id = t.Parent(id)
 			}
 			if id == top {
 				return
 			}
-			id = t.node(id).nextSibling
+			id = t.next.get(id)
 		}
 	}
 }
@@ -142,7 +134,7 @@ func (t *Tree) All() iter.Seq[ID] {
 func (t *Tree) WithInode(inode uint64) iter.Seq[ID] {
 	return func(yield func(ID) bool) {
 		for id := range t.byInode.chain(inode) {
-			if t.node(ID(id)).Inode == inode && !yield(ID(id)) {
+			if t.inode.get(id) == inode && !yield(ID(id)) {
 				return
 			}
 		}
@@ -156,5 +148,5 @@ func (t *Tree) NameFilter(hint string) func(ID) bool {
 		return func(ID) bool { return true }
 	}
 	names := t.names.mayContain(hint)
-	return func(id ID) bool { return names.Test(uint(t.node(id).name)) }
+	return func(id ID) bool { return names.Test(uint(t.name.get(uint32(id)))) }
 }

@@ -1,5 +1,5 @@
-// Package tree is the in-memory model of a source: an arena of entries with
-// interned names and parent links, in which a rename of any size is one link.
+// Package tree is the in-memory model of a source: columns of metadata, interned
+// names and parent links, in which a rename of any size is one link.
 //
 // A removed entry is first buried: out of the tree, but still found by its inode
 // and able to move back in, with all that was below it. [Tree.Purge] frees it.
@@ -13,74 +13,74 @@ import (
 	"dowsefs/query"
 )
 
-// ID is the place of an entry in the arena. It is reused after a purge; 0 is none.
+// ID is the place of an entry in the columns. It is reused after a purge. 0 is none,
+// and has the zero entry.
 type ID uint32
 
 // Root is the top of the source.
 const Root ID = 1
 
-type node struct {
-	Entry
-	name                  uint32 // 0 for the root and for a free node
-	parent, first         ID
-	nextSibling, previous ID
-}
-
-// pageSize nodes are allocated at a time, so that growth never copies the arena.
-const pageSize = 4096
-
 // Tree holds the entries.
 type Tree struct {
-	pages        []*[pageSize]node
-	used         ID // nodes ever taken, counting node 0
-	free         ID // chained through nextSibling
+	entries
+	name                          column
+	parent, first, next, previous links
+	// children and files count what a folder holds: directly, and regular files at
+	// any depth.
+	children, files column
+
+	used         ID // ids ever taken, counting 0
+	free         ID // chained through next
 	live, buried *bitset.BitSet
+	count        int // of live entries
 	folders      int
 
-	names   *names
-	byPlace table // parent and name
-	byInode table
-	notes   []Note
-	noteIDs map[Note]NoteID
+	names    *names
+	byPlace  table // parent and name
+	byInode  table
+	notes    shared[Note]
+	tagLists shared[string]
 }
 
-// New returns a tree that holds only its root.
+// New returns a tree that holds only its root, which is [Unread].
 func New() *Tree {
-	t := &Tree{
-		pages: []*[pageSize]node{{}}, used: Root + 1, live: bitset.New(0), buried: bitset.New(0),
-		names: newNames(), notes: []Note{{}}, noteIDs: map[Note]NoteID{{}: 0},
-	}
-	t.byPlace = newTable(t.placeHash)
-	t.byInode = newTable(func(id uint32) uint64 { return t.node(ID(id)).Inode })
-	t.node(Root).Kind = query.Folder
+	t := &Tree{used: Root + 1, live: bitset.New(0), buried: bitset.New(0), names: newNames()}
+	t.byPlace, t.byInode = newTable(t.placeHash), newTable(t.inodeHash)
+	t.reset(0, Entry{})
+	t.reset(Root, Entry{Kind: query.Folder, Flags: Unread})
+	t.name.set(uint32(Root), 0)
 	t.live.Set(uint(Root))
 	t.byInode.add(uint32(Root))
 	return t
 }
 
-func (t *Tree) node(id ID) *node { return &t.pages[id/pageSize][id%pageSize] }
+func (t *Tree) inodeHash(id uint32) uint64 { return t.inode.get(id) }
 
-func (t *Tree) placeHash(id uint32) uint64 {
-	n := t.node(ID(id))
-	return place(n.parent, n.name)
-}
+func (t *Tree) placeHash(id uint32) uint64 { return place(t.Parent(ID(id)), uint32(t.name.get(id))) }
 
 func place(parent ID, name uint32) uint64 { return uint64(parent)*0x01000193 + uint64(name) }
+
+func (t *Tree) reset(id ID, e Entry) {
+	t.put(id, e)
+	for _, l := range []*links{&t.parent, &t.first, &t.next, &t.previous} {
+		l.set(id, 0)
+	}
+	t.children.set(uint32(id), 0)
+	t.files.set(uint32(id), 0)
+}
 
 // Add puts a new entry under a name that parent does not hold.
 func (t *Tree) Add(parent ID, name string, e Entry) ID {
 	id := t.free
 	if id != 0 {
-		t.free = t.node(id).nextSibling
+		t.free = t.next.get(id)
 	} else {
-		if id, t.used = t.used, t.used+1; id%pageSize == 0 {
-			t.pages = append(t.pages, new([pageSize]node))
-		}
+		id, t.used = t.used, t.used+1
 	}
 	if e.Kind == query.Folder {
 		e.Size = 0
 	}
-	*t.node(id) = node{Entry: e}
+	t.reset(id, e)
 	t.byInode.add(uint32(id))
 	t.link(id, parent, name)
 	t.setLive(id, true)
@@ -89,17 +89,17 @@ func (t *Tree) Add(parent ID, name string, e Entry) ID {
 
 // Set replaces what is known of an entry, which keeps its kind.
 func (t *Tree) Set(id ID, e Entry) {
-	n := t.node(id)
-	if e.Kind == query.Folder {
-		e.Size = n.Size
+	switch e.Kind {
+	case query.Folder:
+		e.Size = t.Size(id)
+	case query.File:
+		t.grow(t.Parent(id), e.Size-t.Size(id), 0)
 	}
-	t.grow(n.parent, -n.weight())
-	if e.Inode != n.Inode {
+	if e.Inode != t.inode.get(uint32(id)) {
 		t.byInode.remove(uint32(id))
 		defer t.byInode.add(uint32(id))
 	}
-	n.Entry = e
-	t.grow(n.parent, n.weight())
+	t.put(id, e)
 }
 
 // Move puts an entry, buried or not, under a name that parent does not hold.
@@ -123,16 +123,19 @@ func (t *Tree) Bury(id ID) {
 
 // Purge frees the buried entries.
 func (t *Tree) Purge() {
+	const spareNames = 4096
 	for i := range t.buried.EachSet() {
-		n := t.node(ID(i))
-		if n.parent != 0 {
-			t.byPlace.remove(uint32(i))
+		id := ID(i)
+		if t.Parent(id) != 0 {
+			t.byPlace.remove(uint32(id))
 		}
-		t.byInode.remove(uint32(i))
-		*n, t.free = node{nextSibling: t.free}, ID(i)
+		t.byInode.remove(uint32(id))
+		t.parent.set(id, 0)
+		t.next.set(id, t.free)
+		t.free = id
 	}
 	t.buried.ClearAll()
-	if len(t.names.ends) > 2*int(t.live.Count())+pageSize {
+	if int(t.names.count) > 2*t.count+spareNames {
 		t.dropUnusedNames()
 	}
 }
@@ -140,66 +143,89 @@ func (t *Tree) Purge() {
 func (t *Tree) dropUnusedNames() {
 	old := t.names
 	t.names, t.byPlace = newNames(), newTable(t.placeHash)
-	for i := range t.live.EachSet() {
-		if n := t.node(ID(i)); n.parent != 0 {
-			n.name = t.names.intern(string(old.bytes(n.name)))
-			t.byPlace.add(uint32(i))
+	for id := range uint32(t.used) {
+		if t.Parent(ID(id)) == 0 {
+			t.name.set(id, 0)
+			continue
 		}
+		t.name.set(id, uint64(t.names.intern(string(old.bytes(uint32(t.name.get(id)))))))
+		t.byPlace.add(id)
 	}
 }
 
 func (t *Tree) setLive(id ID, live bool) {
 	t.live.SetTo(uint(id), live)
 	t.buried.SetTo(uint(id), !live)
-	if t.node(id).Kind != query.Folder {
-		return
+	by := 1
+	if !live {
+		by = -1
 	}
-	if live {
-		t.folders++
-	} else {
-		t.folders--
+	if t.count += by; t.Kind(id) == query.Folder {
+		t.folders += by
 	}
 }
 
 func (t *Tree) link(id, parent ID, name string) {
-	n, p := t.node(id), t.node(parent)
-	n.name, n.parent, n.previous, n.nextSibling = t.names.intern(name), parent, 0, p.first
-	if p.first != 0 {
-		t.node(p.first).previous = id
+	first := t.first.get(parent)
+	t.name.set(uint32(id), uint64(t.names.intern(name)))
+	t.parent.set(id, parent)
+	if t.next.set(id, first); first != 0 {
+		t.previous.set(first, id)
 	}
-	p.first = id
+	t.first.set(parent, id)
 	t.byPlace.add(uint32(id))
-	t.grow(parent, n.weight())
+	t.account(id, parent, 1)
 }
 
 func (t *Tree) unlink(id ID) {
-	n := t.node(id)
-	if n.parent == 0 {
+	parent, previous, next := t.Parent(id), t.previous.get(id), t.next.get(id)
+	if parent == 0 {
 		return
 	}
 	t.byPlace.remove(uint32(id))
-	t.grow(n.parent, -n.weight())
-	if n.previous != 0 {
-		t.node(n.previous).nextSibling = n.nextSibling
+	t.account(id, parent, -1)
+	if previous != 0 {
+		t.next.set(previous, next)
 	} else {
-		t.node(n.parent).first = n.nextSibling
+		t.first.set(parent, next)
 	}
-	if n.nextSibling != 0 {
-		t.node(n.nextSibling).previous = n.previous
+	if next != 0 {
+		t.previous.set(next, previous)
 	}
-	n.parent, n.previous, n.nextSibling = 0, 0, 0
+	for _, l := range []*links{&t.parent, &t.previous, &t.next} {
+		l.set(id, 0)
+	}
 }
 
-// weight is what a node adds to the size of the folders above it.
-func (n *node) weight() int64 {
-	if n.Kind == query.File || n.Kind == query.Folder {
-		return n.Size
+// account adds an entry to the totals of the folders above it, or takes it off.
+func (t *Tree) account(id, parent ID, sign int64) {
+	t.children.set(uint32(parent), t.children.get(uint32(parent))+uint64(sign))
+	if totals := t.Totals(id); totals.Files > 0 {
+		t.grow(parent, sign*totals.Size, sign*int64(totals.Files))
 	}
-	return 0
 }
 
-func (t *Tree) grow(folder ID, by int64) {
-	for ; folder != 0 && by != 0; folder = t.node(folder).parent {
-		t.node(folder).Size += by
+func (t *Tree) grow(folder ID, size, files int64) {
+	for ; folder != 0 && (size != 0 || files != 0); folder = t.Parent(folder) {
+		i := uint32(folder)
+		t.size.set(i, t.size.get(i)+uint64(size))
+		t.files.set(i, t.files.get(i)+uint64(files))
 	}
+}
+
+// Totals are what an entry holds. A regular file holds itself, and a link nothing.
+type Totals struct {
+	Size            int64
+	Files, Children int
+}
+
+// Totals takes no time, whatever the folder holds.
+func (t *Tree) Totals(id ID) Totals {
+	switch t.Kind(id) {
+	case query.File:
+		return Totals{Size: t.Size(id), Files: 1}
+	case query.Folder:
+		return Totals{Size: t.Size(id), Files: int(t.files.get(uint32(id))), Children: int(t.children.get(uint32(id)))}
+	}
+	return Totals{}
 }

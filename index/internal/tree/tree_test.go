@@ -3,6 +3,7 @@ package tree
 import (
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -34,15 +35,18 @@ func (m model) check(t *testing.T, tree *Tree) {
 	}
 	likely := tree.NameFilter("e1")
 	for path := range m {
-		var want int64
+		var want Totals
 		for below, size := range m {
-			if _, ok := walker.Below(path, below); ok {
-				want += max(size, 0)
+			if _, ok := walker.Below(path, below); ok && size >= 0 {
+				want.Size, want.Files = want.Size+size, want.Files+1
+			}
+			if folder, _ := walker.Split(below); folder == path && below != "" {
+				want.Children++
 			}
 		}
 		id := tree.Find(path)
-		if id == 0 || tree.Path(Root, id) != path || tree.Get(id).Size != want || !slices.Contains(slices.Collect(tree.WithInode(tree.Get(id).Inode)), id) {
-			t.Fatalf("%q is %q with %+v, want size %d", path, tree.Path(Root, id), tree.Get(id), want)
+		if id == 0 || tree.Path(Root, id) != path || tree.Totals(id) != want || !slices.Contains(slices.Collect(tree.WithInode(tree.Get(id).Inode)), id) {
+			t.Fatalf("%q is %q with %+v, want %+v", path, tree.Path(Root, id), tree.Totals(id), want)
 		}
 		if strings.Contains(query.Fold(string(tree.Name(id))), "e1") && !likely(id) {
 			t.Fatalf("the name filter misses %q", path)
@@ -101,7 +105,7 @@ func TestATreeFollowsItsModel(t *testing.T) {
 			m.check(t, tree)
 		}
 	}
-	if names := len(tree.names.ends); names > 2*pageSize {
+	if names := tree.names.count; names > 8192 {
 		t.Errorf("%d names are kept for %d entries", names, len(m))
 	}
 }
@@ -116,6 +120,39 @@ func TestTheNameFilterSeesAcrossItsBlocks(t *testing.T) {
 	for id := range tree.Children(Root) {
 		if likely(id) != (id != other) {
 			t.Fatalf("the filter is wrong about %s", tree.Name(id))
+		}
+	}
+}
+
+func TestAColumnKeepsAnyValues(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for width := range 65 {
+		var c column
+		want, base := make([]uint64, 2*pageSize), random.Uint64()
+		for step := range 3 * len(want) {
+			i := step
+			if step >= len(want) {
+				i = random.IntN(len(want))
+			}
+			want[i] = base + random.Uint64()>>(64-width)
+			c.set(uint32(i), want[i])
+		}
+		for i, value := range want {
+			if got := c.get(uint32(i)); got != value {
+				t.Fatalf("at width %d, value %d is %x, want %x", width, i, got, value)
+			}
+		}
+	}
+}
+
+func TestAnEntryComesBackAsItWasPut(t *testing.T) {
+	tree := New()
+	for _, e := range []Entry{
+		{Serial: 1, Inode: 1 << 63, Size: 3, Modified: -1_500_000_001, Changed: 5, Born: 6, Owner: 7, Doc: 8, Skipped: 9, Note: 10, Tags: 11, Flags: Failed},
+		{Inode: math.MaxUint64, Size: math.MaxInt64, Modified: math.MaxInt64, Kind: query.Link},
+	} {
+		if got := tree.Get(tree.Add(Root, fmt.Sprint(e.Inode), e)); got != e {
+			t.Errorf("got %+v, want %+v", got, e)
 		}
 	}
 }

@@ -103,6 +103,23 @@ func (c *Client) Forget(path string) error {
 	return err
 }
 
+// Usage implements [Backend].
+func (c *Client) Usage(request query.Request) (index.Usage, error) {
+	return call[query.Request, index.Usage](c, "Index.Usage", request, false)
+}
+
+// Promote implements [Backend].
+func (c *Client) Promote(request Promotion) error {
+	_, err := call[Promotion, Nothing](c, "Index.Promote", request, true)
+	return err
+}
+
+// Persist has an ephemeral indexer move into the folder that it has been sent.
+func (c *Client) Persist() error {
+	_, err := call[Nothing, Nothing](c, "Feed.Persist", Nothing{}, true)
+	return err
+}
+
 // Behind waits for paths that an indexer has seen change in the source.
 func (c *Client) Behind() ([]string, error) {
 	return call[Nothing, []string](c, "Feed.Behind", Nothing{}, true)

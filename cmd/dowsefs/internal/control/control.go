@@ -19,6 +19,16 @@ type Backend interface {
 	Verify(index.Verification) (index.Report, error)
 	Pause(paused bool) error
 	Forget(path string) error
+	Usage(query.Request) (index.Usage, error)
+	Promote(Promotion) error
+}
+
+// Promotion asks for a durable index, with at least a mode below a path.
+type Promotion struct {
+	Path string
+	Mode index.Mode
+	// Index, if not empty, is the folder for an index that is still ephemeral.
+	Index string
 }
 
 // Status is what dowsefs status prints.

@@ -47,3 +47,9 @@ func (l local) Pause(paused bool) error {
 }
 
 func (l local) Forget(path string) error { return l.index.Forget(path) }
+
+func (l local) Usage(request query.Request) (index.Usage, error) {
+	return l.index.Usage(l.ctx, request)
+}
+
+func (l local) Promote(request Promotion) error { return l.index.Deepen(request.Path, request.Mode) }

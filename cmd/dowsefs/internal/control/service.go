@@ -96,11 +96,29 @@ func (s *service) Forget(path string, _ *Nothing) error {
 	return s.backend.Forget(path)
 }
 
+func (s *service) Usage(request query.Request, reply *index.Usage) (err error) {
+	request.Caller = s.caller(request.Caller)
+	*reply, err = s.backend.Usage(request)
+	return err
+}
+
+func (s *service) Promote(request Promotion, _ *Nothing) error {
+	if err := s.mayControl(); err != nil {
+		return err
+	}
+	return s.backend.Promote(request)
+}
+
 // Heartbeat is the longest that [Client.Generation] takes while the indexer lives.
 const Heartbeat = 2 * time.Second
 
 // feed is what only the mount may ask of its indexer.
-type feed struct{ index *index.Index }
+type feed struct {
+	index   *index.Index
+	persist func() error
+}
+
+func (f *feed) Persist(Nothing, *Nothing) error { return f.persist() }
 
 func (f *feed) Apply(changes []walker.Change, _ *Nothing) error {
 	f.index.Apply(changes)
@@ -121,10 +139,10 @@ func (f *feed) Behind(_ Nothing, reply *[]string) error {
 
 // ServeIndex answers a mount. The channel is closed when the mount hangs up, even
 // if calls are still under way.
-func ServeIndex(conn io.ReadWriteCloser, ix *index.Index) (<-chan struct{}, error) {
+func ServeIndex(conn io.ReadWriteCloser, ix *index.Index, persist func() error) (<-chan struct{}, error) {
 	ctx, hangUp := context.WithCancel(context.Background())
 	server := rpc.NewServer()
-	err := errors.Join(server.RegisterName("Index", &service{backend: local{ctx, ix}}), server.RegisterName("Feed", &feed{ix}))
+	err := errors.Join(server.RegisterName("Index", &service{backend: local{ctx, ix}}), server.RegisterName("Feed", &feed{ix, persist}))
 	if err != nil {
 		hangUp()
 		return nil, err

@@ -30,7 +30,8 @@ func Status(s control.Status) string {
 	row("Notice", s.Notice)
 	row("Source", s.Source)
 	row("Mount", cmp.Or(s.Mountpoint, "none"))
-	row("Index", s.Index)
+	row("Index", cmp.Or(s.Index, "in memory, until dowsefs promote"))
+	row("Mode", string(s.Mode))
 	if s.State == "failed" {
 		return out.String()
 	}

@@ -46,22 +46,48 @@ func Real(path string) (string, error) {
 	return resolved, err
 }
 
+// userFolder follows the XDG Base Directory Specification.
+func userFolder(variable, inHome string) (string, error) {
+	if folder := os.Getenv(variable); filepath.IsAbs(folder) {
+		return folder, nil
+	}
+	home := os.Getenv("HOME")
+	if !filepath.IsAbs(home) {
+		me, err := user.Current()
+		if err != nil {
+			return "", errors.New("there is no home folder for the index; set HOME, or give --index")
+		}
+		home = me.HomeDir
+	}
+	return filepath.Join(home, inHome), nil
+}
+
+func stateFolder() (string, error) {
+	state, err := userFolder("XDG_STATE_HOME", ".local/state")
+	return filepath.Join(state, "dowsefs"), err
+}
+
+// Thumbnails returns the cache that this user's file managers read, or "".
+func Thumbnails() string {
+	cache, err := userFolder("XDG_CACHE_HOME", ".cache")
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(cache, "thumbnails")
+}
+
+func errNoIndex(dir string) error {
+	return fmt.Errorf("there is no index in %s; make one with dowsefs index or dowsefs mount", dir)
+}
+
 // Folder returns the index folder of a source: chosen, or else the default.
 func Folder(chosen, source string) (string, error) {
 	if chosen != "" {
 		return Real(chosen)
 	}
-	state := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(state) {
-		home := os.Getenv("HOME")
-		if !filepath.IsAbs(home) {
-			me, err := user.Current()
-			if err != nil {
-				return "", errors.New("there is no home folder for the index; set HOME, or give --index")
-			}
-			home = me.HomeDir
-		}
-		state = filepath.Join(home, ".local", "state")
+	state, err := stateFolder()
+	if err != nil {
+		return "", err
 	}
 	name := strings.Map(func(r rune) rune {
 		if r <= ' ' || r > '~' || r == '/' {
@@ -70,7 +96,7 @@ func Folder(chosen, source string) (string, error) {
 		return r
 	}, strings.TrimLeft(filepath.Base(source), ".-"))
 	sum := blake3.Sum256([]byte(source))
-	return filepath.Join(state, "dowsefs", fmt.Sprintf("%.40s-%x", name, sum[:8])), nil
+	return filepath.Join(state, fmt.Sprintf("%.40s-%x", name, sum[:8])), nil
 }
 
 // Place is a path in an indexed source.
@@ -97,7 +123,7 @@ func Find(chosen, path string) (Place, error) {
 		case !missing:
 			return Place{}, err
 		case chosen != "":
-			return Place{}, fmt.Errorf("there is no index in %s; make one with dowsefs index or dowsefs mount", dir)
+			return Place{}, errNoIndex(dir)
 		case above == "/":
 			return Place{}, fmt.Errorf("%s is in no mount and has no index; run dowsefs index or dowsefs mount on it, or name its index with --index", path)
 		}
@@ -121,16 +147,17 @@ type Holder struct {
 func Acquire(dir, source string) (*os.File, *Holder, error) {
 	const patience = 30 * time.Second
 	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
-		folder, err := index.Claim(dir, source)
-		if !errors.Is(err, index.ErrInUse) {
-			return folder, nil, err
-		}
+		// Seen through a mount, the folder has a lock of its own, which is free.
 		if holder := holderOf(dir); holder != nil {
 			if known, err := index.SourceOf(dir); err == nil && known != source {
 				_ = holder.Close()
 				return nil, nil, fmt.Errorf("%s is in use as the index of %s; choose another folder with --index", dir, known)
 			}
 			return nil, holder, nil
+		}
+		folder, err := index.Claim(dir, source)
+		if !errors.Is(err, index.ErrInUse) {
+			return folder, nil, err
 		}
 		if time.Now().After(deadline) {
 			return nil, nil, fmt.Errorf("the index %s is in use by a process that does not answer; find it with fuser", dir)

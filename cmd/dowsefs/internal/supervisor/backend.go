@@ -64,23 +64,43 @@ func (s *Supervisor) Opened() error {
 	return nil
 }
 
-// Search implements [control.Backend].
-func (s *Supervisor) Search(request query.Request) (result query.Result, err error) {
+// promptly runs a question once the indexer has taken the changes so far, or its
+// patience has run out. It returns the gap that the latter leaves.
+func (s *Supervisor) promptly(request *query.Request, question func(*control.Client) error) (gaps []string, _ error) {
 	deadline := time.Now().Add(min(request.Patience, shortWait))
 	ctx, cancel := context.WithDeadline(s.life, deadline)
 	defer cancel()
-	err = s.ask(ctx, func(c *child) error {
+	err := s.ask(ctx, func(c *child) error {
 		if err := c.alive(); err != nil {
 			return err
 		}
-		flushed := s.queue.flush(ctx)
-		request.Patience = time.Until(deadline)
-		if result, err = c.client.Search(request); !flushed {
-			result.Gaps = append(result.Gaps, "Some changes made through the mount are still being looked at.")
+		if gaps = nil; !s.queue.flush(ctx) {
+			gaps = []string{"Some changes made through the mount are still being looked at."}
 		}
+		request.Patience = time.Until(deadline)
+		return question(c.client)
+	})
+	return gaps, err
+}
+
+// Search implements [control.Backend].
+func (s *Supervisor) Search(request query.Request) (result query.Result, _ error) {
+	gaps, err := s.promptly(&request, func(c *control.Client) (err error) {
+		result, err = c.Search(request)
 		return err
 	})
+	result.Gaps = append(result.Gaps, gaps...)
 	return result, err
+}
+
+// Usage implements [control.Backend].
+func (s *Supervisor) Usage(request query.Request) (usage index.Usage, _ error) {
+	gaps, err := s.promptly(&request, func(c *control.Client) (err error) {
+		usage, err = c.Usage(request)
+		return err
+	})
+	usage.Gaps = append(usage.Gaps, gaps...)
+	return usage, err
 }
 
 // Status implements [control.Backend]. It answers without an indexer too.
@@ -107,7 +127,9 @@ func (s *Supervisor) Status(caller query.Caller) (status control.Status, _ error
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	status.Source, status.Index, status.IndexerPID = s.config.Source.Name(), s.config.Index.Name(), pid
+	if status.Source, status.IndexerPID = s.config.Source.Name(), pid; s.config.Index != nil {
+		status.Index = s.config.Index.Name()
+	}
 	if status.Mountpoint = s.config.Mountpoint; status.Mountpoint != "" {
 		status.MountPID = os.Getpid()
 	}
@@ -183,4 +205,16 @@ func (s *Supervisor) Pause(paused bool) error {
 	defer cancel()
 	s.update(func() { s.paused = paused })
 	return s.ask(ctx, func(c *child) error { return c.client.Pause(paused) })
+}
+
+// Promote implements [control.Backend], for an index that is durable.
+func (s *Supervisor) Promote(request control.Promotion) error {
+	return s.afterChanges(func(c *control.Client) error { return c.Promote(request) })
+}
+
+// Persist gives an ephemeral index its folder, which is claimed and has the settings.
+// Should the indexer fail at that, the next one starts from the folder.
+func (s *Supervisor) Persist(folder *os.File) error {
+	s.update(func() { s.config.Index, s.config.Options.Ephemeral = folder, nil })
+	return s.ask(s.life, func(c *child) error { return c.persist(folder) })
 }

@@ -24,6 +24,8 @@ import (
 type child struct {
 	command *exec.Cmd
 	client  *control.Client
+	// door takes the index folder to an indexer that started without one.
+	door *os.File
 	// heard is how long after born it last answered.
 	born  time.Time
 	heard atomic.Int64
@@ -39,21 +41,30 @@ type child struct {
 var errStalled = errors.New("the indexer does not answer")
 
 func startChild(config Config) (*child, error) {
-	var input, output bytes.Buffer
-	if err := gob.NewEncoder(&input).Encode(setup{Own: config.Own, Options: config.Options}); err != nil {
-		return nil, err
-	}
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	theirs := os.NewFile(uintptr(pair[1]), "socket")
-	defer theirs.Close()
-	conn, err := connect(pair[0])
-	if err != nil {
-		return nil, err
-	}
 	c := &child{command: Self(IndexerCommand), born: time.Now(), exited: make(chan struct{})}
+	own := walker.Own{MountDevice: config.MountDevice}
+	var err error
+	if config.Index == nil {
+		if c.door, config.Index, err = socketPair("the index"); err != nil {
+			return nil, err
+		}
+		defer config.Index.Close()
+	} else if st, err := walker.StatAt(int(config.Index.Fd()), ""); err == nil {
+		own.IndexDevice, own.IndexInode = st.Device, st.Inode
+	}
+	var input, output bytes.Buffer
+	if err := gob.NewEncoder(&input).Encode(setup{Own: own, Options: config.Options}); err != nil {
+		return nil, err
+	}
+	ours, theirs, err := socketPair("socket")
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	conn, err := connect(ours)
+	if err != nil {
+		return nil, err
+	}
 	c.command.Stdin, c.command.Stdout, c.command.Stderr, c.command.Dir = &input, &output, os.Stderr, "/"
 	c.command.ExtraFiles = []*os.File{config.Source, config.Index, theirs}
 	// A Ctrl-C is for the parent, which stops the indexer in good order.
@@ -82,6 +93,25 @@ func startChild(config Config) (*child, error) {
 		}
 	}()
 	return c, nil
+}
+
+func socketPair(name string) (ours, theirs *os.File, _ error) {
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	return os.NewFile(uintptr(pair[0]), name), os.NewFile(uintptr(pair[1]), name), nil
+}
+
+func (c *child) persist(folder *os.File) error {
+	if c.door == nil {
+		return nil
+	}
+	defer c.door.Close()
+	if unix.Sendmsg(int(c.door.Fd()), []byte{0}, unix.UnixRights(int(folder.Fd())), nil, unix.MSG_NOSIGNAL) != nil {
+		return control.ErrGone
+	}
+	return c.client.Persist()
 }
 
 func (c *child) silence() time.Duration { return time.Since(c.born) - time.Duration(c.heard.Load()) }

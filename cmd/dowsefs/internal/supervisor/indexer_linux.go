@@ -25,7 +25,7 @@ const IndexerCommand = "--indexer"
 // the reason why it stopped goes to standard output.
 const (
 	sourceFD = 3 + iota
-	indexFD
+	indexFD  // of an ephemeral index: a socket on which the folder may come later
 	socketFD
 )
 
@@ -49,6 +49,8 @@ func RunIndexer() error {
 	stopped, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
+	unix.CloseOnExec(sourceFD)
+	unix.CloseOnExec(indexFD)
 	var s setup
 	if err := gob.NewDecoder(os.Stdin).Decode(&s); err != nil {
 		return fmt.Errorf("%s is for dowsefs's own use: %w", IndexerCommand, err)
@@ -56,7 +58,7 @@ func RunIndexer() error {
 	if !s.Options.Passive {
 		lowerPriority()
 	}
-	conn, err := connect(socketFD)
+	conn, err := connect(os.NewFile(socketFD, "socket"))
 	if err != nil {
 		return err
 	}
@@ -65,7 +67,12 @@ func RunIndexer() error {
 	if err != nil {
 		return err
 	}
-	hungUp, err := control.ServeIndex(conn, ix)
+	hungUp, err := control.ServeIndex(conn, ix, func() error {
+		if err := receiveFolder(); err != nil {
+			return err
+		}
+		return ix.Persist(walker.ProcPath(indexFD))
+	})
 	if err == nil {
 		select {
 		case <-hungUp:
@@ -76,9 +83,24 @@ func RunIndexer() error {
 	return errors.Join(err, ix.Close())
 }
 
-// connect takes over a socket's descriptor.
-func connect(fd int) (net.Conn, error) {
-	file := os.NewFile(uintptr(fd), "socket")
+// receiveFolder puts the index folder in the place of the socket that it comes on.
+func receiveFolder() error {
+	rights := make([]byte, unix.CmsgSpace(4))
+	_, size, _, _, err := unix.Recvmsg(indexFD, make([]byte, 1), rights, unix.MSG_CMSG_CLOEXEC)
+	messages, _ := unix.ParseSocketControlMessage(rights[:size])
+	if err != nil || len(messages) != 1 {
+		return errors.Join(errors.New("the indexer did not get the index folder"), err)
+	}
+	fds, err := unix.ParseUnixRights(&messages[0])
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fds[0])
+	return unix.Dup3(fds[0], indexFD, unix.O_CLOEXEC)
+}
+
+// connect takes over a socket.
+func connect(file *os.File) (net.Conn, error) {
 	defer file.Close()
 	return net.FileConn(file)
 }

@@ -17,10 +17,11 @@ import (
 
 // Config says what an indexer works on.
 type Config struct {
-	// Source and Index are the open folders; Index is claimed.
+	// Source and Index are the open folders; Index is claimed, or nil for an
+	// ephemeral one.
 	Source, Index *os.File
 	Mountpoint    string // "" without a mount
-	Own           walker.Own
+	MountDevice   uint64
 	Options       index.Options
 	// Behind, if not nil, is told of each path that changes in the source.
 	Behind func(path string)
@@ -64,7 +65,7 @@ func (s *Supervisor) Start(config Config) {
 	go func() {
 		for {
 			began := time.Now()
-			err := s.run(config)
+			err := s.run()
 			if s.life.Err() != nil {
 				s.stopped <- err
 				return
@@ -94,8 +95,12 @@ func (s *Supervisor) Start(config Config) {
 }
 
 // run returns when one indexer has ended.
-func (s *Supervisor) run(config Config) error {
-	s.update(func() { config.Options.Paused, config.Options.Crashes = s.paused, s.crashes })
+func (s *Supervisor) run() error {
+	var config Config
+	s.update(func() {
+		config = s.config
+		config.Options.Paused, config.Options.Crashes = s.paused, s.crashes
+	})
 	c, err := startChild(config)
 	if err != nil {
 		return err

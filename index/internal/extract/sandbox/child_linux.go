@@ -36,6 +36,7 @@ type child struct {
 	socket   *net.UnixConn
 	prepared bool
 	exited   chan struct{}
+	killed   bool // set before exited is closed
 	retire   *time.Timer
 	packet   [packetSize]byte
 }
@@ -89,6 +90,7 @@ func (c *child) launch(cache string) error {
 		err := command.Start()
 		if started <- err; err == nil {
 			_ = command.Wait()
+			c.killed = command.ProcessState != nil && command.ProcessState.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL
 		}
 	}()
 	if err = <-started; err != nil {
@@ -128,7 +130,7 @@ func (c *child) receive(ctx context.Context, job Job) (reply []byte, last bool, 
 		case ctx.Err() != nil:
 			return nil, true, ctx.Err()
 		case !silent && err != nil:
-			return nil, true, ErrCrashed
+			return nil, true, c.causeOfDeath()
 		case !silent && c.packet[0] != outputPacket:
 			return append([]byte(nil), c.packet[1:n]...), c.packet[0] == lastPacket, nil
 		case !silent:
@@ -140,6 +142,17 @@ func (c *child) receive(ctx context.Context, job Job) (reply []byte, last bool, 
 			return nil, true, ErrHung
 		}
 	}
+}
+
+func (c *child) causeOfDeath() error {
+	select {
+	case <-c.exited:
+		if c.killed {
+			return ErrKilled
+		}
+	case <-time.After(5 * time.Second):
+	}
+	return ErrCrashed
 }
 
 // end does not wait long: a read from a dead share outlasts any signal.

@@ -29,7 +29,17 @@ var allowed = []string{
 
 // lockIn takes from this process all but its socket.
 func lockIn() error {
-	if err := closeInherited(); err != nil {
+	if err := limitResources(socketFD); err != nil {
+		return err
+	}
+	if err := filterCalls(); err != nil {
+		return fmt.Errorf("the kernel refuses a seccomp filter: %w", err)
+	}
+	return nil
+}
+
+func limitResources(lastFD int) error {
+	if err := closeInherited(lastFD); err != nil {
 		return err
 	}
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
@@ -43,30 +53,27 @@ func lockIn() error {
 			return fmt.Errorf("limiting its memory: %w", err)
 		}
 	}
-	if err := filterCalls(); err != nil {
-		return fmt.Errorf("the kernel refuses a seccomp filter: %w", err)
-	}
 	return nil
 }
 
 // closeInherited spares the runtime's own descriptors, which are all close-on-exec.
-func closeInherited() error {
+func closeInherited(lastFD int) error {
 	open, err := os.ReadDir("/proc/self/fd")
 	for _, entry := range open {
 		fd, _ := strconv.Atoi(entry.Name())
-		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 && fd > socketFD {
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 && fd > lastFD {
 			_ = unix.Close(fd)
 		}
 	}
 	return err
 }
 
-func filterCalls() error {
+func filterCalls(more ...string) error {
 	machine, err := arch.GetInfo("")
 	if err != nil {
 		return err
 	}
-	names := slices.DeleteFunc(slices.Clone(allowed), func(name string) bool {
+	names := slices.DeleteFunc(slices.Concat(allowed, more), func(name string) bool {
 		_, exists := machine.SyscallNames[name]
 		return !exists
 	})

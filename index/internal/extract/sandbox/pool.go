@@ -9,6 +9,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -21,6 +22,10 @@ var (
 	ErrHung    = errors.New("the parser took too long")
 	ErrCrashed = errors.New("the parser crashed")
 )
+
+// ErrKilled is the error for a child that something else has ended, as the kernel does
+// when the machine is short of memory. It is an [ErrCrashed] that may not happen again.
+var ErrKilled = fmt.Errorf("%w, as it was killed", ErrCrashed)
 
 // ErrStart is the error when no child can be had, which is no fault of the file.
 var ErrStart = errors.New("no parser could be started")

@@ -27,6 +27,10 @@ func Serve(prepare func(cache string) error, handle Handler) {
 	// A service manager signals every process. The parent ends this one in good order.
 	signal.Ignore(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	_ = os.WriteFile("/proc/self/comm", []byte(childName), 0)
+	if len(os.Args) > 3 && os.Args[1] == programArgument {
+		fmt.Fprintln(os.Stderr, becomeProgram(os.Args[2], os.Args[3:]))
+		os.Exit(1)
+	}
 	var err error
 	if slices.Contains(os.Args, preparedArgument) {
 		cache := fmt.Sprint("/proc/self/fd/", cacheFD)
