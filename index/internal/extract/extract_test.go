@@ -39,6 +39,7 @@ func TestWhatCountsAsText(t *testing.T) {
 		{utf16(t, unicode.BigEndian, unicode.UseBOM), plainText},
 		{utf16(t, unicode.LittleEndian, unicode.IgnoreBOM), unknown},
 		{"%PDF-1.4\n1 0 obj\n", "application/pdf"},
+		{"PK\x03\x04" + strings.Repeat("\x00", 26) + "a.pdf%PDF-1.4\n%\xe2\xe3\xcf\xd3\n", zip},
 		{picture.String(), "image/png"},
 		{packed.String(), "application/gzip"},
 		{"\x01\x00\x00\x00l\x00\x00\x00 EMF" + strings.Repeat("\xff", 2000), unknown},

@@ -4,11 +4,11 @@ package extract
 
 import (
 	"bytes"
-	"io"
 	"regexp"
 	"strings"
 
 	"github.com/gabriel-vasile/mimetype"
+	"golang.org/x/text/transform"
 
 	"dowsefs/index/internal/extract/mail"
 )
@@ -23,10 +23,18 @@ const HeadSize = 8 << 10
 // Text comes first: the signatures of some formats are letters that a note may
 // well start with, such as BM or MZ.
 func Identify(head []byte) string {
-	text, _ := io.ReadAll(decode(bytes.NewReader(head), nil)) // fails only if the reader does
-	if isPDF(head) {
+	mime := bySignature(head)
+	// PDF readers allow for what comes before the signature. In an archive, that is its header.
+	before, after, found := bytes.Cut(head[:min(len(head), 1100)], []byte("%PDF-"))
+	leads := len(bytes.Trim(before, "\ufeff\x00 \t\r\n")) == 0 && !pdfInProse.Match(after)
+	if found && (leads || (mime == plainText || mime == unknown) && pdfBinaryMark.Match(after)) {
 		return portable
 	}
+	return mime
+}
+
+func bySignature(head []byte) string {
+	text, _, _ := transform.Bytes(decoder(nil), head) // it replaces what it cannot read
 	if bytes.HasPrefix(head, []byte(mail.TNEFSignature)) {
 		return tnef
 	}
@@ -62,12 +70,6 @@ func Identify(head []byte) string {
 		}
 	}
 	return mime
-}
-
-// isPDF allows for what comes before the signature in some files, as PDF readers do.
-func isPDF(head []byte) bool {
-	before, after, found := bytes.Cut(head[:min(len(head), 1100)], []byte("%PDF-"))
-	return found && (len(bytes.Trim(before, "\ufeff\x00 \t\r\n")) == 0 && !pdfInProse.Match(after) || pdfBinaryMark.Match(after))
 }
 
 var (
@@ -110,7 +112,7 @@ func controlsIn(text []byte) (stretches, controls int) {
 	const usual = 1<<'\a' | 1<<'\b' | 1<<'\t' | 1<<'\n' | 1<<'\v' | 1<<'\f' | 1<<'\r' | 1<<0x1a | 1<<0x1b | 0xf<<0x1c
 	last := -2
 	for i, b := range text {
-		if b < ' ' && uint32(usual)>>b&1 == 0 {
+		if ^uint32(usual)>>b&1 != 0 { // one test, which line ends pass too
 			if controls++; i != last+1 {
 				stretches++
 			}

@@ -16,13 +16,13 @@ import (
 	"dowsefs/index/internal/extract/markup/charset"
 )
 
-// decode gives UTF-8 by the text's byte-order mark, or else by the encoding. With
+// decoder gives UTF-8 by the text's byte-order mark, or else by the encoding. With
 // neither it leaves the bytes as they are.
-func decode(r io.Reader, e encoding.Encoding) io.Reader {
+func decoder(e encoding.Encoding) transform.Transformer {
 	if e == nil {
 		e = encoding.Nop
 	}
-	return transform.NewReader(r, unicode.BOMOverride(e.NewDecoder()))
+	return unicode.BOMOverride(e.NewDecoder())
 }
 
 // Text writes the text of a plain file, using buffer as its working space. It
@@ -47,7 +47,7 @@ func copyText(w io.Writer, content io.Reader, e encoding.Encoding, buffer []byte
 	mark, _ := raw.Peek(2) // an error comes again
 	// A decoder puts U+FFFD for what it cannot read. In UTF-8 that is a character.
 	decoded := e != nil || string(mark) == "\xff\xfe" || string(mark) == "\xfe\xff"
-	text := decode(raw, e)
+	text := transform.NewReader(raw, decoder(e))
 	var terminal colours
 	for kept := 0; ; {
 		n, err := fill(text, buffer[kept:])
