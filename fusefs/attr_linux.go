@@ -30,21 +30,35 @@ func (m *mirror) stat(n *node) (stat, error) {
 	return stat{}, err
 }
 
-func (m *mirror) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
-	n := m.node(in.NodeId)
+// statToKeep also returns how long the kernel may keep the answer.
+func (m *mirror) statToKeep(id uint64) (*node, stat, time.Duration, error) {
+	m.mu.Lock()
+	n := m.nodes[id]
+	news, watched := n.newsOf(), n.watch
+	m.mu.Unlock()
 	st, err := m.stat(n)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	keep := n.tell(&st)
+	if n.newsOf() != news || n.watch != watched {
+		keep = cacheTime
+	}
+	return n, st, keep, err
+}
+
+func (m *mirror) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
+	n, st, keep, err := m.statToKeep(in.NodeId)
 	out.Attr = st.attr(n.volume)
-	out.SetTimeout(cacheTime)
+	out.SetTimeout(keep)
 	return status(err)
 }
 
 func (m *mirror) Statx(_ <-chan struct{}, in *fuse.StatxIn, out *fuse.StatxOut) fuse.Status {
-	n := m.node(in.NodeId)
-	st, err := m.stat(n)
+	n, st, keep, err := m.statToKeep(in.NodeId)
 	out.Statx = statxOf(st.attr(n.volume))
 	out.Mask |= st.Mask & unix.STATX_BTIME
 	out.Btime.FromStatxTimestamp(&st.Btime)
-	out.SetTimeout(cacheTime)
+	out.SetTimeout(keep)
 	return status(err)
 }
 
@@ -94,6 +108,9 @@ func (m *mirror) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOu
 		st, err := statAt(fd, "")
 		out.Attr = st.attr(n.volume)
 		out.SetTimeout(cacheTime)
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		n.tell(&st)
 		return err
 	})
 }
@@ -101,6 +118,11 @@ func (m *mirror) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOu
 func (m *mirror) isOpenForWriting(n *node) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	return n.isOpenForWriting()
+}
+
+// isOpenForWriting needs mu.
+func (n *node) isOpenForWriting() bool {
 	return slices.ContainsFunc(n.handles, func(h *handle) bool { return h.writable })
 }
 

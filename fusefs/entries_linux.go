@@ -20,6 +20,7 @@ func (m *mirror) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *
 
 // enter looks a name up on the kernel's behalf.
 func (m *mirror) enter(at place, folderFD int, out *fuse.EntryOut) (*node, error) {
+	news := m.cover(at.parent, folderFD)
 	st, err := statAt(folderFD, at.name)
 	if err != nil {
 		return nil, err
@@ -27,7 +28,17 @@ func (m *mirror) enter(at place, folderFD int, out *fuse.EntryOut) (*node, error
 	if st.key().device == m.device {
 		return nil, errOwnMount
 	}
-	return m.entered(at, folderFD, &st, out), nil
+	n := m.entered(at, folderFD, &st, out)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	// An event that was handled meanwhile may be newer than this look.
+	if at.parent.watch != 0 && at.parent.news == news {
+		out.SetEntryTimeout(watchedTime)
+		if n.kind != unix.S_IFDIR {
+			out.SetAttrTimeout(n.tell(&st))
+		}
+	}
+	return n, nil
 }
 
 func (m *mirror) entered(at place, folderFD int, st *stat, out *fuse.EntryOut) *node {
@@ -35,6 +46,9 @@ func (m *mirror) entered(at place, folderFD int, st *stat, out *fuse.EntryOut) *
 	out.NodeId, out.Attr = n.id, st.attr(n.volume)
 	out.SetEntryTimeout(cacheTime)
 	out.SetAttrTimeout(cacheTime)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	n.tell(st)
 	return n
 }
 

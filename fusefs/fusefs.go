@@ -7,8 +7,8 @@
 // serves the nodes that exist only in the mount, and hands out the mirror's own
 // nodes as hits.
 //
-// The kernel's caches are shared between users, so nothing below a query's name
-// is cached, and each lookup there is answered for its caller.
+// The kernel's caches are shared between users, so on a shared mount nothing below a
+// query's name is cached, and each lookup there is answered for its caller.
 package fusefs
 
 import (
@@ -48,4 +48,6 @@ type Options struct {
 	ReadOnly      bool
 	AllowOther    bool
 	NoPassthrough bool
+	// NoWatch keeps the kernel's caches short everywhere.
+	NoWatch bool
 }

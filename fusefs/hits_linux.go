@@ -16,6 +16,25 @@ import (
 // offerHit answers a lookup with the entry at a path below the scope: as the shape
 // that choose returns for it, or else as the real file.
 func (l *searchLayer) offerHit(v *virtual, name, hit string, who fuse.Caller, out *fuse.EntryOut, choose func(st *stat, folderFD int) shape) error {
+	return l.withHit(v, hit, who, func(at place, folderFD int, st *stat) error {
+		if s := choose(st, folderFD); s != nil {
+			return l.offer(v, name, s, who, out)
+		}
+		l.enterHit(v, name, at, folderFD, st, out)
+		return nil
+	})
+}
+
+func (l *searchLayer) enterHit(v *virtual, name string, at place, folderFD int, st *stat, out *fuse.EntryOut) {
+	if n := l.entered(at, folderFD, st, out); l.options.AllowOther {
+		out.SetEntryTimeout(0)
+	} else {
+		l.noteHit(n, v.id, name)
+	}
+}
+
+// withHit visits the entry at a path below the scope, if the caller may open it.
+func (l *searchLayer) withHit(v *virtual, hit string, who fuse.Caller, visit func(at place, folderFD int, st *stat) error) error {
 	scope, err := l.pathOf(v.scope)
 	if err != nil {
 		return err
@@ -30,12 +49,7 @@ func (l *searchLayer) offerHit(v *virtual, name, hit string, who fuse.Caller, ou
 		if st.key().device == l.device || !may(hit, st.kind() == unix.S_IFDIR) {
 			return unix.EACCES
 		}
-		if s := choose(&st, folderFD); s != nil {
-			return l.offer(v, name, s, who, out)
-		}
-		l.entered(at, folderFD, &st, out)
-		out.SetEntryTimeout(0)
-		return nil
+		return visit(at, folderFD, &st)
 	})
 	if walker.Gone(err) {
 		if _, isListed := v.shape.(resultFolder); isListed {

@@ -6,17 +6,12 @@ import (
 	"slices"
 	"sync"
 	"syscall"
-	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
 	"dowsefs/walker"
 )
-
-// cacheTime is how long the kernel may trust a name or an attribute, and so how
-// long a change behind the mount may go unseen.
-const cacheTime = time.Second
 
 // mirror serves the source as it is. Its locks are taken in the order renaming,
 // a handle's, a node's locks, mu.
@@ -42,6 +37,8 @@ type mirror struct {
 	volumes              map[uint64]*volume
 	handles              map[uint64]*handle
 	lastNode, lastHandle uint64
+	watches              watches
+	retracted            []hitName
 }
 
 func newMirror(source *walker.Source, index Index, options Options) (*mirror, error) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -37,9 +38,19 @@ func Mount(source *walker.Source, mountpoint string, index Index, options Option
 	err = unix.Statx(unix.AT_FDCWD, mountpoint, unix.AT_STATX_DONT_SYNC, 0, &top)
 	m.device = unix.Mkdev(top.Dev_major, top.Dev_minor)
 	s := &Server{mirror: m, done: make(chan struct{})}
+	if !options.NoWatch {
+		m.startWatching()
+	}
 	go func() {
-		defer close(s.done)
+		var watching sync.WaitGroup
+		ended := make(chan struct{})
+		if m.watches.watcher != nil {
+			watching.Go(func() { m.followWatcher(ended) })
+		}
 		server.Serve()
+		close(ended)
+		watching.Wait()
+		close(s.done)
 	}()
 	if err != nil {
 		return nil, errors.Join(err, Unmount(mountpoint, true))

@@ -33,6 +33,8 @@ type node struct {
 	pin     *handle
 	// sentBack has the threads that were told to look the node's name up again.
 	sentBack map[uint32]retry
+	hits     []hitName
+	trust
 }
 
 // place is a name of a node.
@@ -165,6 +167,7 @@ func (m *mirror) unreference(n *node, count uint64) {
 		delete(m.inodes, n.key)
 	}
 	n.unpin()
+	m.uncover(n)
 	for len(n.places) > 0 {
 		m.dropPlace(n, n.places[0])
 	}

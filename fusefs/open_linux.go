@@ -53,9 +53,27 @@ func (m *mirror) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fus
 		}
 		if err == nil {
 			m.register(n, fd, in.Flags, out)
+			m.freshen(n, fd, out)
 		}
 		return err
 	})
+}
+
+// freshen makes sure that what is opened is seen as it is now, whatever the kernel has
+// cached and however far behind the watcher is.
+func (m *mirror) freshen(n *node, fd int, out *fuse.OpenOut) {
+	st, err := statAt(fd, "")
+	m.mu.Lock()
+	stale := err != nil || n.told != st.version()
+	if n.kind == unix.S_IFDIR && err == nil {
+		out.OpenFlags |= n.listingFlags(&st)
+	} else if err == nil {
+		out.OpenFlags |= n.pageFlags(&st)
+	}
+	m.mu.Unlock()
+	if stale {
+		m.server.InodeNotify(n.id, attributesOnly, 0)
+	}
 }
 
 func (m *mirror) OpenDir(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {

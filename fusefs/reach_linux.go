@@ -179,6 +179,12 @@ func (m *mirror) withFolder(id uint64, name string, operation func(at place, fol
 // descend visits the place of a path below top, making nodes on the way as the
 // kernel's lookups would have.
 func (m *mirror) descend(top *node, path string, visit func(at place, folderFD int) error) error {
+	if folder, h := m.leapTo(top, path); folder != nil {
+		defer m.Forget(folder.id, 1)
+		defer h.close()
+		_, name := walker.Split(path)
+		return visit(place{folder, name}, h.fd)
+	}
 	h, err := m.reachByName(top)
 	if err != nil {
 		return err
@@ -197,6 +203,30 @@ func (m *mirror) descend(top *node, path string, visit func(at place, folderFD i
 		h.close()
 		h, path = next, rest
 	}
+}
+
+// leapTo returns the folder that holds a path below top, with one more reference, if it
+// has a node at that place already.
+func (m *mirror) leapTo(top *node, path string) (*node, held) {
+	scope, err := m.pathOf(top)
+	if err != nil {
+		return nil, held{}
+	}
+	path, _ = walker.Split(walker.Join(scope, path))
+	fd, err := m.source.Open(path, unix.O_PATH|unix.O_DIRECTORY)
+	h := held{fd: fd, ok: err == nil}
+	if err == nil {
+		h.st, err = statAt(fd, "")
+	}
+	m.mu.Lock()
+	if n := m.known(&h.st); err == nil && n != nil && top.holds(n) && slices.Contains(n.paths(), path) {
+		n.references++
+		m.mu.Unlock()
+		return n, h
+	}
+	m.mu.Unlock()
+	h.close()
+	return nil, held{}
 }
 
 // stepInto keeps renames out, as the kernel does for its own lookups. Otherwise a

@@ -15,7 +15,12 @@ type cursor struct {
 }
 
 func (m *mirror) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
-	return m.readDir(in, func(_ *handle, e fuse.DirEntry) bool { return out.AddDirEntry(e) })
+	return m.readDir(in, func(h *handle, e fuse.DirEntry) bool {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		h.node.listed = version{}
+		return out.AddDirEntry(e)
+	})
 }
 
 func (m *mirror) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {

@@ -8,6 +8,7 @@ import (
 )
 
 func (m *mirror) Rename(_ <-chan struct{}, in *fuse.RenameIn, oldName, newName string) fuse.Status {
+	defer m.dropRetracted()
 	return m.withFolder(in.NodeId, oldName, func(from place, fromFD int) error {
 		code := m.withFolder(in.Newdir, newName, func(to place, toFD int) error {
 			return m.rename(in, from, fromFD, to, toFD)
@@ -70,6 +71,7 @@ func (m *mirror) relocate(st *stat, from, to place) {
 	if n == nil || from == to || n.holds(to.parent) {
 		return
 	}
+	m.retractHits(n)
 	m.addPlace(n, to)
 	m.dropPlace(n, from)
 }

@@ -145,6 +145,18 @@ func (f resultFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name s
 	return l.offerHit(v, name, path, who, out, choose)
 }
 
+// prefetch leaves out empty if the hit is no longer a plain file. It runs no search.
+func (f resultFolder) prefetch(l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut) {
+	if path, _, err := f.resolve(l, v, who, walker.Join(f.below, name), true); err == nil {
+		_ = l.withHit(v, path, who, func(at place, folderFD int, st *stat) error {
+			if st.kind() == syscall.S_IFREG {
+				l.enterHit(v, name, at, folderFD, st, out)
+			}
+			return nil
+		})
+	}
+}
+
 // follow returns where the file of a listed name has moved to.
 func (f resultFolder) follow(l *searchLayer, v *virtual, who fuse.Caller, shown, from string) (string, error) {
 	r := f.result(l, v, who)

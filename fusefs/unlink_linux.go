@@ -16,6 +16,7 @@ func (m *mirror) Rmdir(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.S
 }
 
 func (m *mirror) remove(in *fuse.InHeader, name string, flags int) fuse.Status {
+	defer m.dropRetracted()
 	return m.withFolder(in.NodeId, name, func(at place, folderFD int) error {
 		st, _ := statAt(folderFD, name)
 		if err := m.as(in.Caller, func() error { return unix.Unlinkat(folderFD, name, flags) }); err != nil {
@@ -45,6 +46,7 @@ func (m *mirror) part(at place, st *stat) *node {
 	if n == nil {
 		return nil
 	}
+	m.retractHits(n)
 	if m.dropPlace(n, at); st.otherNames() == 0 {
 		last := *st
 		last.Nlink, n.parting = 0, &last

@@ -163,12 +163,21 @@ func (l *searchLayer) ReadDir(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse
 	return l.list(in, out.AddDirEntry)
 }
 
-// ReadDirPlus gives no attributes of virtual entries: they could not be cached.
+// ReadDirPlus gives attributes only of the files in a private mount's results, as
+// nothing else could be cached.
 func (l *searchLayer) ReadDirPlus(cancel <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
 	if !isVirtual(in.NodeId) {
 		return l.mirror.ReadDirPlus(cancel, in, out)
 	}
-	return l.list(in, func(e fuse.DirEntry) bool { return out.AddDirLookupEntry(e) != nil })
+	v := l.virtual(in.NodeId)
+	result, isResult := v.shape.(resultFolder)
+	return l.list(in, func(e fuse.DirEntry) bool {
+		entry := out.AddDirLookupEntry(e)
+		if entry != nil && isResult && !l.options.AllowOther && e.Mode == syscall.S_IFREG && e.Name != incompleteFile {
+			result.prefetch(l, v, in.Caller, e.Name, entry)
+		}
+		return entry != nil
+	})
 }
 
 // list takes the entries when a listing starts, not on open, which many programs

@@ -3,6 +3,7 @@ package fusefs
 import (
 	"bytes"
 	"errors"
+	"sync"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -11,9 +12,12 @@ import (
 )
 
 const (
-	accessACL  = "system.posix_acl_access"
-	defaultACL = "system.posix_acl_default"
+	accessACL    = "system.posix_acl_access"
+	defaultACL   = "system.posix_acl_default"
+	selinuxLabel = "security.selinux"
 )
+
+var hasSELinux = sync.OnceValue(func() bool { return unix.Access("/sys/fs/selinux/enforce", unix.F_OK) == nil })
 
 func (m *mirror) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, into []byte) (uint32, fuse.Status) {
 	if name == placeAttribute {
@@ -21,10 +25,17 @@ func (m *mirror) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, int
 	}
 	var size int
 	code := m.withNode(in.NodeId, func(_ *node, fd int) (err error) {
-		size, err = unix.Getxattr(walker.ProcPath(fd), name, into)
+		// The way through /proc is slower, but the only one for a file that is not open.
+		if size, err = unix.Fgetxattr(fd, name, into); errors.Is(err, unix.EBADF) {
+			size, err = unix.Getxattr(walker.ProcPath(fd), name, into)
+		}
 		// The kernel asks for the ACL to check rights, and takes an error for a no.
 		if name == accessACL && errors.Is(err, unix.EOPNOTSUPP) && m.options.AllowOther {
 			return unix.ENODATA
+		}
+		// Told so, ls -l stops asking for the label of each file.
+		if name == selinuxLabel && errors.Is(err, unix.ENODATA) && !hasSELinux() {
+			return unix.EOPNOTSUPP
 		}
 		return err
 	})

@@ -19,7 +19,6 @@ import (
 type mountOptions struct {
 	source, mountpoint string
 	settings           *indexOptions
-	noWatch            bool
 	wait, foreground   bool
 	ephemeral          bool
 	fs                 fusefs.Options
@@ -36,12 +35,12 @@ var mountCommand = command{
 		flags.BoolVar(&o.fs.ReadOnly, "read-only", false, "refuse every change through the mount")
 		flags.BoolVar(&o.fs.AllowOther, "allow-other", false, "let other users in, each with their own rights")
 		flags.DurationVar(&o.index.Rescan, "rescan", time.Hour, "the time between full scans, such as 30s or 6h; 0 for none after the first")
-		flags.BoolVar(&o.noWatch, "no-watch", false, "leave changes behind the mount to the full scans")
+		flags.BoolVar(&o.fs.NoWatch, "no-watch", false, "leave changes behind the mount to the full scans")
 		flags.BoolVar(&o.fs.NoPassthrough, "no-passthrough", false, "serve file data from the daemon, as a mount without privileges does")
 		flags.StringVar(&o.fs.SearchDir, "search-dir", ".search", "the `NAME` of the search folder")
 		flags.BoolVar(&o.fs.ShowSearch, "show-search", false, "list the search folder at the top of the mount")
 		return func(operands []string) error {
-			o.source, o.mountpoint, o.index.Watch = operands[0], operands[1], !o.noWatch
+			o.source, o.mountpoint, o.index.Watch = operands[0], operands[1], !o.fs.NoWatch
 			return o.run()
 		}
 	},
