@@ -53,7 +53,12 @@ func BenchmarkEphemeral(b *testing.B) {
 	var entries, heap float64
 	for b.Loop() {
 		before := heapInUse()
-		entries = indexCorpus(b, Shallow, Options{Ephemeral: &Settings{Mode: Shallow}}, func(*Index) { heap = heapInUse() - before })
+		entries = indexCorpus(b, Shallow, Options{Ephemeral: &Settings{Mode: Shallow}}, func(ix *Index) {
+			b.StopTimer()
+			defer b.StartTimer()
+			ix.returnMemory(0)
+			heap = heapInUse() - before
+		})
 	}
 	b.ReportMetric(heap/entries, "heap-B/entry")
 	b.ReportMetric(entries*float64(b.N)/b.Elapsed().Seconds(), "entries/s")

@@ -109,7 +109,15 @@ func (p *pass) refresh(id tree.ID, st walker.Stat, written bool) {
 	p.set(id, e)
 }
 
-func (p *pass) add(folder tree.ID, path string, st walker.Stat) tree.ID {
+func (p *pass) add(folder tree.ID, path string, st walker.Stat) (id tree.ID) {
+	e := p.newEntry(path, st)
+	_, name := walker.Split(path)
+	p.change(func() { id = p.tree.Add(folder, name, e) })
+	p.added(id, path, e)
+	return id
+}
+
+func (p *pass) newEntry(path string, st walker.Stat) tree.Entry {
 	e := stamped(tree.Entry{}, st)
 	if before := p.succeed(path, e.Kind, 0); before != nil {
 		// Until the file is read, its old content is a better answer than none.
@@ -120,17 +128,17 @@ func (p *pass) add(folder tree.ID, path string, st walker.Stat) tree.ID {
 	if e.Kind == query.File && p.modeAt(path) != Shallow {
 		e.Flags |= tree.Unread
 	}
-	var id tree.ID
-	_, name := walker.Split(path)
-	p.change(func() { id = p.tree.Add(folder, name, e) })
-	p.catalog.Put(path, p.stored(id))
+	return e
+}
+
+func (p *pass) added(id tree.ID, path string, e tree.Entry) {
+	p.catalog.Put(path, catalog.Entry{Entry: e, Details: p.tree.Note(e.Note)})
 	switch {
 	case e.Flags&tree.Unread != 0:
 		p.queueRead(id)
 	case e.Kind == query.Folder:
 		p.toScan = append(p.toScan, path)
 	}
-	return id
 }
 
 // movedTo returns the entry that has become this path: the same object, with its

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -32,7 +31,7 @@ func (s *search) decide(ctx context.Context, plan *step, candidates []candidate)
 	const share = 32
 	// Document numbers follow the order of the stored texts.
 	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.doc, b.doc) })
-	judges := make([]judge, min(runtime.GOMAXPROCS(0), 1+len(candidates)/share))
+	judges := make([]judge, min(cores, 1+len(candidates)/share))
 	var taken atomic.Int64
 	var group sync.WaitGroup
 	for i := range judges {

@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -118,19 +119,19 @@ func (e *evaluation) filter(within *bitset.BitSet, keep func(tree.ID) bool) *bit
 }
 
 func (e *evaluation) content(s *step, t *term, within *bitset.BitSet) {
-	t.weight = e.corpus.rarity(t.counts.Documents())
-	s.sure = e.tree.NewSet()
-	s.possible = e.filter(within, func(id tree.ID) bool {
-		switch doc := e.tree.Doc(id); {
-		case doc == 0:
-			return false
-		case e.isFresh(doc):
-			return true
-		case t.counts.Of(doc) == 0:
-			return t.anywhere
+	docs := t.counts.List()
+	t.weight = e.corpus.rarity(len(docs))
+	docs = slices.AppendSeq(docs, maps.Keys(e.fresh))
+	slices.Sort(docs)
+	s.sure, s.possible = e.tree.NewSet(), e.tree.NewSet()
+	e.tree.EachDoc(within, func(lowest, highest uint32) bool {
+		i, _ := slices.BinarySearch(docs, lowest)
+		return t.anywhere || highest > e.lastDoc || i < len(docs) && docs[i] <= highest
+	}, func(id tree.ID, doc uint32) {
+		if fresh, counted := e.isFresh(doc), t.counts.Of(doc) > 0; fresh || counted || t.anywhere {
+			s.possible.Set(uint(id))
+			s.sure.SetTo(uint(id), t.exact && counted && !fresh)
 		}
-		s.sure.SetTo(uint(id), t.exact)
-		return true
 	})
 }
 
@@ -138,16 +139,11 @@ func (s *search) isFresh(doc uint32) bool { return doc > s.lastDoc || len(s.fres
 
 func (e *evaluation) name(s *step, n *query.Name, within *bitset.BitSet) {
 	const few = 256
-	hint := n.Hint
-	if within.Count() < few {
-		hint = ""
+	if n.Hint != "" && within.Count() >= few {
+		within = e.tree.MayContain(within, n.Hint)
 	}
-	likely := e.tree.NameFilter(hint)
 	s.scores = map[tree.ID]float64{}
 	s.sure = e.filter(within, func(id tree.ID) bool {
-		if !likely(id) {
-			return false
-		}
 		fit := n.Match(e.tree.Name(id), &e.finder)
 		if fit != query.NoFit && n.Ranks {
 			s.scores[id] = nameWorth[fit]

@@ -105,6 +105,9 @@ type Index struct {
 	workers             sync.WaitGroup
 }
 
+// cores is taken before the program may allow more threads than that.
+var cores = runtime.GOMAXPROCS(0)
+
 // ErrStopped starts the error of a call on an index that is closed or has failed.
 var ErrStopped = errors.New("the index has stopped")
 
@@ -193,7 +196,6 @@ func (ix *Index) start() {
 func (ix *Index) startReading() {
 	ix.workers.Go(func() { ix.readLoop(urgentJobs) })
 	ix.workers.Go(func() { ix.readLoop(heavyJobs) })
-	cores := runtime.GOMAXPROCS(0)
 	for range min(max(cores, 2), 8) {
 		ix.workers.Go(func() { ix.readLoop(allJobs) })
 	}

@@ -23,20 +23,28 @@ func (p *pass) applyListing(l *walker.Listing, shallow bool) []string {
 		})
 		return p.toScan
 	}
-	p.locked(func() { p.beginFolder(l) })
-	// A lock for each entry would cost as much as its comparison.
-	const atOnce = 64
-	for some := range slices.Chunk(differing, atOnce) {
-		for _, e := range some {
-			l.ReadTags(e)
-		}
-		p.locked(func() { p.compareListed(l, some) })
+	for _, e := range differing {
+		l.ReadTags(e)
 	}
-	for _, name := range missing {
-		p.locked(func() { p.look(walker.Change{Path: walker.Join(l.Path, name)}) })
-	}
-	if !shallow {
-		p.locked(func() { p.finishFolder(l) })
+	// Waiting for the lock costs more than a comparison, so most folders take it once.
+	const atOnce = 256
+	for first, done := true, false; !done; first = false {
+		some := differing[:min(len(differing), atOnce)]
+		gone := missing[:min(len(missing), atOnce-len(some))]
+		differing, missing = differing[len(some):], missing[len(gone):]
+		done = len(differing)+len(missing) == 0
+		p.locked(func() {
+			if first {
+				p.beginFolder(l)
+			}
+			p.compareListed(l, some)
+			for _, name := range gone {
+				p.look(walker.Change{Path: walker.Join(l.Path, name)})
+			}
+			if done && !shallow {
+				p.finishFolder(l)
+			}
+		})
 	}
 	slices.Sort(p.toScan)
 	return slices.Compact(p.toScan)
@@ -44,14 +52,53 @@ func (p *pass) applyListing(l *walker.Listing, shallow bool) []string {
 
 func (p *pass) compareListed(l *walker.Listing, entries []*walker.Entry) {
 	folder := p.tree.Find(l.Path)
+	if len(entries) > 0 && folder != 0 && p.unhurried && p.lastLook.Before(l.Began) && p.limbo.buried == nil {
+		entries = p.populate(folder, l.Path, entries)
+	}
 	for _, e := range entries {
 		c := walker.Change{Path: walker.Join(l.Path, e.Name)}
-		if folder != 0 && e.Err == nil && p.cause.lane == bulk && p.lastLook.Before(l.Began) && p.tree.Live(folder) {
+		if folder != 0 && e.Err == nil && p.unhurried && p.lastLook.Before(l.Began) && p.tree.Live(folder) {
 			p.compare(folder, c, *e)
 		} else {
 			p.look(c)
 		}
 	}
+}
+
+// populate is compare for entries that are plainly new, as a first scan finds them. It
+// takes the tree once for all, where other workers would queue for it between any two,
+// and returns the entries that may be more than new.
+func (p *pass) populate(folder tree.ID, path string, listed []*walker.Entry) (others []*walker.Entry) {
+	type fresh struct {
+		name, path string
+		entry      tree.Entry
+		id         tree.ID
+	}
+	all, empty := make([]fresh, 0, len(listed)), !p.tree.HasChildren(folder)
+	names, inodes := make(map[string]bool, len(listed)), make(map[uint64]bool, len(listed))
+	for _, e := range listed {
+		// A listing has a name twice if that is renamed meanwhile.
+		repeated := names[e.Name] || inodes[e.Stat.Inode]
+		if names[e.Name], inodes[e.Stat.Inode] = true, true; repeated || e.Err != nil || e.Tags != "" ||
+			p.tree.HasInode(e.Stat.Inode) || !empty && p.tree.Child(folder, e.Name) != 0 {
+			others = append(others, e)
+			continue
+		}
+		full := walker.Join(path, e.Name)
+		all = append(all, fresh{name: e.Name, path: full, entry: p.newEntry(full, e.Stat)})
+	}
+	if len(all) == 0 {
+		return others
+	}
+	p.change(func() {
+		for i, f := range all {
+			all[i].id = p.tree.Add(folder, f.name, f.entry)
+		}
+	})
+	for _, f := range all {
+		p.added(f.id, f.path, f.entry)
+	}
+	return others
 }
 
 // differences sets a listing against the tree, if it is of the folder that the

@@ -40,6 +40,8 @@ type pass struct {
 	cause cause
 	// listing is set when the pass applies a scan's listing.
 	listing bool
+	// unhurried is set if no change waits for that scan, which may then trust its listing.
+	unhurried bool
 	// watched is set when it applies the watcher's news.
 	watched bool
 	// amongLinks is set while it looks at the other names of a file.

@@ -54,7 +54,7 @@ func (ix *Index) problemsBelow(path string) (problems []Problem) {
 
 func (ix *Index) problemOf(id tree.ID) string {
 	note := ix.tree.Note(ix.tree.NoteOf(id))
-	if note.Problem != "" {
+	if note.Problem != "" || note.MIME == "" {
 		return note.Problem
 	}
 	return extract.Mismatch(ix.tree.Name(id), note.MIME, note.Method)

@@ -54,7 +54,14 @@ func (ix *Index) scanLoop() {
 		path := s.queue.pop()
 		w.mu.Unlock()
 
-		ix.scan(ix.ctx, path, cause{lane: bulk}, background)
+		why := cause{lane: bulk}
+		if path != "" {
+			// A change has called for this scan, which may be the first to see the next ones.
+			ticket, done := w.takeTicket()
+			done()
+			why = cause{lane: urgent, ticket: ticket, spare: newSpare()}
+		}
+		ix.scan(ix.ctx, path, why, background)
 		if ix.ctx.Err() != nil {
 			return
 		}
@@ -140,7 +147,7 @@ func (ix *Index) scan(ctx context.Context, path string, why cause, how manner) {
 	}
 	shallow := how == polling && !slices.Contains(p.toScan, path)
 	ix.source.Scan(ctx, path, ix.watch, func(l *walker.Listing) []string {
-		folders := (&pass{Index: ix, cause: why, listing: true}).applyListing(l, shallow && l.Path == path)
+		folders := (&pass{Index: ix, cause: why, listing: true, unhurried: how != atOnce}).applyListing(l, shallow && l.Path == path)
 		if how == background {
 			ix.work.awaitBackground()
 		}

@@ -3,7 +3,6 @@ package index
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -158,23 +157,12 @@ func (s *search) lookUp() error {
 	}
 	defer snapshot.Close()
 	for content, t := range s.terms {
-		var lookups []query.Term
-		lookups, t.exact = content.Terms()
-		t.anywhere = len(lookups) == 0
-		for i, lookup := range lookups {
-			counts, err := snapshot.Lookup(lookup, content.Near)
-			if errors.Is(err, fulltext.ErrTooWide) {
-				return &query.Error{Reason: fmt.Sprintf("more than %d different words match the start or the likeness %q; give more letters",
-					fulltext.MaxExpansion, lookup.Text)}
-			}
-			if err != nil {
-				return s.fault(err) // the next start checks the text index, and rebuilds it
-			}
-			if i == 0 {
-				t.counts = counts
-			} else {
-				t.counts.Lower(counts)
-			}
+		t.counts, t.exact, t.anywhere, err = snapshot.Find(content)
+		if _, refused := errors.AsType[*query.Error](err); refused {
+			return err
+		}
+		if err != nil {
+			return s.fault(err) // the next start checks the text index, and rebuilds it
 		}
 	}
 	return nil

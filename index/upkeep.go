@@ -5,6 +5,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"runtime/metrics"
 	"slices"
 	"time"
 
@@ -27,6 +29,7 @@ type contents struct {
 // upkeepLoop gives back the memory and the disk space of what was deleted.
 func (ix *Index) upkeepLoop() {
 	const shortest = 2 * time.Second
+	var allocated uint64
 	for pause := shortest; ; {
 		select {
 		case <-ix.ctx.Done():
@@ -39,9 +42,35 @@ func (ix *Index) upkeepLoop() {
 		if began := time.Now(); ix.work.nearlyDone() {
 			_ = ix.fault(ix.tidy())
 			ix.showThumbnails()
+			allocated = ix.returnMemory(allocated)
 			pause = min(max(shortest, 20*time.Since(began)), time.Minute)
 		}
 	}
+}
+
+// returnMemory takes and returns how much had been allocated when it last did anything. Left
+// alone, the runtime keeps as much garbage as it has live memory, for minutes.
+func (ix *Index) returnMemory(before uint64) uint64 {
+	const worthwhile = 64 << 20
+	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	if metrics.Read(allocated); allocated[0].Value.Uint64() < before+worthwhile || !ix.work.isQuiet() {
+		return before
+	}
+	ix.writer.Lock()
+	ix.mu.Lock()
+	ix.tree.Compact()
+	ix.mu.Unlock()
+	ix.writer.Unlock()
+	debug.FreeOSMemory()
+	metrics.Read(allocated)
+	return allocated[0].Value.Uint64()
+}
+
+// isQuiet reports whether nothing is pending, and no work has begun for a while.
+func (w *work) isQuiet() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.pending() == 0 && time.Since(w.busySince) > 2*time.Second
 }
 
 func (w *work) forgetOldReadings() {

@@ -24,6 +24,10 @@ type Term struct {
 	Prefix bool
 	// Edits asks for every term this near to Text that [Content.Near] accepts.
 	Edits int
+	// After, if not empty, is a term that comes directly before this one in every match.
+	After string
+	// Suffices is set if that is all that a match takes.
+	Suffices bool
 }
 
 // newContent splits text into pieces. A literal keeps its punctuation, and so
@@ -52,6 +56,7 @@ func newContent(text string, literal bool) *Content {
 // false, a text that satisfies them all must still be checked with a [Finder].
 func (c *Content) Terms() (terms []Term, exact bool) {
 	exact = len(c.pieces) == 1 || len(c.pieces) == 2 && c.paired(1)
+	var before string
 	for i, p := range c.pieces {
 		term := Term{Edits: c.edits}
 		word := p.text
@@ -72,6 +77,12 @@ func (c *Content) Terms() (terms []Term, exact bool) {
 			if !term.Prefix {
 				term.Text += string(cutSign)
 			}
+		}
+		if p.kind == cjk || term.Prefix || len(word) > longestTerm {
+			before = ""
+		} else {
+			term.After, before = before, term.Text
+			term.Suffices = term.After != "" && len(c.pieces) == 2 && !p.tight
 		}
 		terms = append(terms, term)
 	}

@@ -19,8 +19,7 @@ type Finder struct {
 func (f *Finder) Start(c *Content) {
 	f.content, f.counted = c, 0
 	f.window.reset()
-	f.terms.window.reset()
-	f.terms.inWord, f.terms.inPart = false, false
+	f.terms.Reset()
 }
 
 // Feed takes the next piece of the text, which may be cut anywhere, and returns
@@ -28,7 +27,7 @@ func (f *Finder) Start(c *Content) {
 func (f *Finder) Feed(piece []byte, last bool) int {
 	n := 0
 	if f.content.edits > 0 {
-		f.terms.Feed(piece, last, func(term []byte) {
+		f.terms.Feed(piece, last, func(term []byte, _ Role) {
 			if f.content.Near(term) {
 				n++
 			}

@@ -21,14 +21,27 @@ type Tokenizer struct {
 	cut            []byte
 }
 
+// Role is what a term is of its word.
+type Role uint8
+
+// The roles. A pair of characters counts as a later part of the first.
+const (
+	Word Role = iota
+	FirstPart
+	LaterPart
+)
+
 // Feed takes the next piece of a text, which may be cut anywhere, and calls
-// emit with each term that is complete. The term is valid during the call only.
+// emit with each term that is complete: a word, and then the parts or the pair that
+// belong to it. The term is valid during the call only.
 // After the last piece the Tokenizer is ready for another text.
-func (t *Tokenizer) Feed(piece []byte, last bool, emit func(term []byte)) {
+func (t *Tokenizer) Feed(piece []byte, last bool, emit func(term []byte, role Role)) {
 	w := &t.window
 	w.append(piece, last)
-	at := w.afterSeparators(0)
-	for at < len(w.class) {
+	for at := t.plainWords(0, emit); ; at = t.plainWords(at, emit) {
+		if at = w.afterSeparators(at); at == len(w.class) {
+			break
+		}
 		end := w.afterWord(at)
 		reach := end
 		if w.class[at]&cjk != 0 && end < len(w.class) && w.class[end]&cjk != 0 {
@@ -40,33 +53,39 @@ func (t *Tokenizer) Feed(piece []byte, last bool, emit func(term []byte)) {
 		}
 		t.word(at, end, emit)
 		if reach > end {
-			t.term(at, reach, emit)
+			t.term(at, reach, LaterPart, emit)
 		}
-		at = w.afterSeparators(end)
+		at = end
 	}
-	if last {
+	if w.discard(len(w.class)); last {
 		w.reset()
-	} else {
-		w.discard(at)
 	}
 }
 
-func (t *Tokenizer) word(start, end int, emit func([]byte)) {
+// Reset drops an unfinished text.
+func (t *Tokenizer) Reset() {
+	t.window.reset()
+	t.inWord, t.inPart = false, false
+}
+
+func (t *Tokenizer) word(start, end int, emit func([]byte, Role)) {
 	var later class
 	for _, k := range t.window.class[start+1 : end] {
 		later |= k
 	}
+	role := LaterPart
 	if !t.inWord {
-		t.term(start, end, emit)
+		t.term(start, end, Word, emit)
+		role = FirstPart
 		all := later | t.window.class[start]
 		if all&spelled == 0 && (later&upper == 0 || all&(lower|caseless) == 0) {
 			return
 		}
 		t.inPart = t.startsWithLongPart(start, end)
 	}
-	rest := t.parts(start, end, emit)
+	rest := t.parts(start, end, role, emit)
 	if (rest > start || t.inWord) && !t.inPart {
-		t.term(rest, end, emit)
+		t.term(rest, end, LaterPart, emit)
 	}
 	t.inWord, t.inPart = false, false
 }
@@ -84,13 +103,13 @@ func (t *Tokenizer) startsWithLongPart(start, end int) bool {
 
 // parts emits the parts that end before offset end, and returns the start of
 // the one that is left.
-func (t *Tokenizer) parts(start, end int, emit func([]byte)) int {
+func (t *Tokenizer) parts(start, end int, role Role, emit func([]byte, Role)) int {
 	for i := start + 1; i < end; i++ {
 		if t.window.partEdge(i) {
 			if !t.inPart {
-				t.term(start, i, emit)
+				t.term(start, i, role, emit)
 			}
-			start, t.inPart = i, false
+			start, role, t.inPart = i, LaterPart, false
 		}
 	}
 	return start
@@ -98,7 +117,7 @@ func (t *Tokenizer) parts(start, end int, emit func([]byte)) int {
 
 // shorten returns where the window must start to keep the unfinished word at
 // offset start. Of a word that outgrows the window, the head is emitted.
-func (t *Tokenizer) shorten(start int, emit func([]byte)) int {
+func (t *Tokenizer) shorten(start int, emit func([]byte, Role)) int {
 	w := &t.window
 	if len(w.class)-start <= longestWindow {
 		return start
@@ -113,28 +132,29 @@ func (t *Tokenizer) shorten(start int, emit func([]byte)) int {
 		w.text, w.class = w.text[:start+longestWindow], w.class[:start+longestWindow]
 		return start
 	}
+	role := LaterPart
 	if !t.inWord {
-		t.term(start, undecided, emit)
-		t.inWord, t.inPart = true, t.startsWithLongPart(start, undecided)
+		t.term(start, undecided, Word, emit)
+		role, t.inWord, t.inPart = FirstPart, true, t.startsWithLongPart(start, undecided)
 	}
-	rest := t.parts(start, undecided, emit)
+	rest := t.parts(start, undecided, role, emit)
 	if undecided-rest <= longestTerm {
 		return rest
 	}
 	if !t.inPart {
-		t.term(rest, undecided, emit)
+		t.term(rest, undecided, LaterPart, emit)
 	}
 	t.inPart = true
 	return undecided - 1
 }
 
-func (t *Tokenizer) term(start, end int, emit func([]byte)) {
+func (t *Tokenizer) term(start, end int, role Role, emit func([]byte, Role)) {
 	word := t.window.text[start:end]
 	if len(word) > longestTerm {
 		t.cut = append(append(t.cut[:0], head(word)...), cutSign)
 		word = t.cut
 	}
-	emit(word)
+	emit(word, role)
 }
 
 // head returns as many whole characters of a word as a term keeps.

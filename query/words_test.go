@@ -24,7 +24,7 @@ func pieces(text string, size int, visit func(piece []byte, last bool)) {
 func termsOf(text string, size int) (terms []string) {
 	var t Tokenizer
 	pieces(text, size, func(piece []byte, last bool) {
-		t.Feed(piece, last, func(term []byte) { terms = append(terms, string(term)) })
+		t.Feed(piece, last, func(term []byte, _ Role) { terms = append(terms, string(term)) })
 	})
 	return terms
 }
@@ -207,4 +207,9 @@ func FuzzTokenizer(f *testing.F) {
 			checkIndex(t, c, text, 1+int(size))
 		}
 	})
+}
+
+func TestRunsOfASCIIGiveTheSameTermsAsSingleBytes(t *testing.T) {
+	ascii := rapid.SliceOfN(rapid.SampledFrom(append(fragments[:11:11], strings.Repeat("Z", 30))), 40, 300)
+	rapid.Check(t, func(t *rapid.T) { checkCuts(t, strings.Join(ascii.Draw(t, "text"), ""), 1) })
 }

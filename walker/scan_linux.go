@@ -38,13 +38,14 @@ type Listing struct {
 	fd  int
 }
 
+// A scan has more workers than cores, as a share's answers come over the network.
+var workers = min(max(runtime.GOMAXPROCS(0), 4), 16)
+
 // Scan lists the folder at path and passes the listing to visit, which returns
 // the paths to list next. It calls visit from several goroutines, and returns
 // when nothing is left or ctx ends. If opened is not nil, it gets each folder just
 // before that is listed, which is when to start watching it.
 func (s *Source) Scan(ctx context.Context, path string, opened func(path string, fd int, st Stat), visit func(*Listing) []string) {
-	// More workers than cores, as a share's answers come over the network.
-	workers := min(max(runtime.GOMAXPROCS(0), 4), 16)
 	var (
 		mu      sync.Mutex
 		stack   = []string{path}

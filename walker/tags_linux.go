@@ -1,7 +1,6 @@
 package walker
 
 import (
-	"errors"
 	"sync/atomic"
 	"unsafe"
 
@@ -20,15 +19,13 @@ func (e *Entry) readTags(folder int) {
 	if e.Err != nil || e.Skipped != "" || !e.Stat.IsFile() && !e.Stat.IsFolder() {
 		return
 	}
-	const longest = 64 << 10
-	var small [256]byte
-	value := small[:]
-	n, err := getAttribute(folder, e.Name, value)
-	if errors.Is(err, unix.ERANGE) {
-		value = make([]byte, longest)
-		n, err = getAttribute(folder, e.Name, value)
+	// Asking for the size costs less, and most files have none.
+	if size, err := getAttribute(folder, e.Name, nil); err != nil || size == 0 {
+		return
 	}
-	if err == nil {
+	const longest = 64 << 10
+	value := make([]byte, longest)
+	if n, err := getAttribute(folder, e.Name, value); err == nil {
 		e.Tags = string(value[:n])
 	}
 }
@@ -46,7 +43,7 @@ func getAttribute(folder int, name string, into []byte) (int, error) {
 		args := struct {
 			value       *byte
 			size, flags uint32
-		}{value: &into[0], size: uint32(len(into))}
+		}{value: unsafe.SliceData(into), size: uint32(len(into))}
 		n, _, errno := unix.Syscall6(unix.SYS_GETXATTRAT, uintptr(folder), uintptr(unsafe.Pointer(&path[0])), unix.AT_SYMLINK_NOFOLLOW,
 			uintptr(unsafe.Pointer(&tagsAttributeName[0])), uintptr(unsafe.Pointer(&args)), unsafe.Sizeof(args))
 		switch errno {

@@ -13,8 +13,8 @@ const (
 	// pieceTerms is the most distinct terms in a piece. It is part of the
 	// format: a document indexed again must replace the same pieces.
 	pieceTerms = 50_000
-	// batchTerms bounds the memory of a batch, at some 300 bytes a term.
-	batchTerms = 200_000
+	// batchTerms bounds the memory of a batch, at some 200 bytes a term.
+	batchTerms = 300_000
 )
 
 // Batch gathers changes on one goroutine. It may be used again after Commit.
@@ -27,7 +27,10 @@ type Batch struct {
 
 	doc    uint32
 	number uint16
-	piece  *piece
+	size   int64
+	tally  tally
+	pairs  pairs
+	joined []byte
 }
 
 // NewBatch returns an empty batch.
@@ -35,32 +38,49 @@ func (ix *Index) NewBatch() *Batch { return &Batch{index: ix, changes: index.New
 
 // Begin starts a document, whose text of about this size follows in Feed.
 func (b *Batch) Begin(doc uint32, size int64) {
-	const bytesPerTerm = 24
-	b.doc, b.number, b.tokenizer = doc, 0, query.Tokenizer{}
-	b.piece = &piece{terms: make(index.TokenFrequencies, min(size/bytesPerTerm, 1500))}
+	b.doc, b.number, b.size = doc, 0, size
+	b.tokenizer.Reset()
+	b.pairs.current = [2]neighbour{}
+	b.beginPiece()
+}
+
+func (b *Batch) beginPiece() {
+	b.tally.reset()
+	b.pairs.reset(b.size)
 }
 
 // Feed takes the next stretch of the document's text.
 func (b *Batch) Feed(text []byte, last bool) {
-	b.tokenizer.Feed(text, last, func(term []byte) {
-		if len(b.piece.terms) == pieceTerms {
-			b.endPiece()
-			if b.Full() {
-				b.send()
-			}
-			b.piece = &piece{terms: make(index.TokenFrequencies, pieceTerms)}
-		}
-		b.piece.count(term)
-	})
-	if last {
+	// What the tokenizer works on stays in the processor's cache.
+	const stride = 16 << 10
+	for ; len(text) > stride; text = text[stride:] {
+		b.tokenizer.Feed(text[:stride], false, b.count)
+	}
+	if b.tokenizer.Feed(text, last, b.count); last {
 		b.endPiece()
 	}
 }
 
+func (b *Batch) count(term []byte, role query.Role) {
+	if len(b.tally.terms) >= pieceTerms {
+		if b.endPiece(); b.Full() {
+			b.send()
+		}
+		b.beginPiece()
+	}
+	hash := hashOf(term)
+	b.tally.add(term, hash)
+	b.pairs.add(neighbourOf(term, hash), role, func(first, second string) {
+		b.joined = append(append(append(b.joined[:0], first...), ' '), second...)
+		b.tally.add(b.joined, hashOf(b.joined))
+	})
+}
+
 func (b *Batch) endPiece() {
-	b.changes.Update(b.piece.document(pieceID(b.doc, b.number)))
-	b.terms += len(b.piece.terms) + 8
-	b.number, b.piece = b.number+1, nil
+	p := piece{terms: b.tally.forBleve(), pairs: b.pairs.stored()}
+	b.changes.Update(p.document(pieceID(b.doc, b.number)))
+	b.terms += len(p.terms) + 8
+	b.number++
 }
 
 // Delete removes a document. Pieces are stored in order, so the first that is

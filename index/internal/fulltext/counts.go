@@ -1,9 +1,6 @@
 package fulltext
 
-import (
-	"bytes"
-	"math"
-)
+import "math"
 
 const countsPage = 4096
 
@@ -32,15 +29,16 @@ func (c *Counts) Add(doc uint32, n uint64) {
 	*count = uint8(min(uint64(*count)+n, math.MaxUint8))
 }
 
-// Documents returns the number of documents with a count.
-func (c Counts) Documents() int {
-	n := 0
-	for _, page := range c {
-		if page != nil {
-			n += countsPage - bytes.Count(page[:], []byte{0})
+// List returns the documents with a count, in order.
+func (c Counts) List() (docs []uint32) {
+	for p, page := range c {
+		for i := 0; page != nil && i < countsPage; i++ {
+			if page[i] > 0 {
+				docs = append(docs, uint32(p*countsPage+i))
+			}
 		}
 	}
-	return n
+	return docs
 }
 
 // Lower brings each count down to that in other.

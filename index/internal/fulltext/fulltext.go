@@ -1,5 +1,6 @@
 // Package fulltext is the text index, in Bleve: for each term, the documents that
-// have it and how often. It stores no positions and no text.
+// have it and how often. It stores no positions and no text, only a filter of
+// the pairs of words.
 //
 // A document with very many distinct terms is stored as several pieces, so that
 // memory does not grow with the size of a file. A piece's id is the document's

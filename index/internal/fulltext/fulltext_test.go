@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
-	"time"
 
 	"dowsefs/query"
 )
@@ -44,14 +43,11 @@ func store(t *testing.T, ix *Index, texts map[uint32]string) {
 
 func lookUp(t *testing.T, ix *Index, term string) (*query.Content, Counts, error) {
 	t.Helper()
-	q, err := query.Parse("text="+term, time.Now())
-	check(t, err)
-	content, _ := q.Root.(*query.Content)
-	terms, _ := content.Terms()
+	content := contentOf(t, term)
 	snapshot, err := ix.Snapshot()
 	check(t, err)
 	defer snapshot.Close()
-	counts, err := snapshot.Lookup(terms[0], content.Near)
+	counts, _, _, err := snapshot.Find(content)
 	return content, counts, err
 }
 
@@ -93,17 +89,17 @@ func TestLookUpsEqualAReadingOfTheText(t *testing.T) {
 
 func TestADocumentOfManyPiecesIsFoundAndDeletedWhole(t *testing.T) {
 	var text strings.Builder
-	for i := range MaxExpansion + 1 {
+	for i := range maxExpansion + 1 {
 		fmt.Fprintf(&text, "w%d ", i)
 	}
 	ix := open(t, t.TempDir())
 	defer func() { check(t, ix.Close()) }()
 	store(t, ix, map[uint32]string{1: text.String(), 2: "w0"})
-	if _, _, err := lookUp(t, ix, "w*"); !errors.Is(err, ErrTooWide) {
+	if _, _, err := lookUp(t, ix, "w*"); !errors.As(err, new(*query.Error)) {
 		t.Errorf("a prefix past the limit gives %v", err)
 	}
 	for _, want := range []uint8{1, 0} {
-		for _, i := range []int{0, pieceTerms - 1, pieceTerms, MaxExpansion} {
+		for _, i := range []int{0, pieceTerms - 1, pieceTerms, maxExpansion} {
 			if _, counts, err := lookUp(t, ix, fmt.Sprint("w", i)); counts.Of(1) != want || (counts.Of(2) == 1) != (i == 0) {
 				t.Errorf("w%d is counted %d and %d times, %v", i, counts.Of(1), counts.Of(2), err)
 			}

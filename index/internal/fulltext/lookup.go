@@ -3,8 +3,8 @@ package fulltext
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	segment "github.com/blevesearch/scorch_segment_api/v2"
@@ -13,69 +13,65 @@ import (
 	"dowsefs/query"
 )
 
-// MaxExpansion is the most terms that a prefix or a word~ may stand for.
-const MaxExpansion = 200_000
+// maxExpansion is the most terms that a prefix or a word~ may stand for.
+const maxExpansion = 200_000
 
-// ErrTooWide is the error for a look-up past [MaxExpansion].
-var ErrTooWide = errors.New("the term stands for too many words")
+var errTooWide = errors.New("the term stands for too many words")
 
-// Snapshot is the index as it was at one moment. It reads Bleve's segments
-// directly: its searchers score and sort each hit, at sixty times the cost.
-type Snapshot struct {
-	snapshot *scorch.IndexSnapshot
-	numbers  []docNumbers // of each segment
-}
-
-// docNumbers caches the document of each of a segment's pieces; 0 if not known.
-type docNumbers []atomic.Uint32
-
-// Snapshot returns the current state, which the caller closes.
-func (ix *Index) Snapshot() (*Snapshot, error) {
-	reader, err := ix.engine.Reader()
-	if err != nil {
-		return nil, err
-	}
-	snapshot, ok := reader.(*scorch.IndexSnapshot)
-	if !ok || snapshot == nil {
-		return nil, errors.New("the text index is closed")
-	}
-	s := &Snapshot{snapshot: snapshot}
-	ix.mu.Lock()
-	defer ix.mu.Unlock()
-	current := map[uint64]docNumbers{}
-	for _, seg := range snapshot.Segments() {
-		numbers := ix.numbers[seg.Id()]
-		if numbers == nil {
-			numbers = make(docNumbers, seg.Segment().Count())
+// Find counts a content in every document. Unless exact is set, a document with a count
+// may lack it all the same. If it has no word to look up, anywhere is set.
+func (s *Snapshot) Find(content *query.Content) (counts Counts, exact, anywhere bool, _ error) {
+	terms, exact := content.Terms()
+	for i, term := range terms {
+		l := lookup{term: term, near: content.Near, among: counts, expansion: map[string]struct{}{}}
+		if term.After != "" {
+			l.follow([]byte(term.After), []byte(term.Text))
+			exact = term.Suffices && l.term.Text != term.Text
 		}
-		current[seg.Id()], s.numbers = numbers, append(s.numbers, numbers)
+		if err := s.run(&l); err != nil {
+			return nil, false, false, err
+		}
+		if i == 0 {
+			counts = l.counts
+		} else {
+			counts.Lower(l.counts)
+		}
+		if len(counts) == 0 {
+			break
+		}
 	}
-	ix.numbers = current
-	return s, nil
+	return counts, exact, len(terms) == 0, nil
 }
 
-// Close releases the snapshot.
-func (s *Snapshot) Close() { _ = s.snapshot.Close() }
+// follow narrows a look-up down to where its term comes after another.
+func (l *lookup) follow(before, term []byte) {
+	switch first, second := neighbourOf(before, hashOf(before)), neighbourOf(term, hashOf(term)); {
+	case first.common != "" && second.common != "":
+		l.term.Text = first.common + " " + second.common
+	case first.hash != 0 && second.hash != 0:
+		l.pair = pairOf(first.hash, second.hash)
+	}
+}
 
-// Lookup counts a term in every document. For a word~, near says which of the
-// terms that Bleve proposes are near enough.
-func (s *Snapshot) Lookup(term query.Term, near func([]byte) bool) (Counts, error) {
-	l := lookup{term: term, near: near, expansion: map[string]struct{}{}}
+func (s *Snapshot) run(l *lookup) error {
+	term := l.term
 	if term.Edits > 0 {
 		builder, err := automata[term.Edits-1]()
 		if err == nil {
 			l.automaton, err = builder.BuildDfa(term.Text, uint8(term.Edits))
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
 	for i, seg := range s.snapshot.Segments() {
-		if err := l.search(seg, s.numbers[i]); err != nil {
-			return nil, fmt.Errorf("reading the text index: %w", err)
+		if err := l.search(seg, s.numbers[i]); errors.Is(err, errTooWide) {
+			return &query.Error{Reason: fmt.Sprintf("more than %d different words match the start or the likeness %q; give more letters", maxExpansion, term.Text)}
+		} else if err != nil {
+			return fmt.Errorf("reading the text index: %w", err)
 		}
 	}
-	return l.counts, nil
+	return nil
 }
 
 var automata = [...]func() (*levenshtein.LevenshteinAutomatonBuilder, error){automaton(1), automaton(2)}
@@ -87,11 +83,12 @@ func automaton(edits uint8) func() (*levenshtein.LevenshteinAutomatonBuilder, er
 }
 
 type lookup struct {
-	term      query.Term
-	near      func([]byte) bool
-	automaton segment.Automaton
-	expansion map[string]struct{}
-	counts    Counts
+	term          query.Term
+	near          func([]byte) bool
+	automaton     segment.Automaton
+	expansion     map[string]struct{}
+	among, counts Counts
+	pair          pair
 
 	list     segment.PostingsList // kept for reuse
 	iterator segment.PostingsIterator
@@ -123,7 +120,19 @@ func (l *lookup) search(seg *scorch.SegmentSnapshot, numbers docNumbers) error {
 			if err != nil {
 				return err
 			}
-			l.counts.Add(doc, posting.Frequency())
+			wanted := l.among == nil || l.among.Of(doc) > 0
+			if wanted && l.pair != 0 {
+				err = seg.VisitDocument(posting.Number(), func(field string, _ byte, filter []byte, _ []uint64) bool {
+					wanted = field != fieldName || l.pair.mayBeIn(filter)
+					return true
+				})
+			}
+			if err != nil {
+				return err
+			}
+			if wanted {
+				l.counts.Add(doc, posting.Frequency())
+			}
 		}
 	}
 	return nil
@@ -146,25 +155,12 @@ func (l *lookup) expand(dictionary segment.TermDictionary) ([]string, error) {
 		if entry == nil || err != nil {
 			return terms, err
 		}
-		if l.term.Edits > 0 && !l.near([]byte(entry.Term)) {
+		if strings.Contains(entry.Term, " ") || l.term.Edits > 0 && !l.near([]byte(entry.Term)) {
 			continue
 		}
-		if l.expansion[entry.Term] = struct{}{}; len(l.expansion) > MaxExpansion {
-			return nil, ErrTooWide
+		if l.expansion[entry.Term] = struct{}{}; len(l.expansion) > maxExpansion {
+			return nil, errTooWide
 		}
 		terms = append(terms, entry.Term)
 	}
-}
-
-func (n docNumbers) of(seg *scorch.SegmentSnapshot, piece uint64) (uint32, error) {
-	if doc := n[piece].Load(); doc != 0 {
-		return doc, nil
-	}
-	id, err := seg.DocID(piece)
-	if err != nil {
-		return 0, err
-	}
-	doc, err := docOfPiece(id)
-	n[piece].Store(doc)
-	return doc, err
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -17,7 +18,7 @@ import (
 var ErrLost = errors.New("the stored text is lost")
 
 var decoder = sync.OnceValue(func() *zstd.Decoder {
-	d, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(blockSize), zstd.WithDecoderLowmem(false))
+	d, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(runtime.NumCPU()), zstd.WithDecoderMaxMemory(blockSize), zstd.WithDecoderLowmem(false))
 	if err != nil {
 		panic(err) // the options are constants
 	}

@@ -4,18 +4,9 @@ import (
 	"encoding/binary"
 	"io"
 	"os"
-	"sync"
 
 	"github.com/klauspost/compress/zstd"
 )
-
-var encoder = sync.OnceValue(func() *zstd.Encoder {
-	e, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(blockSize))
-	if err != nil {
-		panic(err) // the options are constants
-	}
-	return e
-})
 
 // Writer appends texts to a pack that it has to itself.
 type Writer struct {
@@ -24,6 +15,8 @@ type Writer struct {
 	file        *os.File
 	start, end  int64 // of the text being written
 	text, block []byte
+	// A shared encoder would take turns among its tables, and find none in the cache.
+	encoder *zstd.Encoder
 }
 
 // Writer returns a writer, to be released once the catalog has the places of its
@@ -35,12 +28,16 @@ func (s *Store) Writer() (*Writer, error) {
 	if n := len(s.idle); n > 0 {
 		w, s.idle = s.idle[n-1], s.idle[:n-1]
 	} else {
+		encoder, err := zstd.NewWriter(nil, zstd.WithWindowSize(blockSize), zstd.WithEncoderConcurrency(1))
+		if err != nil {
+			return nil, err
+		}
 		s.last++
 		file, err := os.OpenFile(s.path(s.last), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err != nil {
 			return nil, err
 		}
-		w = &Writer{store: s, pack: s.last, file: file, text: make([]byte, 0, blockSize)}
+		w = &Writer{store: s, pack: s.last, file: file, encoder: encoder, text: make([]byte, 0, blockSize)}
 	}
 	s.busy[w.pack] = true
 	return w, nil
@@ -64,7 +61,7 @@ func (w *Writer) flush() error {
 	if len(w.text) == 0 {
 		return nil
 	}
-	w.block = encoder().EncodeAll(w.text, append(w.block[:0], 0, 0, 0, 0))
+	w.block = w.encoder.EncodeAll(w.text, append(w.block[:0], 0, 0, 0, 0))
 	binary.LittleEndian.PutUint32(w.block, uint32(len(w.block)-4))
 	w.text = w.text[:0]
 	n, err := w.file.WriteAt(w.block, w.end)

@@ -1,6 +1,11 @@
 package tree
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/bits-and-blooms/bitset"
+)
 
 // pageSize values of a column share a base and a width.
 const pageSize = 512
@@ -35,7 +40,7 @@ func (p *page) get(i uint32) uint64 {
 // set may reach past the end. The values that it skips are left undefined.
 func (c *column) set(i uint32, value uint64) {
 	for int(i/pageSize) >= len(*c) {
-		*c = append(*c, page{base: value})
+		c.extend(value)
 	}
 	p := &(*c)[i/pageSize]
 	if (value-p.base)>>p.width != 0 {
@@ -43,6 +48,18 @@ func (c *column) set(i uint32, value uint64) {
 	} else if p.width > 0 {
 		p.put(i%pageSize, value)
 	}
+}
+
+// extend trims the last page, and adds one with a little more room than that needed, which
+// spares it most of the repacking on its way there.
+func (c *column) extend(first uint64) {
+	var width uint32
+	if n := len(*c); n > 0 && (*c)[n-1].width > 0 {
+		last := &(*c)[n-1]
+		last.repack(0, last.get(0))
+		width = min(last.width+2, 64)
+	}
+	*c = append(*c, page{base: first - min(first, 1<<width>>1), width: width, words: make([]uint64, pageSize/64*width)})
 }
 
 func (p *page) put(i uint32, value uint64) {
@@ -84,8 +101,55 @@ func (p *page) repack(i uint32, value uint64) {
 	if value == least { // the spare room goes to the side to which the values are moving
 		p.base = most - min(most, 1<<width-1)
 	}
-	for i := uint32(0); i < pageSize && width > 0; i++ {
-		p.put(i, values[i])
+	if width > 0 {
+		p.pack(&values)
+	}
+}
+
+func (p *page) pack(values *[pageSize]uint64) {
+	words := p.words
+	var held uint64
+	var used uint32
+	for _, v := range values {
+		v -= p.base
+		held |= v << used
+		if used += p.width; used >= 64 {
+			used -= 64
+			words[0], words, held = held, words[1:], v>>(p.width-used)
+		}
+	}
+}
+
+// gather moves the pages into one piece of memory.
+func (c column) gather() {
+	size := 0
+	for _, p := range c {
+		size += len(p.words)
+	}
+	all := make([]uint64, size)
+	for i := range c {
+		n := copy(all, c[i].words)
+		c[i].words, all = all[:n:n], all[n:]
+	}
+}
+
+// each calls visit for the members of a set, with their values, in the pages that are wanted.
+func (c column) each(set *bitset.BitSet, wanted func(page int) bool, visit func(id ID, value uint64)) {
+	const wordsInPage = pageSize / 64
+	var values [pageSize]uint64
+	words := set.Words()
+	for p := range min(len(c), (len(words)+wordsInPage-1)/wordsInPage) {
+		members := words[p*wordsInPage : min((p+1)*wordsInPage, len(words))]
+		if slices.Max(members) == 0 || !wanted(p) {
+			continue
+		}
+		c[p].unpack(&values)
+		for w, word := range members {
+			for ; word != 0; word &= word - 1 {
+				i := w*64 + bits.TrailingZeros64(word)
+				visit(ID(p*pageSize+i), values[i])
+			}
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package tree
 
 import (
+	"cmp"
+	"math"
 	"time"
 
 	"dowsefs/query"
@@ -46,6 +48,9 @@ type entries struct {
 	serial, inode, size, changed, born, owner, doc, skipped, note, tags, kind, flags column
 	// Files out of an archive, or on some shares, have no fractions.
 	seconds, fraction column
+	// docRanges has for each page the lowest and the highest document that it has ever
+	// had. Files are read in the order in which they are found, so most are narrow.
+	docRanges [][2]uint32
 }
 
 const second = int64(time.Second)
@@ -72,6 +77,11 @@ func (c *entries) put(id ID, e Entry) {
 	c.born.set(i, uint64(e.Born))
 	c.owner.set(i, uint64(e.Owner))
 	c.doc.set(i, uint64(e.Doc))
+	if page := int(i / pageSize); page == len(c.docRanges) {
+		c.docRanges = append(c.docRanges, [2]uint32{cmp.Or(e.Doc, math.MaxUint32), e.Doc})
+	} else if r := &c.docRanges[page]; e.Doc != 0 {
+		r[0], r[1] = min(r[0], e.Doc), max(r[1], e.Doc)
+	}
 	c.skipped.set(i, uint64(e.Skipped))
 	c.note.set(i, uint64(e.Note))
 	c.tags.set(i, uint64(e.Tags))

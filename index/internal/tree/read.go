@@ -141,12 +141,34 @@ func (t *Tree) WithInode(inode uint64) iter.Seq[ID] {
 	}
 }
 
-// NameFilter returns a quick test that every entry passes whose folded name
-// contains hint, and few others do.
-func (t *Tree) NameFilter(hint string) func(ID) bool {
-	if hint == "" {
-		return func(ID) bool { return true }
+// HasInode reports whether [Tree.WithInode] yields any.
+func (t *Tree) HasInode(inode uint64) bool {
+	for range t.WithInode(inode) {
+		return true
 	}
-	names := t.names.mayContain(hint)
-	return func(id ID) bool { return names.Test(uint(t.name.get(uint32(id)))) }
+	return false
+}
+
+// MayContain returns those of a set whose folded name contains hint, and few others.
+func (t *Tree) MayContain(within *bitset.BitSet, hint string) *bitset.BitSet {
+	set, names := t.NewSet(), t.names.mayContain(hint)
+	if lowest, some := names.NextSet(0); some {
+		reaches := func(page int) bool { return t.name[page].base+1<<t.name[page].width > uint64(lowest) }
+		t.name.each(within, reaches, func(id ID, name uint64) {
+			if names.Test(uint(name)) {
+				set.Set(uint(id))
+			}
+		})
+	}
+	return set
+}
+
+// EachDoc visits those of a set that have a document. It may leave out the ones between
+// two numbers for which some returns false.
+func (t *Tree) EachDoc(within *bitset.BitSet, some func(lowest, highest uint32) bool, visit func(ID, uint32)) {
+	t.doc.each(within, func(page int) bool { return some(t.docRanges[page][0], t.docRanges[page][1]) }, func(id ID, doc uint64) {
+		if doc != 0 {
+			visit(id, uint32(doc))
+		}
+	})
 }

@@ -140,6 +140,18 @@ func (t *Tree) Purge() {
 	}
 }
 
+// Compact frees the stretches of heap in which a few pages lie among the many that have
+// been replaced by wider ones.
+func (t *Tree) Compact() {
+	for _, c := range []column{
+		t.serial, t.inode, t.size, t.seconds, t.fraction, t.changed, t.born, t.owner, t.doc, t.skipped, t.note, t.tags, t.kind, t.flags,
+		t.name, t.parent.column, t.first.column, t.next.column, t.previous.column, t.children, t.files, t.names.ends,
+		t.byPlace.heads, t.byPlace.next, t.byInode.heads, t.byInode.next, t.names.table.heads, t.names.table.next,
+	} {
+		c.gather()
+	}
+}
+
 func (t *Tree) dropUnusedNames() {
 	old := t.names
 	t.names, t.byPlace = newNames(), newTable(t.placeHash)

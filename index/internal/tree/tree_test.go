@@ -33,7 +33,7 @@ func (m model) check(t *testing.T, tree *Tree) {
 	if walked := len(slices.Collect(tree.Walk(Root))); walked != len(m) || folders+others+1 != len(m) {
 		t.Fatalf("%d entries walked, %d and %d counted, want %d", walked, folders, others, len(m))
 	}
-	likely := tree.NameFilter("e1")
+	likely := tree.MayContain(tree.Below(Root), "e1")
 	for path := range m {
 		var want Totals
 		for below, size := range m {
@@ -48,7 +48,7 @@ func (m model) check(t *testing.T, tree *Tree) {
 		if id == 0 || tree.Path(Root, id) != path || tree.Totals(id) != want || !slices.Contains(slices.Collect(tree.WithInode(tree.Get(id).Inode)), id) {
 			t.Fatalf("%q is %q with %+v, want %+v", path, tree.Path(Root, id), tree.Totals(id), want)
 		}
-		if strings.Contains(query.Fold(string(tree.Name(id))), "e1") && !likely(id) {
+		if strings.Contains(query.Fold(string(tree.Name(id))), "e1") && !likely.Test(uint(id)) {
 			t.Fatalf("the name filter misses %q", path)
 		}
 	}
@@ -99,6 +99,7 @@ func TestATreeFollowsItsModel(t *testing.T) {
 		}
 		if step%10 == 0 {
 			tree.Purge()
+			tree.Compact()
 			graves = nil
 		}
 		if step%97 == 0 {
@@ -116,9 +117,9 @@ func TestTheNameFilterSeesAcrossItsBlocks(t *testing.T) {
 		tree.Add(Root, fmt.Sprintf("WOMBAT%d", i), Entry{Inode: uint64(i)})
 	}
 	other := tree.Add(Root, "other", Entry{})
-	likely := tree.NameFilter("wombat")
+	likely := tree.MayContain(tree.Below(Root), "wombat")
 	for id := range tree.Children(Root) {
-		if likely(id) != (id != other) {
+		if likely.Test(uint(id)) != (id != other) {
 			t.Fatalf("the filter is wrong about %s", tree.Name(id))
 		}
 	}

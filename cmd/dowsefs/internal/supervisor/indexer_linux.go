@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -57,6 +58,9 @@ func RunIndexer() error {
 	}
 	if !s.Options.Passive {
 		lowerPriority()
+		// Behind busy readers and feeders, each step of a search would wait 10 ms for the
+		// runtime to preempt one. The kernel lets a thread in at once.
+		runtime.GOMAXPROCS(2*runtime.GOMAXPROCS(0) + 3)
 	}
 	conn, err := connect(os.NewFile(socketFD, "socket"))
 	if err != nil {

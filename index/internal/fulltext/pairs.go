@@ -1,0 +1,124 @@
+package fulltext
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"dowsefs/query"
+)
+
+// A piece stores a Bloom filter of the pairs of words that follow one another in it. It
+// takes far less room than positions, and spares a phrase most of the texts that
+// only have its words. It is a power of two of little-endian 64-bit words, and a pair
+// sets three bits in one of them. The hashes here are part of the format.
+
+func mix(x uint64) uint64 {
+	x *= 0x9e3779b97f4a7c15
+	x ^= x >> 32
+	x *= 0xd6e8feb86659fd93
+	return x ^ x>>32
+}
+
+// hashOf loses nothing of a term's last 8 bytes, since mix can be undone.
+func hashOf(term []byte) uint64 {
+	hash := uint64(len(term)) << 56
+	for ; len(term) > 8; term = term[8:] {
+		hash = mix(hash ^ binary.LittleEndian.Uint64(term))
+	}
+	var last uint64
+	if cap(term) >= 8 {
+		last = binary.LittleEndian.Uint64(term[:8]) & (1<<(8*len(term)) - 1)
+	} else {
+		for i, b := range term {
+			last |= uint64(b) << (8 * i)
+		}
+	}
+	return mix(hash ^ last)
+}
+
+// pair is the place of two terms in a filter.
+type pair uint64
+
+func pairOf(first, second uint64) pair {
+	return pair(bits.RotateLeft64(first, 23) ^ second)
+}
+
+func (p pair) bits() uint64 { return 1<<(p>>58) | 1<<(p>>52&63) | 1<<(p>>46&63) }
+
+func (p pair) mayBeIn(filter []byte) bool {
+	words := uint64(len(filter) / 8)
+	return words == 0 || binary.LittleEndian.Uint64(filter[uint64(p)&(words-1)*8:])&p.bits() == p.bits()
+}
+
+// neighbour is a term as one of a pair.
+type neighbour struct {
+	// hash is 0 for a number. Tables of those would fill the filter, and a phrase with
+	// one has few texts to check anyway.
+	hash   uint64
+	common string
+}
+
+func neighbourOf(term []byte, hash uint64) neighbour {
+	if term[0] <= '9' {
+		return neighbour{}
+	}
+	return neighbour{hash, commonOf(term, hash)}
+}
+
+// pairs gathers the filter of a piece from the terms as they come: a word, and then
+// its parts. A phrase may go on from a word or its last part, to a word or its first.
+type pairs struct {
+	filter []uint64
+	// before has the word and the part that end where the current term starts.
+	before, current [2]neighbour
+}
+
+// reset leaves a bit for each byte of the text, which is more than enough.
+func (p *pairs) reset(textSize int64) {
+	const mostWords = 1 << 16
+	words := 1 << bits.Len64(uint64(min(textSize/64, mostWords-1)))
+	p.filter = append(p.filter[:0], make([]uint64, words)...)
+}
+
+// add calls common with each common word that comes before a term that is one too.
+func (p *pairs) add(term neighbour, role query.Role, common func(first, second string)) {
+	switch role {
+	case query.Word:
+		p.before, p.current[0] = p.current, term
+	case query.LaterPart:
+		p.before = [2]neighbour{p.current[1], p.current[1]}
+	}
+	p.current[1] = term
+	for i := range p.before {
+		switch before := &p.before[i]; {
+		case before.hash == 0 || term.hash == 0 || i > 0 && before.hash == p.before[0].hash:
+		case before.common != "" && term.common != "":
+			common(before.common, term.common)
+		default:
+			p.set(pairOf(before.hash, term.hash))
+		}
+	}
+}
+
+func (p *pairs) set(one pair) { p.filter[int(one)&(len(p.filter)-1)] |= one.bits() }
+
+// stored halves the filter for as long as that leaves it about half empty.
+func (p *pairs) stored() []byte {
+	const fullest = 36 // bits of 64
+	filter := p.filter
+	for half := len(filter) / 2; half > 0; half /= 2 {
+		ones := 0
+		for i, word := range filter[:half] {
+			ones += bits.OnesCount64(word | filter[half+i])
+		}
+		if ones > fullest*half {
+			break
+		}
+		for i, word := range filter[half:] {
+			filter[i] |= word
+		}
+		filter = filter[:half]
+	}
+	stored, _ := binary.Append(make([]byte, 0, 8*len(filter)), binary.LittleEndian, filter) // fails only on other types
+	return stored
+}
