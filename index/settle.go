@@ -82,7 +82,7 @@ func (p *pass) record(j *job, r *reading) bool {
 	case p.work.isOvertaken(j):
 	case certain:
 		e.Flags &^= tree.Unread
-	case j.lane < recheck:
+	case j.lane < recheck, j.lane == recheck && j.delay == 0: // the watcher's come at once, and may be too soon
 		e.Flags |= tree.Unread
 		p.work.queueRead(j.id, cause{lane: recheck, delay: max(wait, fineTick)})
 	default:
