@@ -23,6 +23,7 @@ require (
 	github.com/kovidgoyal/imaging v1.9.0
 	github.com/landlock-lsm/go-landlock v0.11.2
 	github.com/moby/sys/mountinfo v0.7.2
+	github.com/opensearch-project/opensearch-go/v4 v4.8.1
 	github.com/richardlehane/mscfb v1.0.10
 	github.com/samyfodil/wazy v0.8.0
 	github.com/spf13/pflag v1.1.0
@@ -73,6 +74,7 @@ require (
 	go.opentelemetry.io/otel/metric v1.41.0 // indirect
 	go.opentelemetry.io/otel/trace v1.41.0 // indirect
 	golang.org/x/image v0.47.0 // indirect
+	golang.org/x/sync v0.25.0 // indirect
 	google.golang.org/protobuf v1.36.11 // indirect
 	kernel.org/pub/linux/libs/security/libcap/psx v1.2.78 // indirect
 )

@@ -76,14 +76,14 @@ func isProbe(name string) bool {
 		func(probe string) bool { return strings.EqualFold(name, probe) })
 }
 
-// refuse keeps the reason for a bad query, for which an error number has no room.
+// refuse keeps the reason why a search failed, for which an error number has no room.
 func (l *searchLayer) refuse(who fuse.Caller, text string, err error) error {
-	if _, ok := errors.AsType[*query.Error](err); !ok {
-		return syscall.EIO
-	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.refusals[who.Uid] = fmt.Sprintf("%q\n%v\n", text, err)
+	if _, ok := errors.AsType[*query.Error](err); !ok {
+		return syscall.EIO
+	}
 	return syscall.EINVAL
 }
 

@@ -18,7 +18,7 @@ func (w *work) hasJob(d duty) bool {
 	case d == heavyJobs:
 		return len(b.dueHeavy) > 0 && !w.paused
 	default:
-		return len(b.urgent) > 0 || d == allJobs && (len(b.due) > 0 || len(b.bulk) > 0 && !w.outbox.full() && !w.paused)
+		return len(b.urgent) > 0 || d == allJobs && (len(b.due) > 0 || len(b.bulk) > 0 && !w.isClogged() && !w.paused)
 	}
 }
 

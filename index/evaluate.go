@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -39,11 +40,6 @@ func newEvaluation(s *search) *evaluation {
 	return &evaluation{search: s, corpus: newCorpus(files, s.tree.Size(tree.Root))}
 }
 
-var kinds = map[query.Type]query.Kind{
-	"file": query.File, "folder": query.Folder, "link": query.Link,
-	"inode/directory": query.Folder, "inode/symlink": query.Link,
-}
-
 func operandsOf(node query.Node) []query.Node {
 	switch n := node.(type) {
 	case query.And:
@@ -54,6 +50,15 @@ func operandsOf(node query.Node) []query.Node {
 		return []query.Node{n.Operand}
 	}
 	return nil
+}
+
+// nodesOf yields a node and all below it.
+func nodesOf(node query.Node) iter.Seq[query.Node] {
+	return func(yield func(query.Node) bool) {
+		for left := []query.Node{node}; len(left) > 0 && yield(left[0]); {
+			left = append(left[1:], operandsOf(left[0])...)
+		}
+	}
 }
 
 // evaluate tests the entries in within. The step's sets say nothing of others.
@@ -119,18 +124,18 @@ func (e *evaluation) filter(within *bitset.BitSet, keep func(tree.ID) bool) *bit
 }
 
 func (e *evaluation) content(s *step, t *term, within *bitset.BitSet) {
-	docs := t.counts.List()
+	docs := t.Counts.List()
 	t.weight = e.corpus.rarity(len(docs))
 	docs = slices.AppendSeq(docs, maps.Keys(e.fresh))
 	slices.Sort(docs)
 	s.sure, s.possible = e.tree.NewSet(), e.tree.NewSet()
 	e.tree.EachDoc(within, func(lowest, highest uint32) bool {
 		i, _ := slices.BinarySearch(docs, lowest)
-		return t.anywhere || highest > e.lastDoc || i < len(docs) && docs[i] <= highest
+		return t.Anywhere || highest > e.lastDoc || i < len(docs) && docs[i] <= highest
 	}, func(id tree.ID, doc uint32) {
-		if fresh, counted := e.isFresh(doc), t.counts.Of(doc) > 0; fresh || counted || t.anywhere {
+		if fresh, counted := e.isFresh(doc), t.Counts.Of(doc) > 0; fresh || counted || t.Anywhere {
 			s.possible.Set(uint(id))
-			s.sure.SetTo(uint(id), t.exact && counted && !fresh)
+			s.sure.SetTo(uint(id), t.Exact && counted && !fresh)
 		}
 	})
 }
@@ -166,12 +171,9 @@ func (e *evaluation) test(node query.Node) func(tree.ID) bool {
 			return n.Min <= size && size <= n.Max
 		}
 	case query.Date:
-		return func(id tree.ID) bool {
-			modified := time.Unix(0, e.tree.Modified(id))
-			return !modified.Before(n.From) && (n.Until.IsZero() || modified.Before(n.Until))
-		}
+		return func(id tree.ID) bool { return isDated(n, e.tree.Modified(id)) }
 	case query.Type:
-		if kind, ok := kinds[n]; ok {
+		if kind, suffices := n.Kind(); suffices {
 			return func(id tree.ID) bool { return e.tree.Kind(id) == kind }
 		}
 		return func(id tree.ID) bool {
@@ -196,6 +198,11 @@ func (e *evaluation) test(node query.Node) func(tree.ID) bool {
 		return func(id tree.ID) bool { return e.isInside(n, e.tree.Parent(id), inside) }
 	}
 	panic("index: a query node without a test")
+}
+
+func isDated(date query.Date, nanoseconds int64) bool {
+	modified := time.Unix(0, nanoseconds)
+	return !modified.Before(date.From) && (date.Until.IsZero() || modified.Before(date.Until))
 }
 
 // isInside reports whether the run of folders ends at this folder or above it.

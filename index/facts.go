@@ -20,12 +20,8 @@ func userID(ctx context.Context, owner query.Owner) (uint32, error) {
 	if known, err := user.Lookup(number); err == nil {
 		number = known.Uid
 	} else if strings.Trim(number, "0123456789") != "" {
-		// Without cgo, only getent sees the users of LDAP or a Windows domain.
-		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-		defer cancel()
-		line, _ := exec.CommandContext(ctx, "getent", "passwd", "--", number).Output()
-		if fields := strings.Split(string(line), ":"); len(fields) > 2 {
-			number = fields[2]
+		if _, uid := account(ctx, number); uid != "" {
+			number = uid
 		}
 	}
 	id, err := strconv.ParseUint(number, 10, 32)
@@ -33,6 +29,29 @@ func userID(ctx context.Context, owner query.Owner) (uint32, error) {
 		return 0, &query.Error{Reason: fmt.Sprintf("in owner=%s, there is no such user; give a login name or a user id", owner)}
 	}
 	return uint32(id), nil
+}
+
+// userNames returns what owner= may call a user.
+func userNames(ctx context.Context, uid uint32) []string {
+	number := strconv.FormatUint(uint64(uid), 10)
+	if known, err := user.LookupId(number); err == nil {
+		return []string{number, known.Username}
+	}
+	if name, _ := account(ctx, number); name != "" {
+		return []string{number, name}
+	}
+	return []string{number}
+}
+
+// account finds the users of LDAP or a Windows domain, whom only getent sees without cgo.
+func account(ctx context.Context, nameOrNumber string) (name, uid string) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	line, _ := exec.CommandContext(ctx, "getent", "passwd", "--", nameOrNumber).Output()
+	if fields := strings.Split(string(line), ":"); len(fields) > 2 {
+		return fields[0], fields[2]
+	}
+	return "", ""
 }
 
 // splitTags reads the attribute, which has commas between its tags.
@@ -62,12 +81,12 @@ func (e *evaluation) tagTest(want query.Tag) func(tree.ID) bool {
 }
 
 // isEmpty holds for no folder that may have something in it which the index lacks.
-func (e *evaluation) isEmpty(id tree.ID) bool {
-	switch e.tree.Kind(id) {
+func (ix *Index) isEmpty(id tree.ID) bool {
+	switch ix.tree.Kind(id) {
 	case query.File:
-		return e.tree.Size(id) == 0
+		return ix.tree.Size(id) == 0
 	case query.Folder:
-		return !e.tree.HasChildren(id) && e.tree.Get(id).Skipped == 0 && !e.unlisted[id]
+		return !ix.tree.HasChildren(id) && ix.tree.Get(id).Skipped == 0 && !ix.unlisted[id]
 	}
 	return false
 }

@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"dowsefs/index/internal/catalog"
 	"dowsefs/index/internal/crash"
@@ -13,11 +14,19 @@ import (
 // feedLoop brings the outbox into the text index. It fills one batch while the
 // one before is being written.
 func (ix *Index) feedLoop() {
-	batch := ix.words.NewBatch()
+	var current *session
+	var batch fulltext.Batch
 	written := make(chan struct{}, 1)
 	written <- struct{}{}
 	defer func() { <-written }()
-	for ix.work.awaitBatch() == nil {
+	for {
+		s, err := ix.work.awaitBatch()
+		if err != nil {
+			return
+		}
+		if s != current {
+			current, batch = s, s.words.NewBatch(s.ctx)
+		}
 		if !ix.hasRoom() {
 			continue
 		}
@@ -33,7 +42,12 @@ func (ix *Index) feedLoop() {
 			return
 		}
 		crash.At("before-feed")
-		durable, err := batch.Commit()
+		receipt, err := batch.Commit()
+		if err != nil && s.cluster != nil {
+			s.end(err)
+			ix.work.putBack(rows)
+			continue
+		}
 		if ix.fault(err) != nil {
 			return
 		}
@@ -42,7 +56,7 @@ func (ix *Index) feedLoop() {
 		ix.work.searchable(rows)
 		<-written
 		go func() {
-			ix.acknowledge(rows, durable)
+			ix.acknowledge(rows, receipt)
 			written <- struct{}{}
 		}()
 	}
@@ -50,7 +64,7 @@ func (ix *Index) feedLoop() {
 
 // fill takes rows until the batch is full or none is left. It also returns the
 // documents whose text is lost.
-func (ix *Index) fill(batch *fulltext.Batch) (rows []*row, lost []uint32, _ error) {
+func (ix *Index) fill(batch fulltext.Batch) (rows []*row, lost []uint32, _ error) {
 	texts := ix.texts.Reader()
 	defer texts.Close()
 	for !batch.Full() {
@@ -95,17 +109,60 @@ func (ix *Index) readText(texts *textstore.Reader, doc uint32, begin func(catalo
 
 // acknowledge closes rows once both the text index and the texts are on disk. So
 // a text that a power cut takes is still in the outbox, and is noticed.
-func (ix *Index) acknowledge(rows []*row, durable func(context.Context) error) {
-	if ix.fault(durable(ix.ctx)) != nil || ix.fault(ix.texts.Sync()) != nil {
+func (ix *Index) acknowledge(rows []*row, receipt fulltext.Receipt) {
+	if ix.fault(receipt.Durable(ix.ctx)) != nil || ix.fault(ix.texts.Sync()) != nil {
 		return
 	}
 	crash.At("before-acknowledge")
+	var rejected []catalog.Row
 	for _, r := range rows {
-		ix.catalog.Acknowledge(r.Row)
+		if r.Rejection = receipt.Rejected[r.Doc]; r.Rejection == "" {
+			ix.catalog.Acknowledge(r.Row)
+		} else {
+			ix.catalog.Post(r.Row)
+			rejected = append(rejected, r.Row)
+		}
 	}
+	ix.noteRejections(rows)
+	o := &ix.work.outbox
 	ix.work.update(func() {
 		for _, r := range rows {
-			delete(ix.work.outbox.open, r.Sequence)
+			delete(o.open, r.Sequence)
+		}
+		o.taken, o.rejected = o.taken-len(rows), append(o.rejected, rejected...)
+	})
+}
+
+func (ix *Index) noteRejections(rows []*row) {
+	ix.mu.RLock()
+	differs := slices.ContainsFunc(rows, func(r *row) bool { return ix.rejectedDocs[r.Doc] != r.Rejection })
+	ix.mu.RUnlock()
+	if !differs {
+		return
+	}
+	ix.change(func() {
+		for _, r := range rows {
+			if ix.rejectedDocs[r.Doc] = r.Rejection; r.Rejection == "" {
+				delete(ix.rejectedDocs, r.Doc)
+			}
 		}
 	})
+	ix.catalog.Touched("", false) // the source's record tells of them
+}
+
+// retryRejected sends again what the cluster would not take.
+func (ix *Index) retryRejected() {
+	var rows []catalog.Row
+	ix.work.update(func() { rows, ix.work.outbox.rejected = ix.work.outbox.rejected, nil })
+	for _, row := range rows {
+		content, err := ix.catalog.Content(row.Doc)
+		if ix.fault(err) == nil {
+			ix.work.post(row, content.TextSize, false)
+		}
+	}
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	if len(ix.rejectedEntries) > 0 {
+		ix.work.touch("", true)
+	}
 }

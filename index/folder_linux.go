@@ -21,7 +21,9 @@ const (
 	formatLine   = "dowsefs index format %d\n"
 	sourceFile   = "source" // the source's absolute path as raw bytes, and a newline
 	settingsFile = "settings.toml"
-	movedFile    = "moved" // there until an index has taken a moved source for its own
+	movedFile    = "moved"       // there until an index has taken a moved source for its own
+	rootFile     = "root"        // the id on a cluster, and a digest of the folder that it was made for
+	engineFile   = "engine.toml" // the cluster that has the documents, once it has answered
 	lockFile     = "lock"
 	catalogDir   = "catalog"
 	wordsDir     = "words"

@@ -20,6 +20,9 @@ func (s *search) gap(reason string) {
 func (s *search) awaitWrites(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, s.request.Patience)
 	defer cancel()
+	if err := s.awaitWords(ctx); err != nil {
+		return err
+	}
 	w := &s.work
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -44,17 +47,35 @@ func (s *search) awaitWrites(ctx context.Context) error {
 			s.gap("Some large files are not hashed yet.")
 		}
 	}
-	if sequence := w.outbox.lastSequence; err == nil {
+	if sequence := w.outbox.lastSequence; err == nil && s.session != nil {
 		err = w.await(ctx, func() bool {
-			return w.outbox.urgentWeight <= freshWeight || w.outbox.acknowledged(sequence) || w.starved != ""
+			return w.outbox.urgentWeight <= freshWeight || w.outbox.acknowledged(sequence) || w.starved != "" || w.link.session != s.session
 		})
 	}
 	if w.life.Err() != nil {
 		return context.Cause(w.life)
 	}
 	s.fresh, s.lastDoc, s.lagging = w.outbox.fresh(), w.outbox.lastDoc, w.lagging()
-	if err != nil || s.lacksWords || w.backlog.counts[bulk] > 0 || len(s.fresh) < len(w.outbox.unindexed) {
+	if err != nil || w.backlog.counts[bulk] > 0 || s.session != nil && (s.lacksWords || len(s.fresh) < len(w.outbox.unindexed)) {
 		s.gap(s.backlogGap())
+	}
+	return nil
+}
+
+// awaitWords finds the text index, if the search needs it.
+func (s *search) awaitWords(ctx context.Context) (err error) {
+	s.mu.RLock()
+	hasNoText := s.settings.Mode == Shallow && len(s.settings.Deepened) == 0
+	s.mu.RUnlock()
+	if len(s.terms) == 0 || hasNoText {
+		return nil
+	}
+	var ready bool
+	if s.session, ready, err = s.awaitSession(ctx); err != nil {
+		return errNoWords(err)
+	}
+	if !ready {
+		s.gap("What the cluster has is still being checked.")
 	}
 	return nil
 }

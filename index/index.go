@@ -60,9 +60,13 @@ type Index struct {
 	durable atomic.Bool
 	dir     string
 	lock    *os.File
-	words   *fulltext.Index
+	bleve   *fulltext.Bleve // nil on a cluster
 	texts   *textstore.Store
 	parsers *extract.Parsers
+
+	engine  Engine
+	place   place
+	visited sync.Once
 
 	tidying sync.Mutex
 
@@ -85,6 +89,9 @@ type Index struct {
 	unlisted map[tree.ID]bool
 	// skipped has the names in each folder that the rules leave out.
 	skipped map[tree.ID]map[string]bool
+	// The cluster's reasons, by document and by the id that users see.
+	rejectedDocs    map[uint32]string
+	rejectedEntries map[uint64]string
 	// notice tells what had to be rebuilt.
 	notice string
 
@@ -140,8 +147,8 @@ func Open(dir string, source *walker.Source, options Options) (*Index, error) {
 
 func newIndex(source *walker.Source, options Options, settings Settings) *Index {
 	ix := &Index{
-		source: source.WithRules(settings.Rules), options: options, settings: settings,
-		tree: tree.New(), unlisted: map[tree.ID]bool{}, skipped: map[tree.ID]map[string]bool{},
+		source: source.WithRules(settings.Rules), options: options, settings: settings, engine: settings.Engine,
+		tree: tree.New(), unlisted: map[tree.ID]bool{}, skipped: map[tree.ID]map[string]bool{}, rejectedDocs: map[uint32]string{},
 	}
 	ix.encodings, _ = extract.ParseEncodings(settings.Encodings) // they were checked
 	var stop context.CancelCauseFunc
@@ -173,7 +180,12 @@ func (ix *Index) openStores(dir string) error {
 	if err := ix.openCatalog(dir); err != nil {
 		return err
 	}
-	err := ix.openWords(dir)
+	var err error
+	if ix.engine.URL == "" {
+		err = ix.openBleve(dir)
+	} else {
+		ix.catalog.Touched, err = ix.work.touch, ix.findPlace()
+	}
 	if _, missing := os.Stat(filepath.Join(dir, movedFile)); err == nil && missing == nil {
 		ix.acceptSource()
 		if err = ix.catalog.Sync(); err == nil {
@@ -202,6 +214,9 @@ func (ix *Index) startReading() {
 	// Each feeder holds a batch in memory.
 	for range min(cores, 3) {
 		ix.workers.Go(ix.feedLoop)
+	}
+	if ix.engine.URL != "" {
+		ix.workers.Go(ix.linkLoop)
 	}
 }
 
@@ -242,8 +257,8 @@ func (ix *Index) closeStores() (err error) {
 	if ix.parsers != nil {
 		ix.parsers.Close()
 	}
-	if ix.words != nil {
-		err = ix.words.Close()
+	if ix.bleve != nil {
+		err = ix.bleve.Close()
 	}
 	if ix.texts != nil {
 		err = errors.Join(err, ix.texts.Close())
@@ -258,13 +273,20 @@ func (ix *Index) closeStores() (err error) {
 }
 
 // Wait returns when all work that was known at the call, and all that scans found
-// since, is done and on disk.
+// since, is done and on disk. It gives up on a cluster that stays down.
 func (ix *Index) Wait(ctx context.Context) error {
+	began := time.Now()
 	ix.applyNews()
-	if err := ix.work.awaitCaughtUp(ctx); err != nil {
+	if err := ix.work.awaitRead(ctx); err != nil {
 		return err
 	}
 	ix.showThumbnails()
+	if ix.engine.URL != "" {
+		return errors.Join(ix.awaitCluster(ctx, began), ix.catalog.Sync())
+	}
+	if err := ix.work.awaitFed(ctx); err != nil {
+		return err
+	}
 	return ix.catalog.Sync()
 }
 

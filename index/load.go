@@ -97,7 +97,11 @@ func (ix *Index) loadOutbox() error {
 			return err
 		}
 		ix.catalog.Sequences.Pass(row.Sequence)
-		ix.work.post(row, content.TextSize, false)
+		if row.Rejection == "" {
+			ix.work.post(row, content.TextSize, false)
+		} else {
+			ix.rejectedDocs[row.Doc], ix.work.outbox.rejected = row.Rejection, append(ix.work.outbox.rejected, row)
+		}
 	}
 	return nil
 }

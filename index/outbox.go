@@ -37,6 +37,8 @@ type outbox struct {
 	weight       int64           // of those
 	urgentWeight int64
 	open         map[uint64]bool // sequence numbers not yet acknowledged
+	taken        int             // rows that are with a feeder
+	rejected     []catalog.Row   // which wait for the next full scan
 
 	lastSequence      uint64
 	lastDoc           uint32
@@ -46,7 +48,9 @@ type outbox struct {
 
 func (o *outbox) init() { *o = outbox{unindexed: map[uint32]*row{}, open: map[uint64]bool{}} }
 
-func (o *outbox) full() bool { return o.queued > fullWeight }
+// isClogged holds back the readers, but not for a cluster that is down: types and hashes
+// are of use without it.
+func (w *work) isClogged() bool { return w.outbox.queued > fullWeight && w.link.failure == nil }
 
 func (o *outbox) acknowledged(sequence uint64) bool {
 	for s := range o.open {
@@ -74,6 +78,7 @@ func (w *work) post(stored catalog.Row, textSize int64, isUrgent bool) {
 		o.bulk.push(r)
 		o.queued += r.weight
 		if textSize > 0 {
+			o.forget(o.unindexed[r.Doc])
 			o.unindexed[r.Doc] = r
 			o.weight += r.weight
 		}
@@ -97,13 +102,14 @@ func (o *outbox) expedite(doc uint32) {
 }
 
 // awaitBatch blocks until a batch is worth starting.
-func (w *work) awaitBatch() error {
+func (w *work) awaitBatch() (*session, error) {
 	o := &w.outbox
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.await(w.life, func() bool {
-		return w.starved == "" && o.queued > 0 && (o.queued >= batchWeight || o.lapsed || o.hurried > 0 || o.urgentWeight > freshWeight)
+	err := w.await(w.life, func() bool {
+		return w.starved == "" && w.link.isUp() && o.queued > 0 && (o.queued >= batchWeight || o.lapsed || o.hurried > 0 || o.urgentWeight > freshWeight)
 	})
+	return w.link.session, err
 }
 
 // nextRow returns a row for a feeder, or nil if none waits.
@@ -114,7 +120,7 @@ func (w *work) nextRow() (r *row) {
 			for r == nil && len(*queue) > 0 {
 				if next := queue.pop(); !next.taken {
 					r, next.taken = next, true
-					o.queued -= r.weight
+					o.taken, o.queued = o.taken+1, o.queued-r.weight
 				}
 			}
 		}
@@ -132,15 +138,33 @@ func (w *work) searchable(rows []*row) {
 			w.generation++
 		}
 		for _, r := range rows {
-			if o.unindexed[r.Doc] != r {
-				continue
-			}
-			delete(o.unindexed, r.Doc)
-			if o.weight -= r.weight; r.urgent {
-				o.urgentWeight -= r.weight
+			o.forget(r)
+		}
+		w.link.fed = time.Now()
+		w.releaseHeld()
+	})
+}
+
+// forget takes a row out of unindexed, if it is there.
+func (o *outbox) forget(r *row) {
+	if r != nil && o.unindexed[r.Doc] == r {
+		delete(o.unindexed, r.Doc)
+		if o.weight -= r.weight; r.urgent {
+			o.urgentWeight -= r.weight
+		}
+	}
+}
+
+// putBack queues the rows of a batch that failed.
+func (w *work) putBack(rows []*row) {
+	o := &w.outbox
+	w.update(func() {
+		for _, r := range rows {
+			r.taken, o.taken, o.queued, o.lapsed = false, o.taken-1, o.queued+r.weight, true
+			if o.bulk.push(r); r.urgent {
+				o.urgent.push(r)
 			}
 		}
-		w.releaseHeld()
 	})
 }
 

@@ -54,6 +54,12 @@ func (ix *Index) problemsBelow(path string) (problems []Problem) {
 
 func (ix *Index) problemOf(id tree.ID) string {
 	note := ix.tree.Note(ix.tree.NoteOf(id))
+	if reason := ix.rejectedDocs[ix.tree.Doc(id)]; reason != "" {
+		return "the cluster rejected its text (" + reason + "); mend that, and dowsefs wait --rescan sends it again"
+	}
+	if len(ix.rejectedEntries) > 0 && ix.rejectedEntries[ix.tree.Get(id).Serial] != "" {
+		return "the cluster rejected its name, so other hosts do not find it (" + ix.rejectedEntries[ix.tree.Get(id).Serial] + "); mend that, and dowsefs wait --rescan sends it again"
+	}
 	if note.Problem != "" || note.MIME == "" {
 		return note.Problem
 	}

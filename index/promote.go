@@ -60,9 +60,10 @@ func (ix *Index) attachStores(dir string) (opened bool, err error) {
 		return false, err
 	}
 	if ix.texts, err = textstore.Open(filepath.Join(dir, textDir), 0); err == nil {
-		ix.words, err = fulltext.Open(filepath.Join(dir, wordsDir), ix.wordsFailed)
+		ix.bleve, err = fulltext.Open(filepath.Join(dir, wordsDir), ix.wordsFailed)
 	}
 	if err == nil {
+		ix.useBleve()
 		err = ix.catalog.Attach(filepath.Join(dir, catalogDir))
 	}
 	ix.durable.Store(err == nil)

@@ -41,6 +41,10 @@ func (c corpus) bulk(size int64) float64 {
 	return saturation * (1 - lengthShare + lengthShare*float64(size)/c.meanSize)
 }
 
+func worthOf(mentions int, bulk float64) float64 {
+	return float64(mentions) * (saturation + 1) / (float64(mentions) + bulk)
+}
+
 func (j *judge) score(s *step, c *candidate) float64 {
 	switch n := s.node.(type) {
 	case query.Not:
@@ -49,8 +53,7 @@ func (j *judge) score(s *step, c *candidate) float64 {
 		if !j.holds(s, c) {
 			return 0
 		}
-		mentions := float64(max(int(j.terms[n].counts.Of(c.doc)), min(j.counts[n], math.MaxUint8)))
-		return j.terms[n].weight * mentions * (saturation + 1) / (mentions + c.bulk)
+		return j.terms[n].weight * worthOf(max(int(j.terms[n].Counts.Of(c.doc)), min(j.counts[n], math.MaxUint8)), c.bulk)
 	}
 	score := s.scores[c.id]
 	for _, operand := range s.operands {
@@ -59,22 +62,23 @@ func (j *judge) score(s *step, c *candidate) float64 {
 	return score
 }
 
-// finish sorts the hits, applies the limit and adds the details.
-func (s *search) finish(ctx context.Context, candidates []candidate) ([]query.Hit, error) {
-	type ranked struct {
-		*candidate
-		name string
-	}
+type ranked struct {
+	*candidate
+	name string
+}
+
+// ordered sorts the hits, and applies the limit.
+func ordered(q *query.Query, candidates []candidate) []ranked {
 	order := make([]ranked, len(candidates))
 	for i := range candidates {
-		if order[i].candidate = &candidates[i]; s.query.Order == query.ByName {
+		if order[i].candidate = &candidates[i]; q.Order == query.ByName {
 			_, name := walker.Split(candidates[i].Path)
 			order[i].name = query.Fold(name)
 		}
 	}
 	slices.SortFunc(order, func(a, b ranked) int {
 		var by int
-		switch s.query.Order {
+		switch q.Order {
 		case query.ByRank:
 			by = cmp.Compare(b.score, a.score)
 		case query.ByDate:
@@ -89,14 +93,20 @@ func (s *search) finish(ctx context.Context, candidates []candidate) ([]query.Hi
 		}
 		return by
 	})
-	if s.query.Reverse {
+	if q.Reverse {
 		slices.Reverse(order)
 	}
-	if limit := s.query.Limit; limit > 0 {
-		order = order[:min(limit, len(order))]
+	if q.Limit > 0 {
+		return order[:min(q.Limit, len(order))]
 	}
-	snipper := snipper{search: s, ctx: ctx, reader: s.texts.Reader(), wanted: wantedTerms(s.query.Root, true)}
-	defer snipper.reader.Close()
+	return order
+}
+
+// finish orders the hits, and adds the details.
+func (s *search) finish(ctx context.Context, candidates []candidate) ([]query.Hit, error) {
+	order, reader := ordered(s.query, candidates), s.texts.Reader()
+	defer reader.Close()
+	snipper := s.snipper(ctx, reader)
 	hits := make([]query.Hit, len(order))
 	for i, c := range order {
 		var err error

@@ -13,8 +13,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/RoaringBitmap/roaring/v2"
-
 	"dowsefs/index/internal/catalog"
 	"dowsefs/index/internal/fulltext"
 	"dowsefs/index/internal/tree"
@@ -44,6 +42,7 @@ func (ix *Index) openCatalog(dir string) error {
 		}
 		ix.catalog, ix.texts, ix.tree, ix.unlisted, ix.contents = nil, nil, tree.New(), map[tree.ID]bool{}, contents{}
 		clear(ix.skipped)
+		clear(ix.rejectedDocs)
 		ix.work.update(ix.work.clear)
 		// The numbers that the other stores know are about to be given out again.
 		for _, name := range []string{wordsDir, textDir, thumbnailDir, catalogDir + setAside} {
@@ -58,20 +57,21 @@ func (ix *Index) openCatalog(dir string) error {
 	})
 }
 
-// openWords opens the text index, and mends where it and the catalog disagree. So
+// openBleve opens the text index, and mends where it and the catalog disagree. So
 // a damaged one is simply removed: it is filled again from the stored text.
-func (ix *Index) openWords(dir string) error {
+func (ix *Index) openBleve(dir string) error {
 	path := filepath.Join(dir, wordsDir)
 	var missing, orphans []uint32
-	discarded := false
+	last := lastEngine(dir)
+	discarded := last.URL != ""
 	open := func() (err error) {
 		// A merge may meet the damage first, which must not stop the rebuild.
 		attempt, fail := context.WithCancelCause(context.Background())
-		if ix.words, err = fulltext.Open(path, fail); err == nil {
-			err = ix.words.Check()
+		if ix.bleve, err = fulltext.Open(path, fail); err == nil {
+			err = ix.bleve.Check()
 		}
 		if err == nil {
-			missing, orphans, err = ix.compareDocuments()
+			missing, orphans, err = ix.compareDocuments(ix.ctx, ix.bleve)
 		}
 		// Bleve falls back to an older state in silence, and then trips over the
 		// files of the newer one.
@@ -84,16 +84,27 @@ func (ix *Index) openWords(dir string) error {
 		return err
 	}
 	err := ix.openOrRebuild("text index", ix.options.Crashes >= 2, open, func() error {
-		if ix.words != nil {
-			_ = ix.words.Close()
+		if ix.bleve != nil {
+			_ = ix.bleve.Close()
 		}
-		ix.words, discarded = nil, true
+		ix.bleve, discarded = nil, true
 		return os.RemoveAll(path)
 	})
-	if ix.lacksWords = len(missing) > 0 && ix.options.Passive; err != nil || ix.options.Passive {
+	if err != nil {
 		return err
 	}
-	return ix.repost(append(missing, orphans...))
+	if ix.useBleve(); ix.options.Passive {
+		ix.lacksWords = len(missing) > 0
+		return nil
+	}
+	if err := ix.repost(append(missing, orphans...)); err != nil || last.URL == "" {
+		return err
+	}
+	return ix.leaveCluster(last)
+}
+
+func (ix *Index) useBleve() {
+	ix.work.update(func() { ix.work.link = link{session: &session{ctx: ix.ctx, words: ix.bleve}, ready: true} })
 }
 
 func (ix *Index) wordsFailed(err error) {
@@ -158,50 +169,4 @@ func (ix *Index) notify(sentence string) {
 	if !strings.Contains(ix.notice, sentence) {
 		ix.notice = strings.TrimSpace(ix.notice + " " + sentence)
 	}
-}
-
-// compareDocuments returns the documents that only the catalog has, and those that
-// only the text index has. What is in the outbox is on its way, and neither.
-func (ix *Index) compareDocuments() (missing, orphans []uint32, err error) {
-	if ix.words == nil {
-		return nil, nil, nil
-	}
-	ix.writer.Lock()
-	defer ix.writer.Unlock()
-	var recorded, underway roaring.Bitmap
-	if err := ix.eachText(func(c catalog.Content) error { recorded.Add(c.Doc); return nil }); err != nil {
-		return nil, nil, err
-	}
-	rows, err := ix.catalog.Outbox()
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, row := range rows {
-		underway.Add(row.Doc)
-	}
-	indexed, err := ix.words.Documents()
-	if err != nil {
-		return nil, nil, err
-	}
-	if !indexed.IsEmpty() {
-		ix.catalog.Docs.Pass(uint64(indexed.Maximum()))
-	}
-	differing := roaring.AndNot(roaring.Xor(&recorded, indexed), &underway)
-	return roaring.And(differing, &recorded).ToArray(), roaring.And(differing, indexed).ToArray(), nil
-}
-
-// repost puts documents into the outbox again.
-func (ix *Index) repost(docs []uint32) error {
-	ix.writer.Lock()
-	defer ix.writer.Unlock()
-	for _, doc := range docs {
-		content, err := ix.catalog.Content(doc)
-		if err != nil {
-			return err
-		}
-		row := catalog.Row{Sequence: ix.catalog.Sequences.Next(), Doc: doc}
-		ix.catalog.Post(row)
-		ix.work.post(row, content.TextSize, false)
-	}
-	return nil
 }

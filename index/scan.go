@@ -20,8 +20,11 @@ type scans struct {
 	starting bool
 }
 
-// Rescan queues a scan of the whole source.
-func (ix *Index) Rescan() { ix.work.requestScan("") }
+// Rescan queues a scan of the whole source, and tries again what has failed.
+func (ix *Index) Rescan() {
+	ix.work.requestScan("")
+	ix.retryRejected()
+}
 
 func (w *work) requestScan(path string) {
 	const longestQueue = 1024

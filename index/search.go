@@ -1,14 +1,17 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"dowsefs/index/internal/fulltext"
+	"dowsefs/index/internal/fulltext/cluster"
 	"dowsefs/index/internal/tree"
 	"dowsefs/query"
 	"dowsefs/walker"
@@ -30,6 +33,8 @@ type search struct {
 	// on those without text too.
 	needsContent, needsHashes bool
 
+	// session is nil unless there are words to look up.
+	session    *session
 	terms      map[*query.Content]*term
 	owners     map[query.Owner]uint32
 	hashes     map[query.Hash]*roaring.Bitmap
@@ -46,11 +51,8 @@ type search struct {
 
 // term is what the text index says of a word, a phrase or a literal.
 type term struct {
-	counts fulltext.Counts
-	// exact is set when counts needs no check in the text; anywhere, when the
-	// index has nothing to say, as of a literal without a word.
-	exact, anywhere bool
-	weight          float64
+	fulltext.Found
+	weight float64
 }
 
 // Search answers a request. A refused query gives a [*query.Error].
@@ -97,7 +99,7 @@ func (ix *Index) newSearch(request query.Request, q *query.Query) *search {
 
 // prepare looks up all that the tree does not have.
 func (s *search) prepare(ctx context.Context) (err error) {
-	s.survey(s.query.Root)
+	s.survey()
 	for owner := range s.owners {
 		if s.owners[owner], err = userID(ctx, owner); err != nil {
 			return err
@@ -117,7 +119,7 @@ func (s *search) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return s.lookUp()
+	return s.lookUp(ctx)
 }
 
 func (s *search) mayOpen(path string, isFolder bool) bool {
@@ -125,47 +127,60 @@ func (s *search) mayOpen(path string, isFolder bool) bool {
 }
 
 // survey notes what the query needs to have looked up.
-func (s *search) survey(node query.Node) {
-	switch n := node.(type) {
-	case *query.Content:
-		s.terms[n], s.needsContent = &term{}, true
-	case query.Type:
-		if _, isKind := kinds[n]; !isKind {
-			s.needsContent = true
+func (s *search) survey() {
+	for node := range nodesOf(s.query.Root) {
+		switch n := node.(type) {
+		case *query.Content:
+			s.terms[n], s.needsContent = &term{}, true
+		case query.Type:
+			if _, suffices := n.Kind(); !suffices {
+				s.needsContent = true
+			}
+		case query.Owner:
+			s.owners[n] = 0
+		case query.Hash:
+			s.hashes[n], s.needsContent, s.needsHashes = nil, true, true
+		case query.Is:
+			if n == query.Duplicate {
+				s.duplicates, s.needsContent, s.needsHashes = map[tree.ID]uint32{}, true, true
+			}
 		}
-	case query.Owner:
-		s.owners[n] = 0
-	case query.Hash:
-		s.hashes[n], s.needsContent, s.needsHashes = nil, true, true
-	case query.Is:
-		if n == query.Duplicate {
-			s.duplicates, s.needsContent, s.needsHashes = map[tree.ID]uint32{}, true, true
-		}
-	}
-	for _, operand := range operandsOf(node) {
-		s.survey(operand)
 	}
 }
 
-func (s *search) lookUp() error {
-	if len(s.terms) == 0 || s.words == nil {
+func (s *search) lookUp(ctx context.Context) (err error) {
+	if s.session == nil {
 		return nil
 	}
-	snapshot, err := s.words.Snapshot()
-	if err != nil {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.session.ctx, cancel)()
+	for content, t := range s.terms {
+		if t.Found, err = s.session.words.Find(ctx, content); err != nil {
+			break
+		}
+	}
+	if _, refused := errors.AsType[*query.Error](err); refused {
 		return err
 	}
-	defer snapshot.Close()
-	for content, t := range s.terms {
-		t.counts, t.exact, t.anywhere, err = snapshot.Find(content)
-		if _, refused := errors.AsType[*query.Error](err); refused {
-			return err
-		}
-		if err != nil {
-			return s.fault(err) // the next start checks the text index, and rebuilds it
-		}
+	if s.session.cluster == nil {
+		return s.fault(err) // the next start checks the text index, and rebuilds it
+	}
+	if errors.Is(err, cluster.ErrLost) {
+		s.session.end(err)
+	}
+	// The next session may have had an empty index answer.
+	if err = cmp.Or(context.Cause(s.session.ctx), err); err != nil {
+		return errNoWords(s.engine.failed(err))
 	}
 	return nil
+}
+
+func errNoWords(reason error) error {
+	if errors.Is(reason, ErrStopped) {
+		return ErrStopped
+	}
+	return fmt.Errorf("content cannot be searched now, but name= and the other fields can; %w", reason)
 }
 
 // narrow returns the entries in scope that may match, and the places there of

@@ -21,6 +21,7 @@ type Settings struct {
 	// Encodings are PATTERN=LABEL, for text that is not Unicode. The last match holds.
 	Encodings []string     `toml:"encodings"`
 	Rules     walker.Rules `toml:"rules"`
+	Engine    Engine       `toml:"engine,omitempty"`
 	// Deepened has the folders whose mode is above Mode.
 	Deepened []Deepened `toml:"deepened"`
 }
@@ -65,6 +66,9 @@ func (s Settings) Check() error {
 			return err
 		}
 	}
+	if _, err := s.Engine.address(); err != nil && s.Engine != (Engine{}) {
+		return err
+	}
 	if s.Rules.Depth < 0 {
 		return errors.New("--depth takes a number of levels from 1 up, or 0 for all")
 	}
@@ -83,7 +87,7 @@ func DefaultSettings() Settings {
 }
 
 // LoadSettings returns the settings of the index in dir. What the file does not
-// say has its default, and so has everything if there is an error.
+// say has its default, and so has all but the engine if there is an error.
 func LoadSettings(dir string) (Settings, error) {
 	settings, path := DefaultSettings(), filepath.Join(dir, settingsFile)
 	_, err := toml.DecodeFile(path, &settings)
@@ -91,7 +95,9 @@ func LoadSettings(dir string) (Settings, error) {
 		err = settings.Check()
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return DefaultSettings(), fmt.Errorf("%s cannot be read, so the default settings apply (%w); mend it, or give your flags again", settingsFile, err)
+		settings = DefaultSettings()
+		settings.Engine = lastEngine(dir)
+		return settings, fmt.Errorf("%s cannot be read, so the default settings apply (%w); mend it, or give your flags again", settingsFile, err)
 	}
 	return settings, nil
 }

@@ -20,12 +20,26 @@ const mostPassages, reach = 3, 80
 
 // snipper makes snippets from the stored text.
 type snipper struct {
-	*search
 	ctx    context.Context
-	reader *textstore.Reader
 	finder query.Finder
 	// wanted has the terms that are not under a NOT.
-	wanted []*query.Content
+	wanted  []*query.Content
+	mayHave func(doc uint32, content *query.Content) bool
+	// read may begin more than once.
+	read func(doc uint32, begin func(), visit func(text []byte, last bool) bool) error
+}
+
+func (s *search) snipper(ctx context.Context, reader *textstore.Reader) *snipper {
+	return &snipper{
+		ctx: ctx, wanted: wantedTerms(s.query.Root, true),
+		mayHave: func(doc uint32, content *query.Content) bool {
+			return s.terms[content].Counts.Of(doc) > 0 || s.terms[content].Anywhere || s.isFresh(doc)
+		},
+		read: func(doc uint32, begin func(), visit func([]byte, bool) bool) error {
+			_, err := s.readText(reader, doc, func(catalog.Content) { begin() }, visit)
+			return err
+		},
+	}
 }
 
 func wantedTerms(node query.Node, wanted bool) (terms []*query.Content) {
@@ -52,9 +66,8 @@ type passage struct {
 func (s *snipper) snippet(doc uint32) (query.Snippet, error) {
 	var passages []passage
 	for _, content := range s.wanted {
-		t := s.terms[content]
 		shown := slices.ContainsFunc(passages, func(p passage) bool { return len(content.Places(p.text)) > 0 })
-		if shown || len(passages) == mostPassages || t.counts.Of(doc) == 0 && !t.anywhere && !s.isFresh(doc) {
+		if shown || len(passages) == mostPassages || !s.mayHave(doc, content) {
 			continue
 		}
 		p, err := s.find(doc, content)
@@ -73,11 +86,11 @@ func (s *snipper) find(doc uint32, content *query.Content) (found passage, err e
 	const stride = 4 << 10
 	var window passage // the last strides
 	matched := false
-	begin := func(catalog.Content) {
+	begin := func() {
 		s.finder.Start(content)
 		window, matched = passage{}, false
 	}
-	_, err = s.readText(s.reader, doc, begin, func(text []byte, last bool) bool {
+	err = s.read(doc, begin, func(text []byte, last bool) bool {
 		for len(text) > 0 {
 			size := min(len(text), stride)
 			if over := len(window.text) - 2*stride; over > 0 && !matched {

@@ -18,6 +18,9 @@ type Status struct {
 	// Mode is that of the whole source; some folders may have a deeper one.
 	Mode      Mode `json:"mode"`
 	Ephemeral bool `json:"ephemeral"`
+	// Engine is bleve, or the address of a cluster. EngineError says why that is down.
+	Engine      string `json:"engine"`
+	EngineError string `json:"engine_error,omitempty"`
 	// Phase is scanning, reading, storing or done.
 	Phase   string `json:"phase"`
 	Files   int    `json:"files"` // links and special files too
@@ -47,8 +50,11 @@ type Status struct {
 // Status reports on the index. Others than its owner get counts of what they may
 // open, and none of the work.
 func (ix *Index) Status(ctx context.Context, caller query.Caller) (Status, error) {
-	status := ix.work.status()
 	if ix.options.Passive {
+		_, _, _ = ix.awaitSession(ctx) // the work has the outcome
+	}
+	status := ix.work.status()
+	if ix.options.Passive && status.EngineError == "" {
 		status.State, status.Phase, status.Rate, status.ETASeconds = "idle", "done", 0, 0
 	}
 	rights := ix.source.Rights(caller.UID, caller.Groups, "")
@@ -61,7 +67,7 @@ func (ix *Index) Status(ctx context.Context, caller query.Caller) (Status, error
 		ix.mu.RUnlock()
 		ix.watchStatus(&status)
 	} else {
-		status = Status{State: status.State, Reason: status.Reason, Phase: status.Phase}
+		status = Status{State: status.State, Reason: status.Reason, EngineError: status.EngineError, Phase: status.Phase}
 		all, err := ix.search(ctx, query.Request{Text: "sort=date", Caller: caller})
 		if err != nil {
 			return status, err
@@ -74,7 +80,7 @@ func (ix *Index) Status(ctx context.Context, caller query.Caller) (Status, error
 		status.Files = len(all.Hits) - status.Folders
 	}
 	ix.mu.RLock()
-	status.Mode, status.Ephemeral = ix.settings.Mode, !ix.durable.Load()
+	status.Mode, status.Ephemeral, status.Engine = ix.settings.Mode, !ix.durable.Load(), cmp.Or(ix.engine.URL, "bleve")
 	ix.mu.RUnlock()
 	for _, problem := range ix.Problems(caller, "") {
 		if status.Problems++; problem.IsFolder {
@@ -99,10 +105,14 @@ func (w *work) status() Status {
 		s.Phase = "scanning"
 	case w.backlog.pending() > 0 || len(w.backlog.unserved) > 0:
 		s.Phase = "reading"
-	case s.Pending > 0:
+	case s.Pending > 0 || len(w.publishing.touched) > 0 || w.publishing.busy || w.link.session != nil && !w.link.ready:
 		s.Phase = "storing"
 	default:
 		s.State, s.Phase = "idle", "done"
+	}
+	if w.link.failure != nil {
+		s.State, s.Reason, s.EngineError = "offline", "content cannot be searched; "+w.link.failure.Error(), w.link.failure.Error()
+		return s
 	}
 	if w.held() {
 		s.State, s.Reason = "paused", cmp.Or(w.starved, "indexing is paused; dowsefs resume continues it")

@@ -84,6 +84,10 @@ func (w *work) forgetOldReadings() {
 func (ix *Index) finish() {
 	const patience = coarseTick + 2*time.Second
 	defer time.AfterFunc(patience, func() { ix.stop(nil) }).Stop()
+	if ix.work.status().State == "offline" {
+		_ = ix.work.awaitRead(ix.ctx)
+		return
+	}
 	// The first round condemns, the second drops, and the third compacts.
 	for range 3 {
 		if ix.Wait(ix.ctx) != nil || !ix.hasRoom() || ix.fault(ix.tidy()) != nil {
@@ -110,8 +114,8 @@ func (ix *Index) tidy() error {
 	if err == nil && untidy {
 		err = ix.repack()
 	}
-	if err == nil && ix.work.status().State == "idle" {
-		err = ix.words.Compact(ix.ctx)
+	if err == nil && ix.bleve != nil && ix.work.status().State == "idle" {
+		err = ix.bleve.Compact(ix.ctx)
 	}
 	return err
 }

@@ -33,9 +33,9 @@ type Verification struct {
 
 // Difference is a way in which the index is wrong.
 type Difference struct {
-	// Kind is missing, stale, size, time, inode, hash or text, with a Path; or
-	// unindexed or orphan, for a document that the text index lacks or should not
-	// have.
+	// Kind is missing, stale, size, time, inode, hash or text, with a Path; unpublished,
+	// for a Path that a cluster has otherwise; or unindexed or orphan, for a document
+	// that the text index lacks or should not have.
 	Kind string
 	// Path is relative to the scope.
 	Path   string
@@ -60,9 +60,9 @@ type Report struct {
 func (ix *Index) Verify(ctx context.Context, request Verification) (Report, error) {
 	ix.stores.RLock()
 	defer ix.stores.RUnlock()
-	if ix.words != nil {
+	if ix.bleve != nil {
 		// Stopping has the next start rebuild it.
-		if err := ix.fault(contained(ix.words.Check)); err != nil {
+		if err := ix.fault(contained(ix.bleve.Check)); err != nil {
 			return Report{}, err
 		}
 	}
@@ -79,22 +79,16 @@ func (ix *Index) Verify(ctx context.Context, request Verification) (Report, erro
 		}
 	}
 	slices.SortFunc(v.report.Differences, func(a, b Difference) int { return strings.Compare(a.Path, b.Path) })
-	missing, orphans, err := ix.compareDocuments()
-	if err = errors.Join(err, v.err, ctx.Err()); err == nil && request.Repair {
-		v.repair()
-		// The indexer that follows a passive repair rebuilds a text index with gaps.
-		if !ix.options.Passive {
-			err = ix.repost(slices.Concat(missing, orphans))
-		}
+	if err := errors.Join(v.err, ctx.Err()); err != nil {
+		return Report{}, err
 	}
+	ofText, err := ix.verifyWords(ctx, request)
+	if err == nil && request.Repair {
+		v.repair()
+	}
+	v.report.Differences = append(v.report.Differences, ofText...)
 	for i := range v.report.Differences {
 		v.report.Differences[i].Path, _ = walker.Below(request.Scope, v.report.Differences[i].Path)
-	}
-	for _, doc := range missing {
-		v.add(Difference{Kind: "unindexed", Detail: fmt.Sprintf("the text index lacks document %d", doc)})
-	}
-	for _, doc := range orphans {
-		v.add(Difference{Kind: "orphan", Detail: fmt.Sprintf("the text index has document %d, which the catalog does not", doc)})
 	}
 	return v.report, err
 }
@@ -106,12 +100,6 @@ type verifier struct {
 	reporting sync.Mutex
 	report    Report
 	err       error
-}
-
-func (v *verifier) add(d Difference) {
-	v.reporting.Lock()
-	defer v.reporting.Unlock()
-	v.report.Differences = append(v.report.Differences, d)
 }
 
 func (v *verifier) giveUpOn(path string, err error) {

@@ -16,6 +16,9 @@ type work struct {
 	scans   scans
 	backlog backlog
 	outbox  outbox
+	link    link
+
+	publishing publishing
 
 	// paused is the user's wish; starved says why nothing may be written.
 	paused  bool
@@ -66,7 +69,7 @@ func (w *work) await(ctx context.Context, done func() bool) error {
 		case done():
 			return nil
 		case ctx.Err() != nil:
-			return ctx.Err()
+			return context.Cause(ctx)
 		}
 		w.changed.Wait()
 	}
@@ -92,9 +95,9 @@ func (w *work) nearlyDone() bool {
 	return w.scans.finished == w.scans.requested
 }
 
-// awaitCaughtUp leaves out writes that come after the call, so that it ends on a
+// awaitRead leaves out writes that come after the call, so that it ends on a
 // busy mount too.
-func (w *work) awaitCaughtUp(ctx context.Context) error {
+func (w *work) awaitRead(ctx context.Context) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	defer w.rouse(recheck)()
@@ -107,9 +110,14 @@ func (w *work) awaitCaughtUp(ctx context.Context) error {
 	}
 	defer w.outbox.hurry(w)()
 	order := w.backlog.lastOrder
-	if err := w.await(ctx, func() bool { return w.backlog.rechecked(order) }); err != nil {
-		return err
-	}
+	return w.await(ctx, func() bool { return w.backlog.rechecked(order) })
+}
+
+// awaitFed returns when the text index has all that was read before the call.
+func (w *work) awaitFed(ctx context.Context) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	defer w.outbox.hurry(w)()
 	sequence := w.outbox.lastSequence
 	return w.await(ctx, func() bool { return w.outbox.acknowledged(sequence) })
 }

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -23,11 +24,18 @@ func wantList(t *testing.T, got []string, want ...string) {
 	}
 }
 
+func mentions(text, part string) error {
+	if !strings.Contains(text, part) {
+		return fmt.Errorf("%q is missing from:\n%s", part, text)
+	}
+	return nil
+}
+
 func wantMention(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%s", part, text)
+		if err := mentions(text, part); err != nil {
+			t.Error(err)
 		}
 	}
 }

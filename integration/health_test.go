@@ -14,8 +14,10 @@ import (
 // health is the status, with what it says of faults.
 type health struct {
 	status
-	Reason string `json:"reason"`
-	Notice string `json:"notice"`
+	Reason      string `json:"reason"`
+	Notice      string `json:"notice"`
+	Engine      string `json:"engine"`
+	EngineError string `json:"engine_error"`
 }
 
 func (f *fixture) healthOf(path string) (h health) {

@@ -41,6 +41,8 @@ const (
 type Hit struct {
 	// Path is relative to the scope, with the bytes of each name untouched.
 	Path string
+	// Host is only set in a search of a whole cluster.
+	Host string
 	// ID stays with the entry across renames, saves and restarts.
 	ID       uint64
 	Inode    uint64

@@ -68,6 +68,17 @@ type Below struct {
 // of one with its slash, such as "audio/".
 type Type string
 
+// Kind returns the kind of the entries of this type, and whether all of that kind have it.
+func (t Type) Kind() (kind Kind, suffices bool) {
+	switch t {
+	case "folder", "inode/directory":
+		return Folder, true
+	case "link", "inode/symlink":
+		return Link, true
+	}
+	return File, t == "file"
+}
+
 // Size holds for sizes from Min to Max bytes, both included.
 type Size struct{ Min, Max int64 }
 

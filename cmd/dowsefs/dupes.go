@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,18 +18,36 @@ var dupesCommand = command{
 	define: func(flags *pflag.FlagSet) func([]string) error {
 		chosenIndex := indexFlag(flags)
 		asJSON := flags.Bool("json", false, "print a JSON record a line")
+		where := everywhereFlags(flags)
 		return func(operands []string) error {
-			result, err := searchBelow(*chosenIndex, operands[0], query.Request{Text: "is=duplicate", Details: true})
+			result, err := findTwins(*chosenIndex, where, operands)
 			if refusal, ok := errors.AsType[*query.Error](err); ok {
 				return errors.New("duplicates are found by content, and " + refusal.Reason)
 			}
-			if err != nil {
+			if err != nil && !errors.Is(err, exitError) {
 				return err
 			}
 			defer warnOfGaps(result.Gaps)
-			return printDuplicates(query.DuplicateSets(result.Hits), *asJSON)
+			return cmp.Or(err, printDuplicates(query.DuplicateSets(result.Hits), *asJSON))
 		}
 	},
+}
+
+// findTwins returns the files that may be duplicates.
+func findTwins(chosenIndex string, where *everywhere, operands []string) (query.Result, error) {
+	engine, err := where.cluster()
+	if err != nil {
+		return query.Result{}, err
+	}
+	request := query.Request{Text: "is=duplicate", Details: true}
+	if !where.all {
+		return searchBelow(chosenIndex, operands[0], request)
+	}
+	if engine.URL == "" {
+		// No index knows what the others hold. The first term has each wait for its hashes.
+		request.Text = "(is=duplicate OR type=file) -is=empty"
+	}
+	return searchAll(chosenIndex, engine, request)
 }
 
 // setRecord is a line of dupes --json.

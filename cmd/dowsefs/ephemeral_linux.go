@@ -23,6 +23,8 @@ func (o *mountOptions) prepareEphemeral(source string) (config supervisor.Config
 	case err != nil:
 	case settings.Mode != index.Shallow:
 		err = errors.New("--ephemeral keeps names alone; leave it out, or mount without --mode and then run dowsefs promote")
+	case settings.Engine.URL != "":
+		err = errors.New("--ephemeral keeps names in memory alone; leave out it or --engine")
 	case o.settings.movedFrom != "":
 		err = errors.New("--ephemeral takes over no index; leave out it or --moved-from")
 	case *o.settings.chosen != "":

@@ -3,6 +3,7 @@ package main
 import (
 	"log/slog"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -33,7 +34,7 @@ func reopenIfBack(fd int, path string, s *supervisor.Supervisor, server *fusefs.
 	if unix.Stat(path, &named) != nil || named.Dev == server.Device() || heldErr == nil && held.Dev == named.Dev && held.Ino == named.Ino {
 		return
 	}
-	if status, _ := s.Status(me()); status.State != "offline" && (heldErr != nil || held.Nlink > 0) {
+	if status, _ := s.Status(me()); !slices.Contains(status.Offline, ".") && (heldErr != nil || held.Nlink > 0) {
 		return
 	}
 	fresh, err := openSource(path)

@@ -43,6 +43,7 @@ func (f hitFormat) print(hits []query.Hit) error {
 // hitRecord is a line of search --json.
 type hitRecord struct {
 	jsonPath
+	Host     string    `json:"host,omitempty"`
 	ID       string    `json:"id"`
 	Kind     string    `json:"kind"`
 	Size     int64     `json:"size"`
@@ -58,7 +59,7 @@ type hitRecord struct {
 
 func recordOf(hit query.Hit) hitRecord {
 	r := hitRecord{
-		jsonPath: pathOf(hit.Path), ID: strconv.FormatUint(hit.ID, 16), Kind: kindNames[hit.Kind], Size: hit.Size, Modified: hit.Modified,
+		jsonPath: pathOf(hit.Path), Host: hit.Host, ID: strconv.FormatUint(hit.ID, 16), Kind: kindNames[hit.Kind], Size: hit.Size, Modified: hit.Modified,
 		Offline: hit.Offline, jsonContent: contentOf(hit.Hash), Tags: hit.Tags, Thumbnail: hit.Thumbnail, Snippet: hit.Snippet.Text,
 	}
 	for _, mark := range hit.Snippet.Marks {

@@ -15,6 +15,7 @@ import (
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/display"
 	"dowsefs/cmd/dowsefs/internal/home"
+	"dowsefs/index"
 )
 
 var listCommand = command{
@@ -22,7 +23,15 @@ var listCommand = command{
 	define: func(flags *pflag.FlagSet) func([]string) error {
 		chosenIndex := indexFlag(flags)
 		asJSON := flags.Bool("json", false, "print a JSON record a line")
+		cluster := engineFlags(flags, "show the sources that all hosts have on the cluster at `URL` instead")
 		return func([]string) error {
+			var engine index.Engine
+			if err := cluster.apply(&engine); err != nil {
+				return err
+			}
+			if engine.URL != "" {
+				return listCluster(engine, *asJSON)
+			}
 			places, err := home.List(*chosenIndex)
 			if err != nil {
 				return err

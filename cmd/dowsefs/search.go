@@ -22,15 +22,12 @@ var searchCommand = command{
 		flags.BoolVarP(&format.null, "null", "0", false, "end each path with a NUL, for xargs -0")
 		flags.BoolVar(&format.json, "json", false, "print a JSON record a line")
 		flags.BoolVar(&format.snippets, "snippets", false, "show the matching passage under each hit, with the words marked")
-		all := flags.Bool("all", false, "give no PATH, and search every index that dowsefs list shows")
+		where := everywhereFlags(flags)
 		return func(operands []string) error {
 			if format.null && (format.json || format.snippets) {
 				return errors.New("-0 prints paths alone; give it without --json and --snippets")
 			}
-			if *all {
-				return search(*chosenIndex, nil, operands, format)
-			}
-			return search(*chosenIndex, &operands[0], operands[1:], format)
+			return search(*chosenIndex, where, operands, format)
 		}
 	},
 }
@@ -63,18 +60,20 @@ func flagsFirst(flags *pflag.FlagSet, args []string) []string {
 // patience is how long a search waits for earlier writes.
 const patience = 5 * time.Second
 
-// search asks all indexes if there is no path.
-func search(chosenIndex string, path *string, terms []string, format hitFormat) error {
-	request := query.Request{Text: strings.Join(terms, " "), Details: format.json, Snippets: format.snippets}
-	q, err := query.Parse(request.Text, time.Now())
+func search(chosenIndex string, where *everywhere, operands []string, format hitFormat) error {
+	engine, err := where.cluster()
 	if err != nil {
 		return err
 	}
+	request := query.Request{Text: strings.Join(operands, " "), Details: format.json, Snippets: format.snippets}
 	var result query.Result
-	if path == nil {
-		result, err = searchAll(chosenIndex, q, request)
+	if where.all {
+		result, err = searchAll(chosenIndex, engine, request)
 	} else {
-		result, err = searchBelow(chosenIndex, *path, request)
+		request.Text = strings.Join(operands[1:], " ")
+		if _, err = query.Parse(request.Text, time.Now()); err == nil {
+			result, err = searchBelow(chosenIndex, operands[0], request)
+		}
 	}
 	if err := format.print(result.Hits); err != nil {
 		return fmt.Errorf("printing the hits: %w", err)

@@ -6,42 +6,73 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/home"
+	"dowsefs/index"
 	"dowsefs/query"
 )
 
-// searchAll asks every known index. One that fails is a gap, and the error at the end.
-func searchAll(chosenIndex string, q *query.Query, request query.Request) (all query.Result, failure error) {
-	places, err := home.List(chosenIndex)
-	if len(places) == 0 {
-		return all, cmp.Or(err, errors.New("there is no index yet; make one with dowsefs index or dowsefs mount"))
+// answer is that of one index, with its hits under the paths that are to be shown.
+type answer struct {
+	name string
+	query.Result
+	err error
+}
+
+// searchAll asks every index of a cluster, or else every known one. One that fails is a
+// gap, and the error at the end.
+func searchAll(chosenIndex string, engine index.Engine, request query.Request) (all query.Result, failure error) {
+	q, err := query.Parse(request.Text, time.Now())
+	if err != nil {
+		return all, err
 	}
-	request.Caller, request.Patience = me(), patience
+	var answers []answer
+	if engine.URL != "" {
+		answers, err = askCluster(engine, request)
+	} else {
+		answers, err = askKnown(chosenIndex, request)
+	}
+	if err != nil {
+		return all, err
+	}
 	var lists [][]query.Hit
-	for _, place := range places {
-		var result query.Result
-		err := consultKnown(place, func(backend control.Backend) (err error) {
-			result, err = backend.Search(request)
-			return err
-		})
-		if err != nil {
-			result.Gaps = []string{err.Error()}
-			if _, refused := errors.AsType[*query.Error](err); !refused || len(places) == 1 {
+	for _, a := range answers {
+		if a.err != nil {
+			a.Gaps = []string{a.err.Error()}
+			if _, refused := errors.AsType[*query.Error](a.err); !refused || len(answers) == 1 {
 				failure = exitError
 			}
 		}
-		for i := range result.Hits {
-			result.Hits[i].Path = filepath.Join(place.Source, result.Hits[i].Path)
+		for _, gap := range a.Gaps {
+			all.Gaps = append(all.Gaps, "In "+a.name+": "+gap)
 		}
-		for _, gap := range result.Gaps {
-			all.Gaps = append(all.Gaps, "In "+cmp.Or(place.Source, place.Index)+": "+gap)
-		}
-		lists = append(lists, result.Hits)
+		lists = append(lists, a.Hits)
 	}
 	all.Hits = merge(q, lists)
 	return all, failure
+}
+
+func askKnown(chosenIndex string, request query.Request) ([]answer, error) {
+	places, err := home.List(chosenIndex)
+	if len(places) == 0 {
+		return nil, cmp.Or(err, errors.New("there is no index yet; make one with dowsefs index or dowsefs mount"))
+	}
+	request.Caller, request.Patience = me(), patience
+	answers := make([]answer, len(places))
+	for i, place := range places {
+		a := &answers[i]
+		a.name = cmp.Or(place.Source, place.Index)
+		a.err = consultKnown(place, func(backend control.Backend) (err error) {
+			a.Result, err = backend.Search(request)
+			return err
+		})
+		for i := range a.Hits {
+			a.Hits[i].Path = filepath.Join(place.Source, a.Hits[i].Path)
+		}
+	}
+	return answers, nil
 }
 
 // merge takes the best of each list in turn, as the scores of two indexes do not compare.

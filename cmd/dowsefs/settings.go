@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,6 +23,7 @@ type indexOptions struct {
 	rules, exclude, encodings []string
 	depth                     int
 	mode, movedFrom           string
+	engine                    *engineOptions
 }
 
 func indexFlags(flags *pflag.FlagSet) *indexOptions {
@@ -31,6 +33,7 @@ func indexFlags(flags *pflag.FlagSet) *indexOptions {
 	flags.StringArrayVar(&o.exclude, "exclude", nil, "skip this `PATTERN` too, in gitignore syntax; repeatable; replaces the remembered ones, and '' clears them")
 	flags.StringArrayVar(&o.encodings, "encoding", nil, "decode text that is not Unicode, by `PATTERN=LABEL` such as '*.csv=windows-1252'; repeatable; replaces the remembered ones, and '' clears them")
 	flags.IntVar(&o.depth, "depth", 0, "index `N` levels only; 1 is the folder's own entries, and 0 all (default: as before, at first all)")
+	o.engine = engineFlags(flags, "keep the text index on the OpenSearch or Elasticsearch cluster at `URL`, or with bleve in the index folder (default: as before, at first bleve)")
 	flags.StringVar(&o.movedFrom, "moved-from", "", "take over the index of the source that was at `PATH`")
 	return o
 }
@@ -67,7 +70,7 @@ func (o *indexOptions) apply(settings *index.Settings) error {
 			*on = slices.Contains(o.rules, name)
 		}
 	}
-	return settings.Check()
+	return cmp.Or(o.engine.apply(&settings.Engine), settings.Check())
 }
 
 // claim opens a source, takes its index and stores the settings.
@@ -107,7 +110,7 @@ func (o *indexOptions) store(dir string) error {
 	if err := o.apply(&settings); err != nil {
 		return err
 	}
-	if unreadable != nil && !slices.ContainsFunc([]string{"mode", "rules", "exclude", "encoding", "depth"}, o.flags.Changed) {
+	if unreadable != nil && !slices.ContainsFunc([]string{"mode", "rules", "exclude", "encoding", "depth", "engine"}, o.flags.Changed) {
 		warn(unreadable.Error())
 		return nil
 	}

@@ -27,6 +27,9 @@ type Catalog struct {
 	failed   func(error)
 	stopped  chan struct{}
 
+	// Touched is told of each path whose entry changes, and whether all below it does too.
+	Touched func(path string, below bool)
+
 	// Serials, Docs and Sequences give out entry ids, document numbers and
 	// outbox sequence numbers.
 	Serials, Docs, Sequences *Counter
@@ -43,7 +46,7 @@ type Catalog struct {
 // New returns a catalog that gives out numbers, but stores nothing before
 // [Catalog.Attach]. If a later commit fails, failed is called, once.
 func New(failed func(error)) *Catalog {
-	c := &Catalog{failed: failed, stopped: make(chan struct{}), unwritten: map[string]*write{}}
+	c := &Catalog{Touched: func(string, bool) {}, failed: failed, stopped: make(chan struct{}), unwritten: map[string]*write{}}
 	c.changed.L = &c.mu
 	c.Serials, c.Docs, c.Sequences = c.counter("serial"), c.counter("doc"), c.counter("sequence")
 	// An id from before a rebuild, or from an earlier ephemeral index, names nothing.

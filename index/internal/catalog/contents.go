@@ -73,7 +73,7 @@ func (c *Catalog) DeleteContent(content Content, rows ...Row) {
 
 func withRows(rows []Row, writes ...write) []write {
 	for _, row := range rows {
-		writes = append(writes, write{keyOfRow(row.Sequence), encode([]uint64{uint64(row.Doc)})})
+		writes = append(writes, write{keyOfRow(row.Sequence), encode([]uint64{uint64(row.Doc)}, row.Rejection)})
 	}
 	return writes
 }
@@ -86,7 +86,7 @@ func (c *Catalog) Outbox() ([]Row, error) {
 			return ErrDamaged
 		}
 		d := decoder{rest: value}
-		rows = append(rows, Row{Sequence: binary.BigEndian.Uint64(key[1:]), Doc: uint32(d.number())})
+		rows = append(rows, Row{Sequence: binary.BigEndian.Uint64(key[1:]), Doc: uint32(d.number()), Rejection: d.text()})
 		return d.err
 	})
 	return rows, err

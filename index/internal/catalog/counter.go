@@ -1,6 +1,9 @@
 package catalog
 
-import "sync"
+import (
+	"math/rand/v2"
+	"sync"
+)
 
 // lease is how many numbers one synced write reserves.
 const lease = 4096
@@ -66,6 +69,18 @@ func (n *Counter) Unused() bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return n.next == 1
+}
+
+// Epoch returns a number that no other catalog has. It tells whose numbers are stored
+// in a place that a rebuild cannot clear.
+func (c *Catalog) Epoch() (uint64, error) {
+	if value, err := c.get([]byte{epochKey}); value != nil || err != nil {
+		d := decoder{rest: value}
+		return d.number(), err
+	}
+	epoch := rand.Uint64()
+	c.enqueue(change{writes: []write{{[]byte{epochKey}, encode([]uint64{epoch})}}})
+	return epoch, c.Sync()
 }
 
 func (n *Counter) writes() []write { return []write{{n.key, encode([]uint64{n.limit})}} }

@@ -15,8 +15,9 @@ const (
 	pathKey    = 'p' // and a path: an Entry
 	contentKey = 'c' // and a document number: a Content
 	digestKey  = 'h' // and a hash and a method: their document number
-	outboxKey  = 'o' // and a sequence number: a document number
+	outboxKey  = 'o' // and a sequence number: a Row
 	moveKey    = 'm' // the two paths of an unfinished folder move
+	epochKey   = 'e' // the catalog's own random number
 	numbersKey = 'n' // and a counter's name: a number above all that it gave out
 )
 
@@ -44,6 +45,8 @@ type Content struct {
 type Row struct {
 	Sequence uint64
 	Doc      uint32
+	// Rejection is why the text index would not take it, the last time.
+	Rejection string
 }
 
 func keyOfPath(path string) []byte { return append([]byte{pathKey}, path...) }

@@ -17,9 +17,8 @@ const (
 	batchTerms = 300_000
 )
 
-// Batch gathers changes on one goroutine. It may be used again after Commit.
-type Batch struct {
-	index     *Index
+type batch struct {
+	index     *Bleve
 	changes   *index.Batch
 	terms     int
 	tokenizer query.Tokenizer
@@ -33,24 +32,22 @@ type Batch struct {
 	joined []byte
 }
 
-// NewBatch returns an empty batch.
-func (ix *Index) NewBatch() *Batch { return &Batch{index: ix, changes: index.NewBatch()} }
+// NewBatch implements [Index].
+func (ix *Bleve) NewBatch(context.Context) Batch { return &batch{index: ix, changes: index.NewBatch()} }
 
-// Begin starts a document, whose text of about this size follows in Feed.
-func (b *Batch) Begin(doc uint32, size int64) {
+func (b *batch) Begin(doc uint32, size int64) {
 	b.doc, b.number, b.size = doc, 0, size
 	b.tokenizer.Reset()
 	b.pairs.current = [2]neighbour{}
 	b.beginPiece()
 }
 
-func (b *Batch) beginPiece() {
+func (b *batch) beginPiece() {
 	b.tally.reset()
 	b.pairs.reset(b.size)
 }
 
-// Feed takes the next stretch of the document's text.
-func (b *Batch) Feed(text []byte, last bool) {
+func (b *batch) Feed(text []byte, last bool) {
 	// What the tokenizer works on stays in the processor's cache.
 	const stride = 16 << 10
 	for ; len(text) > stride; text = text[stride:] {
@@ -61,7 +58,7 @@ func (b *Batch) Feed(text []byte, last bool) {
 	}
 }
 
-func (b *Batch) count(term []byte, role query.Role) {
+func (b *batch) count(term []byte, role query.Role) {
 	if len(b.tally.terms) >= pieceTerms {
 		if b.endPiece(); b.Full() {
 			b.send()
@@ -76,16 +73,15 @@ func (b *Batch) count(term []byte, role query.Role) {
 	})
 }
 
-func (b *Batch) endPiece() {
+func (b *batch) endPiece() {
 	p := piece{terms: b.tally.forBleve(), pairs: b.pairs.stored()}
 	b.changes.Update(p.document(pieceID(b.doc, b.number)))
 	b.terms += len(p.terms) + 8
 	b.number++
 }
 
-// Delete removes a document. Pieces are stored in order, so the first that is
-// absent ends it.
-func (b *Batch) Delete(doc uint32) {
+// Delete stops at the first piece that is absent, as they are stored in order.
+func (b *batch) Delete(doc uint32) {
 	reader, err := b.index.engine.Reader()
 	if err != nil {
 		b.err = errors.Join(b.err, err)
@@ -103,17 +99,14 @@ func (b *Batch) Delete(doc uint32) {
 	}
 }
 
-// Full reports whether it is time to commit.
-func (b *Batch) Full() bool { return b.terms >= batchTerms }
+func (b *batch) Full() bool { return b.terms >= batchTerms }
 
-func (b *Batch) send() {
+func (b *batch) send() {
 	b.err = errors.Join(b.err, b.index.engine.Batch(b.changes))
 	b.changes, b.terms = index.NewBatch(), 0
 }
 
-// Commit makes the changes searchable. The function that it returns waits until
-// they are durable too.
-func (b *Batch) Commit() (durable func(context.Context) error, err error) {
+func (b *batch) Commit() (_ Receipt, err error) {
 	persisted := make(chan error, 1)
 	b.changes.SetPersistedCallback(func(err error) {
 		select {
@@ -123,12 +116,12 @@ func (b *Batch) Commit() (durable func(context.Context) error, err error) {
 	})
 	b.send()
 	err, b.err = b.err, nil
-	return func(ctx context.Context) error {
+	return Receipt{Durable: func(ctx context.Context) error {
 		select {
 		case err := <-persisted:
 			return err
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-	}, err
+	}}, err
 }

@@ -1,101 +1,51 @@
-// Package fulltext is the text index, in Bleve: for each term, the documents that
-// have it and how often. It stores no positions and no text, only a filter of
-// the pairs of words.
-//
-// A document with very many distinct terms is stored as several pieces, so that
-// memory does not grow with the size of a file. A piece's id is the document's
-// number and its own, big-endian in four and two bytes.
+// Package fulltext is the text index: for each term, the documents that have it and how
+// often. [Bleve] keeps it in a folder, and the package cluster on OpenSearch or Elasticsearch.
 package fulltext
 
 import (
-	"encoding/binary"
-	"errors"
-	"fmt"
-	"sync"
+	"context"
 
-	"github.com/blevesearch/bleve/v2/index/scorch"
-	index "github.com/blevesearch/bleve_index_api"
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"dowsefs/query"
 )
-
-const fieldName = "text"
 
 // Index is safe for concurrent use.
-type Index struct {
-	dir     string
-	engine  index.Index
-	workers *index.AnalysisQueue
-
-	mu      sync.Mutex
-	numbers map[uint64]docNumbers // by segment id
+type Index interface {
+	// NewBatch returns an empty batch, which fails once ctx has ended.
+	NewBatch(ctx context.Context) Batch
+	// Find counts a content in every document.
+	Find(context.Context, *query.Content) (Found, error)
+	// Documents returns the numbers of the documents that are there whole, and of all
+	// that have any part there.
+	Documents(context.Context) (whole, begun *roaring.Bitmap, _ error)
 }
 
-// Scorch finds its error callback by name in a global table, and tells it only
-// the folder. Without a callback it retries a failed write forever, in silence.
-const callbackName = "dowsefs"
-
-var (
-	failuresMu sync.Mutex
-	failures   = map[string]func(error){}
-)
-
-func init() {
-	scorch.RegistryAsyncErrorCallbacks[callbackName] = func(err error, dir string) {
-		failuresMu.Lock()
-		failed := failures[dir]
-		failuresMu.Unlock()
-		if failed != nil {
-			failed(fmt.Errorf("writing the text index: %w", err))
-		}
-	}
+// Batch gathers changes on one goroutine. It may be used again after Commit.
+type Batch interface {
+	// Begin starts a document, whose text of about this size follows in Feed.
+	Begin(doc uint32, size int64)
+	// Feed takes the next stretch of the document's text.
+	Feed(text []byte, last bool)
+	Delete(doc uint32)
+	// Full reports whether it is time to commit.
+	Full() bool
+	// Commit makes the changes searchable. After an error, any of them may be lost.
+	Commit() (Receipt, error)
 }
 
-// Open opens the text index in dir, making it if need be. If a background write
-// fails, failed is called.
-func Open(dir string, failed func(error)) (*Index, error) {
-	if err := checkRoot(dir); err != nil {
-		return nil, fmt.Errorf("opening the text index: %w", err)
-	}
-	ix := &Index{dir: dir, workers: index.NewAnalysisQueue(1), numbers: map[uint64]docNumbers{}}
-	failuresMu.Lock()
-	failures[dir] = failed
-	failuresMu.Unlock()
-	engine, err := scorch.NewScorch(scorch.Name, map[string]any{
-		"path":                   dir,
-		"unsafe_batch":           true, // Commit waits for the disk itself
-		"bolt_timeout":           "1s",
-		"asyncErrorCallbackName": callbackName,
-	}, ix.workers)
-	if err == nil {
-		err = engine.Open()
-	}
-	if err != nil {
-		ix.release()
-		return nil, fmt.Errorf("opening the text index: %w", err)
-	}
-	ix.engine = engine
-	return ix, nil
+// Receipt is the outcome of a commit.
+type Receipt struct {
+	// Rejected says of some documents why the index would not take them.
+	Rejected map[uint32]string
+	// Durable waits until the others would survive a power cut.
+	Durable func(context.Context) error
 }
 
-// Close closes the index. Batches that were not yet durable may be dropped.
-func (ix *Index) Close() error {
-	defer ix.release()
-	return ix.engine.Close()
-}
-
-func (ix *Index) release() {
-	ix.workers.Close()
-	failuresMu.Lock()
-	defer failuresMu.Unlock()
-	delete(failures, ix.dir)
-}
-
-func pieceID(doc uint32, piece uint16) string {
-	return string(binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint32(nil, doc), piece))
-}
-
-func docOfPiece(id []byte) (uint32, error) {
-	if len(id) != len(pieceID(0, 0)) {
-		return 0, errors.New("a document's id is damaged")
-	}
-	return binary.BigEndian.Uint32(id), nil
+// Found is what an index can tell of a word, a phrase or a literal.
+type Found struct {
+	Counts Counts
+	// Unless Exact is set, a document with a count may lack it all the same. Anywhere is
+	// set if there was no word to look up, so that any document may have it.
+	Exact, Anywhere bool
 }

@@ -1,6 +1,7 @@
 package fulltext
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -18,9 +19,14 @@ const maxExpansion = 200_000
 
 var errTooWide = errors.New("the term stands for too many words")
 
-// Find counts a content in every document. Unless exact is set, a document with a count
-// may lack it all the same. If it has no word to look up, anywhere is set.
-func (s *Snapshot) Find(content *query.Content) (counts Counts, exact, anywhere bool, _ error) {
+// Find implements [Index].
+func (ix *Bleve) Find(_ context.Context, content *query.Content) (Found, error) {
+	s, err := ix.snapshot()
+	if err != nil {
+		return Found{}, err
+	}
+	defer s.close()
+	var counts Counts
 	terms, exact := content.Terms()
 	for i, term := range terms {
 		l := lookup{term: term, near: content.Near, among: counts, expansion: map[string]struct{}{}}
@@ -29,7 +35,7 @@ func (s *Snapshot) Find(content *query.Content) (counts Counts, exact, anywhere 
 			exact = term.Suffices && l.term.Text != term.Text
 		}
 		if err := s.run(&l); err != nil {
-			return nil, false, false, err
+			return Found{}, err
 		}
 		if i == 0 {
 			counts = l.counts
@@ -40,7 +46,7 @@ func (s *Snapshot) Find(content *query.Content) (counts Counts, exact, anywhere 
 			break
 		}
 	}
-	return counts, exact, len(terms) == 0, nil
+	return Found{Counts: counts, Exact: exact, Anywhere: len(terms) == 0}, nil
 }
 
 // follow narrows a look-up down to where its term comes after another.
@@ -53,7 +59,7 @@ func (l *lookup) follow(before, term []byte) {
 	}
 }
 
-func (s *Snapshot) run(l *lookup) error {
+func (s *snapshot) run(l *lookup) error {
 	term := l.term
 	if term.Edits > 0 {
 		builder, err := automata[term.Edits-1]()
@@ -64,7 +70,7 @@ func (s *Snapshot) run(l *lookup) error {
 			return err
 		}
 	}
-	for i, seg := range s.snapshot.Segments() {
+	for i, seg := range s.state.Segments() {
 		if err := l.search(seg, s.numbers[i]); errors.Is(err, errTooWide) {
 			return &query.Error{Reason: fmt.Sprintf("more than %d different words match the start or the likeness %q; give more letters", maxExpansion, term.Text)}
 		} else if err != nil {

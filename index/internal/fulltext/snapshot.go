@@ -7,31 +7,31 @@ import (
 	"github.com/blevesearch/bleve/v2/index/scorch"
 )
 
-// Snapshot is the index as it was at one moment. It reads Bleve's segments
+// snapshot is the index as it was at one moment. It reads Bleve's segments
 // directly: its searchers score and sort each hit, at sixty times the cost.
-type Snapshot struct {
-	snapshot *scorch.IndexSnapshot
-	numbers  []docNumbers // of each segment
+type snapshot struct {
+	state   *scorch.IndexSnapshot
+	numbers []docNumbers // of each segment
 }
 
 // docNumbers caches the document of each of a segment's pieces; 0 if not known.
 type docNumbers []atomic.Uint32
 
-// Snapshot returns the current state, which the caller closes.
-func (ix *Index) Snapshot() (*Snapshot, error) {
+// snapshot returns the current state, which the caller closes.
+func (ix *Bleve) snapshot() (*snapshot, error) {
 	reader, err := ix.engine.Reader()
 	if err != nil {
 		return nil, err
 	}
-	snapshot, ok := reader.(*scorch.IndexSnapshot)
-	if !ok || snapshot == nil {
+	state, ok := reader.(*scorch.IndexSnapshot)
+	if !ok || state == nil {
 		return nil, errors.New("the text index is closed")
 	}
-	s := &Snapshot{snapshot: snapshot}
+	s := &snapshot{state: state}
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
 	current := map[uint64]docNumbers{}
-	for _, seg := range snapshot.Segments() {
+	for _, seg := range state.Segments() {
 		numbers := ix.numbers[seg.Id()]
 		if numbers == nil {
 			numbers = make(docNumbers, seg.Segment().Count())
@@ -42,8 +42,7 @@ func (ix *Index) Snapshot() (*Snapshot, error) {
 	return s, nil
 }
 
-// Close releases the snapshot.
-func (s *Snapshot) Close() { _ = s.snapshot.Close() }
+func (s *snapshot) close() { _ = s.state.Close() }
 
 func (n docNumbers) of(seg *scorch.SegmentSnapshot, piece uint64) (uint32, error) {
 	if doc := n[piece].Load(); doc != 0 {

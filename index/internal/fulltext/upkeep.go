@@ -19,13 +19,13 @@ import (
 
 // Check reads every segment against its checksum. Bleve never does: a damaged one
 // opens, and fails or answers wrongly later.
-func (ix *Index) Check() error {
-	s, err := ix.Snapshot()
+func (ix *Bleve) Check() error {
+	s, err := ix.snapshot()
 	if err != nil {
 		return err
 	}
-	defer s.Close()
-	for _, seg := range s.snapshot.Segments() {
+	defer s.close()
+	for _, seg := range s.state.Segments() {
 		if stored, ok := seg.Segment().(segment.PersistedSegment); ok {
 			if err := checkSegment(stored.Path()); err != nil && !os.IsNotExist(err) { // a merge may have replaced it
 				return err
@@ -90,52 +90,52 @@ func checkSegment(path string) error {
 // placeholder is a document number that no content has.
 const placeholder = 0
 
-// Documents returns the numbers of the documents.
-func (ix *Index) Documents() (*roaring.Bitmap, error) {
-	s, err := ix.Snapshot()
+// Documents implements [Index]. One that is only begun is still in the outbox.
+func (ix *Bleve) Documents(context.Context) (whole, begun *roaring.Bitmap, _ error) {
+	s, err := ix.snapshot()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	defer s.Close()
+	defer s.close()
 	docs := roaring.New()
-	for i, seg := range s.snapshot.Segments() {
+	for i, seg := range s.state.Segments() {
 		for piece := range roaring.Values(seg.DocNumbersLive()) {
 			doc, err := s.numbers[i].of(seg, uint64(piece))
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			docs.Add(doc)
 		}
 	}
 	docs.Remove(placeholder)
-	return docs, nil
+	return docs, docs, nil
 }
 
 // Compact rewrites the index if a third of it is deleted documents. Bleve itself
 // merges only when there are too many segments, and a short run ends before it does.
-func (ix *Index) Compact(ctx context.Context) error {
+func (ix *Bleve) Compact(ctx context.Context) error {
 	const worthwhile, small, mostSegments = 256 << 10, 32 << 20, 12
-	s, err := ix.Snapshot()
+	s, err := ix.snapshot()
 	if err != nil {
 		return err
 	}
 	var size, live int64
-	for _, seg := range s.snapshot.Segments() {
+	for _, seg := range s.state.Segments() {
 		size, live = size+seg.FileSize(), live+seg.LiveFileSize()
 	}
-	scattered := len(s.snapshot.Segments()) > mostSegments && size < small
-	s.Close()
+	scattered := len(s.state.Segments()) > mostSegments && size < small
+	s.close()
 	engine, ok := ix.engine.(*scorch.Scorch)
 	if !ok || !scattered && size-live < max(size/3, worthwhile) {
 		return nil
 	}
 	// A single segment is never merged, so give it company.
-	b := ix.NewBatch()
+	b := ix.NewBatch(ctx)
 	b.Begin(placeholder, 0)
 	b.Feed(nil, true)
-	durable, err := b.Commit()
+	receipt, err := b.Commit()
 	if err == nil {
-		err = durable(ctx)
+		err = receipt.Durable(ctx)
 	}
 	if err != nil {
 		return err

@@ -32,6 +32,7 @@ func Status(s control.Status) string {
 	row("Mount", cmp.Or(s.Mountpoint, "none"))
 	row("Index", cmp.Or(s.Index, "in memory, until dowsefs promote"))
 	row("Mode", string(s.Mode))
+	row("Engine", s.Engine)
 	if s.State == "failed" {
 		return out.String()
 	}

@@ -148,7 +148,7 @@ func Acquire(dir, source string) (*os.File, *Holder, error) {
 	const patience = 30 * time.Second
 	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
 		// Seen through a mount, the folder has a lock of its own, which is free.
-		if holder := holderOf(dir); holder != nil {
+		if holder := HolderOf(dir); holder != nil {
 			if known, err := index.SourceOf(dir); err == nil && known != source {
 				_ = holder.Close()
 				return nil, nil, fmt.Errorf("%s is in use as the index of %s; choose another folder with --index", dir, known)
@@ -165,7 +165,8 @@ func Acquire(dir, source string) (*os.File, *Holder, error) {
 	}
 }
 
-func holderOf(dir string) *Holder {
+// HolderOf connects to the process that serves an index, and returns nil if none does.
+func HolderOf(dir string) *Holder {
 	path := filepath.Join(dir, controlFile)
 	content, err := os.ReadFile(path)
 	var st syscall.Stat_t

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"dowsefs/cmd/dowsefs/internal/home"
+	"dowsefs/index"
+	"dowsefs/query"
+)
+
+// askCluster returns the answer of each source of every host.
+func askCluster(engine index.Engine, request query.Request) ([]answer, error) {
+	gaps := awaitOwnMounts(engine)
+	hosted, err := engine.Search(context.Background(), request)
+	if err != nil {
+		return nil, err
+	}
+	if len(hosted) == 0 {
+		return nil, fmt.Errorf("no host has an index on the cluster %s yet; give --engine to dowsefs index or dowsefs mount", engine.URL)
+	}
+	answers := make([]answer, len(hosted))
+	for i, h := range hosted {
+		answers[i] = answer{name: hostedName(h), Result: h.Result, err: h.Err}
+		for j := range h.Result.Hits {
+			hit := &h.Result.Hits[j]
+			hit.Host, hit.Path = h.Host, h.Host+":"+filepath.Join(h.Source, hit.Path)
+		}
+	}
+	return append(answers, gaps...), nil
+}
+
+func hostedName(h index.Hosted) string {
+	if h.Host == "" {
+		return h.Index
+	}
+	return h.Host + ":" + h.Source
+}
+
+// awaitOwnMounts gives this user's mounts a moment to send the cluster what was just
+// written. It returns a gap for each that needs longer.
+func awaitOwnMounts(engine index.Engine) (gaps []answer) {
+	places, _ := home.List("") // who cannot list them has mounted none
+	var group sync.WaitGroup
+	var mu sync.Mutex
+	for _, place := range places {
+		if settings, _ := index.LoadSettings(place.Index); settings.Engine.URL != engine.URL {
+			continue
+		}
+		holder := home.HolderOf(place.Index)
+		if holder == nil {
+			continue
+		}
+		group.Go(func() {
+			defer time.AfterFunc(patience, func() { _ = holder.Close() }).Stop()
+			defer holder.Close()
+			if err := holder.Wait(false); err != nil {
+				mu.Lock()
+				defer mu.Unlock()
+				gaps = append(gaps, answer{name: place.Source, Result: query.Result{Gaps: []string{"The latest changes have not reached the cluster yet."}}})
+			}
+		})
+	}
+	group.Wait()
+	return gaps
+}
