@@ -40,6 +40,7 @@ var rows = []row{
 
 type options struct {
 	only, work, chart, dowsefs string
+	engine                     string
 	runs, slowRuns             int
 	scale                      float64
 	skipSlowPeers              bool
@@ -55,6 +56,7 @@ func main() {
 	flag.StringVar(&opts.work, "work", "", "keep and reuse trees and indexes in this `folder`")
 	flag.StringVar(&opts.chart, "chart", "", "write an SVG chart to this `file`")
 	flag.StringVar(&opts.dowsefs, "dowsefs", "", "measure this `binary` instead of building one")
+	flag.StringVar(&opts.engine, "engine", "bleve", "keep the text indexes on the cluster at this `URL`, and leave them there")
 	flag.Float64Var(&opts.scale, "scale", 1, "multiply the size of generated data by this")
 	flag.BoolVar(&opts.skipSlowPeers, "skip-slow-peers", false, "leave out FTS5 and Recoll")
 	runs := flag.Int("runs", 0, "runs of each measurement (default 5, and 1 of a first index)")

@@ -56,7 +56,7 @@ func (b *bench) start(owner *cleanup, name, source string, flags ...string) (*mo
 	})
 	owner.add(m.unmount)
 	// Interrupted half-way, the command would leave a daemon that nobody knows of.
-	argv := slices.Concat([]string{b.dowsefs, "mount", "--rules", "none", "--index", m.index}, flags, []string{source, m.dir})
+	argv := slices.Concat([]string{b.dowsefs, "mount", "--rules", "none", "--engine", b.engine, "--index", m.index}, flags, []string{source, m.dir})
 	if _, err := execute(context.Background(), mountTimeout, argv...); err != nil {
 		return nil, err
 	}
