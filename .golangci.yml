@@ -41,15 +41,24 @@ linters:
         bleve:
           files: ["!**/index/internal/fulltext/*.go"]
           deny: [{pkg: github.com/blevesearch, desc: only the text index uses Bleve}]
+        cluster:
+          files: ["!**/index/internal/fulltext/cluster/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/opensearch-project, desc: only the text index talks to a cluster}
+            - {pkg: net/http, desc: only the text index talks to a cluster}
         leaves:
-          files: ["**/query/*.go", "**/walker/*.go", "**/integration/*.go"]
+          files: ["**/query/*.go", "**/walker/*.go", "**/integration/*.go", "**/integration/bench/*.go"]
           deny: [{pkg: dowsefs/, desc: this package imports none of ours}]
         fusefs:
           files: ["**/fusefs/*.go"]
-          deny: [{pkg: dowsefs/index, desc: fusefs declares what it needs of an index}]
+          deny:
+            - {pkg: dowsefs/index, desc: fusefs declares what it needs of an index}
+            - {pkg: dowsefs/cmd, desc: nothing imports the command}
         index:
           files: ["**/index/*.go", "**/index/internal/**"]
-          deny: [{pkg: dowsefs/fusefs, desc: the index knows of no mount}]
+          deny:
+            - {pkg: dowsefs/fusefs, desc: the index knows of no mount}
+            - {pkg: dowsefs/cmd, desc: nothing imports the command}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0
