@@ -48,6 +48,8 @@ type Options struct {
 	ReadOnly      bool
 	AllowOther    bool
 	NoPassthrough bool
+	// Generic may have noexec, noatime, sync and dirsync, as mount(8) means them.
+	Generic []string
 	// NoWatch keeps the kernel's caches short everywhere.
 	NoWatch bool
 }

@@ -64,6 +64,7 @@ func Mount(source *walker.Source, mountpoint string, index Index, options Option
 func attach(fs fuse.RawFileSystem, mountpoint string, options Options) (*fuse.Server, error) {
 	o := mountOptions(options)
 	if os.Geteuid() != 0 {
+		o.Options = append(o.Options, options.Generic...)
 		server, err := fuse.NewServer(fs, mountpoint, o)
 		if err != nil {
 			return nil, fmt.Errorf("%s; you need the right to write to the mountpoint, and --allow-other needs user_allow_other in /etc/fuse.conf",
@@ -83,6 +84,9 @@ func attach(fs fuse.RawFileSystem, mountpoint string, options Options) (*fuse.Se
 	if options.ReadOnly {
 		flags |= unix.MS_RDONLY
 	}
+	for _, name := range options.Generic {
+		flags |= genericFlags[name]
+	}
 	if err := unix.Mount(options.Name, mountpoint, Type, flags, strings.Join(data, ",")); err != nil {
 		_ = unix.Close(fd)
 		if errors.Is(err, unix.EPERM) {
@@ -92,6 +96,8 @@ func attach(fs fuse.RawFileSystem, mountpoint string, options Options) (*fuse.Se
 	}
 	return fuse.NewServer(fs, fmt.Sprintf("/dev/fd/%d", fd), o)
 }
+
+var genericFlags = map[string]uintptr{"noexec": unix.MS_NOEXEC, "noatime": unix.MS_NOATIME, "sync": unix.MS_SYNCHRONOUS, "dirsync": unix.MS_DIRSYNC}
 
 // Type is the type of a mount in the mount table.
 const Type = "fuse.dowsefs"

@@ -4,28 +4,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"dowsefs/cmd/dowsefs/internal/supervisor"
-	"dowsefs/walker"
 )
 
 // daemonVariable marks the process that serves a mount in the background. It has
 // the same arguments as its parent, and answers on standard output: with an
 // address once the mount is up, or else on standard error with the reason.
 const daemonVariable = "DOWSEFS_DAEMON"
-
-const (
-	logFile    = "log"
-	longestLog = 1 << 20
-)
 
 func isDaemon() bool { return os.Getenv(daemonVariable) != "" }
 
@@ -64,30 +56,4 @@ func (o *mountOptions) serveAsDaemon() error {
 		fmt.Println(address)
 		redirect(unix.Stdout, os.DevNull)
 	})
-}
-
-// openLog makes the log standard error, so that it also gets the indexer's
-// messages and any panic. Without an index folder there is none.
-func openLog(indexFolder *os.File) {
-	if indexFolder == nil {
-		redirect(unix.Stderr, os.DevNull)
-		return
-	}
-	path := filepath.Join(walker.ProcPath(int(indexFolder.Fd())), logFile)
-	if info, err := os.Stat(path); err == nil && info.Size() > longestLog {
-		_ = os.Rename(path, path+".old")
-	}
-	if !redirect(unix.Stderr, path) {
-		slog.Warn("this mount has no log")
-		redirect(unix.Stderr, os.DevNull)
-	}
-}
-
-func redirect(fd int, path string) bool {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	return unix.Dup3(int(file.Fd()), fd, 0) == nil
 }

@@ -9,9 +9,11 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"dowsefs/cmd/dowsefs/internal/display"
+	"dowsefs/cmd/dowsefs/internal/manual"
 	"dowsefs/cmd/dowsefs/internal/supervisor"
 )
 
@@ -35,15 +37,23 @@ type command struct {
 	reorder func(*pflag.FlagSet, []string) []string
 }
 
-var commands = []command{
-	mountCommand, unmountCommand, indexCommand, searchCommand, waitCommand, statusCommand,
-	whyCommand, verifyCommand, duCommand, dupesCommand, pauseCommand, resumeCommand, promoteCommand,
-	forgetCommand, listCommand,
+// commands is set in init, as some of them describe all.
+var commands []command
+
+func init() {
+	commands = []command{
+		mountCommand, unmountCommand, indexCommand, searchCommand, waitCommand, statusCommand,
+		whyCommand, verifyCommand, duCommand, dupesCommand, pauseCommand, resumeCommand, promoteCommand,
+		forgetCommand, listCommand, completionCommand, manualCommand,
+	}
 }
 
 func main() {
 	// Started through /proc/self/exe, the process would be called "exe".
 	_ = os.WriteFile("/proc/self/comm", []byte("dowsefs"), 0)
+	if os.Getenv("PATH") == "" { // as under mount(8)
+		_ = os.Setenv("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin")
+	}
 	err := run(os.Args[1:])
 	code, explained := errors.AsType[exitCode](err)
 	if err != nil && !explained {
@@ -57,7 +67,7 @@ func warn(message string) { fmt.Fprintln(os.Stderr, "dowsefs:", display.Escape(m
 
 func run(args []string) error {
 	if len(args) == 0 {
-		fmt.Fprint(os.Stderr, overview())
+		fmt.Fprint(os.Stderr, manual.Overview(described()))
 		return exitError
 	}
 	switch args[0] {
@@ -65,11 +75,13 @@ func run(args []string) error {
 		if len(args) > 1 {
 			return run([]string{args[1], "--help"})
 		}
-		_, err := fmt.Print(overview())
+		_, err := fmt.Print(manual.Overview(described()))
 		return err
 	case "--version", "version":
 		_, err := fmt.Println("dowsefs", version())
 		return err
+	case cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd:
+		return completer().Execute()
 	case supervisor.IndexerCommand:
 		if err := supervisor.RunIndexer(); err != nil {
 			fmt.Println(err)
@@ -82,19 +94,27 @@ func run(args []string) error {
 			return c.run(args[1:])
 		}
 	}
+	if isMountCall(args) {
+		return mountHelper.run(args)
+	}
 	return fmt.Errorf("there is no command %q; see dowsefs --help", args[0])
 }
 
-func (c command) run(args []string) error {
+func (c command) describe() (_ manual.Command, action func([]string) error) {
 	flags := pflag.NewFlagSet(c.name, pflag.ContinueOnError)
 	flags.SortFlags, flags.Usage = false, func() {}
-	action := c.define(flags)
+	return manual.Command{Name: c.name, Operands: c.operands, Summary: c.summary, Flags: flags}, c.define(flags)
+}
+
+func (c command) run(args []string) error {
+	description, action := c.describe()
+	flags := description.Flags
 	if c.reorder != nil {
 		args = c.reorder(flags, args)
 	}
 	err := flags.Parse(args)
 	if errors.Is(err, pflag.ErrHelp) {
-		_, err := fmt.Printf("Usage: dowsefs %s [FLAGS] %s\n\n%s.\n\nFlags:\n%s", c.name, c.operands, c.summary, flags.FlagUsagesWrapped(100))
+		_, err := fmt.Print(description.Help())
 		return err
 	}
 	operands := c.operands
@@ -108,28 +128,6 @@ func (c command) run(args []string) error {
 		return fmt.Errorf("%w; see dowsefs %s --help", err, c.name)
 	}
 	return action(flags.Args())
-}
-
-func overview() string {
-	var list strings.Builder
-	for _, c := range commands {
-		fmt.Fprintf(&list, "  %-26s %s\n", c.name+" "+c.operands, c.summary)
-	}
-	return `dowsefs mounts a folder as itself, and makes every search a folder:
-
-  dowsefs mount --wait ~/share ~/mnt
-  ls ~/mnt/.search/'invoice ext=pdf'
-
-Usage: dowsefs COMMAND [FLAGS] ...
-
-` + list.String() + `
-PATH is any place in a mount or in an indexed source.
-dowsefs COMMAND --help lists the flags, and .search/@help.txt the query language.
-dowsefs --version prints the version.
-
-Exit codes: 0 done; 1 nothing found, or verify found differences; 2 an error;
-3 done, but a folder could not be listed or a share is absent.
-`
 }
 
 func version() string {

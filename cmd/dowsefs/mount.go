@@ -3,11 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/coreos/go-systemd/v22/daemon"
 	"github.com/spf13/pflag"
 
 	"dowsefs/cmd/dowsefs/internal/control"
@@ -20,30 +22,36 @@ type mountOptions struct {
 	source, mountpoint string
 	settings           *indexOptions
 	wait, foreground   bool
-	ephemeral          bool
+	ephemeral, quiet   bool
 	fs                 fusefs.Options
 	index              index.Options
 }
 
-var mountCommand = command{
-	name: "mount", operands: "SOURCE MOUNTPOINT", summary: "Mount SOURCE in the background, and index it",
-	define: func(flags *pflag.FlagSet) func([]string) error {
-		o := mountOptions{settings: indexFlags(flags)}
+// mountHelper is what mount(8) calls. Like that, it says nothing if all goes well.
+var mountCommand, mountHelper = mounting(false), mounting(true)
+
+func mounting(quiet bool) command {
+	return command{name: "mount", operands: "SOURCE MOUNTPOINT", summary: "Mount SOURCE in the background, and index it", define: func(flags *pflag.FlagSet) func([]string) error {
+		o := mountOptions{settings: indexFlags(flags), quiet: quiet}
 		flags.BoolVar(&o.wait, "wait", false, "return when the index has caught up, showing progress")
 		flags.BoolVar(&o.foreground, "foreground", false, "stay in the foreground, and log to standard error")
 		flags.BoolVar(&o.ephemeral, "ephemeral", false, "keep names and metadata in memory, and write nothing to disk until dowsefs promote")
 		flags.BoolVar(&o.fs.ReadOnly, "read-only", false, "refuse every change through the mount")
 		flags.BoolVar(&o.fs.AllowOther, "allow-other", false, "let other users in, each with their own rights")
-		flags.DurationVar(&o.index.Rescan, "rescan", time.Hour, "the time between full scans, such as 30s or 6h; 0 for none after the first")
+		flags.DurationVar(&o.index.Rescan, "rescan", time.Hour, "the `DURATION` between full scans, such as 30s or 6h; 0 for none after the first")
 		flags.BoolVar(&o.fs.NoWatch, "no-watch", false, "leave changes behind the mount to the full scans")
 		flags.BoolVar(&o.fs.NoPassthrough, "no-passthrough", false, "serve file data from the daemon, as a mount without privileges does")
 		flags.StringVar(&o.fs.SearchDir, "search-dir", ".search", "the `NAME` of the search folder")
 		flags.BoolVar(&o.fs.ShowSearch, "show-search", false, "list the search folder at the top of the mount")
+		lists := flags.StringArrayP("options", "o", nil, "give flags as mount(8) does, in a list of `OPTIONS` such as ro,mode=deep")
 		return func(operands []string) error {
+			if err := o.applyOptions(flags, *lists); err != nil {
+				return err
+			}
 			o.source, o.mountpoint, o.index.Watch = operands[0], operands[1], !o.fs.NoWatch
 			return o.run()
 		}
-	},
+	}}
 }
 
 func (o *mountOptions) run() error {
@@ -56,6 +64,9 @@ func (o *mountOptions) run() error {
 		return o.serveAsDaemon()
 	case o.foreground:
 		return o.serve(nil, func(address string) {
+			if _, err := daemon.SdNotify(true, daemon.SdNotifyReady); err != nil {
+				warn("systemd cannot be told that the mount is ready: " + err.Error())
+			}
 			go func() {
 				if err := o.announce(address); err != nil && !errors.Is(err, exitIncomplete) {
 					warn(err.Error())
@@ -77,21 +88,28 @@ func (o *mountOptions) announce(address string) error {
 		return fmt.Errorf("reaching the new mount: %w", err)
 	}
 	defer client.Close()
+	out := io.Writer(os.Stdout)
+	if o.quiet {
+		out = io.Discard
+	}
 	searchDir := display.Quote(filepath.Join(o.mountpoint, o.fs.SearchDir))
-	fmt.Printf("Mounted %s on %s\n  search:   ls %s/'some words'\n  queries:  cat %[3]s/@help.txt\n",
+	_, _ = fmt.Fprintf(out, "Mounted %s on %s\n  search:   ls %s/'some words'\n  queries:  cat %[3]s/@help.txt\n",
 		display.Quote(o.source), display.Quote(o.mountpoint), searchDir)
 	if !o.wait {
 		if status, err := client.Status(me()); err == nil && status.Error != "" {
 			warn("the files are served, but searches fail: " + status.Error)
 		}
-		fmt.Printf("  progress: dowsefs status %s\n", display.Quote(o.mountpoint))
+		_, _ = fmt.Fprintf(out, "  progress: dowsefs status %s\n", display.Quote(o.mountpoint))
 		return nil
 	}
 	status, err := catchUp(client, false, nil)
 	if status.State == "" {
 		return fmt.Errorf("the mount is up, but its index is not: %w", err)
 	}
-	if display.IsTerminal(os.Stdout) {
+	if o.quiet && errors.Is(err, exitIncomplete) {
+		return nil // to mount(8), any other code says that nothing is mounted
+	}
+	if display.IsTerminal(os.Stdout) && !o.quiet {
 		fmt.Println(summary(status) + ".")
 	}
 	return err

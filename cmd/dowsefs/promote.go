@@ -15,7 +15,7 @@ var promoteCommand = command{
 	name: "promote", operands: "PATH", summary: "Make an ephemeral index durable, and index more of this folder",
 	define: func(flags *pflag.FlagSet) func([]string) error {
 		chosenIndex := indexFlag(flags)
-		mode := flags.String("mode", string(index.Content), "how much to index below PATH: shallow, content or deep; never less than before")
+		mode := flags.String("mode", string(index.Content), "the `MODE` below PATH: shallow, content or deep; never less than before")
 		return func(operands []string) error {
 			request := control.Promotion{Mode: index.Mode(*mode)}
 			err := request.Mode.Check()

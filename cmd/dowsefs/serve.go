@@ -17,7 +17,7 @@ import (
 
 // serve is the life of a mount. If openLog is not nil, it is given the index folder
 // before the first message is logged.
-func (o *mountOptions) serve(openLog func(indexFolder *os.File), ready func(address string)) error {
+func (o *mountOptions) serve(openLog func(indexFolder *os.File) bool, ready func(address string)) error {
 	signals := stopSignals()
 	config, err := o.prepare()
 	if err != nil {

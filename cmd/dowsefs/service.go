@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/display"
@@ -23,7 +25,8 @@ type service struct {
 	listener   *control.Listener
 	mountpoint string
 	// openLog, if not nil, is given the index folder once there is one.
-	openLog func(indexFolder *os.File)
+	openLog func(indexFolder *os.File) bool
+	hasLog  atomic.Bool
 
 	// mu guards the rest, and is held through a promotion.
 	mu sync.Mutex
@@ -49,7 +52,7 @@ func (s *service) start(config supervisor.Config, shared bool) {
 
 func (s *service) moveInto(folder *os.File) {
 	if s.openLog != nil {
-		s.openLog(folder)
+		s.hasLog.Store(s.openLog(folder))
 	}
 	if err := s.KeepIn(walker.ProcPath(int(folder.Fd()))); err != nil {
 		slog.Error("some saved searches could not be stored", "error", err)
@@ -76,6 +79,15 @@ func (s *service) Promote(request control.Promotion) error {
 		}
 	}
 	return s.Supervisor.Promote(request)
+}
+
+// Status implements [control.Backend].
+func (s *service) Status(caller query.Caller) (control.Status, error) {
+	status, err := s.Supervisor.Status(caller)
+	if s.hasLog.Load() && status.Index != "" {
+		status.Log = filepath.Join(status.Index, logFile)
+	}
+	return status, err
 }
 
 func (s *service) stop() error {

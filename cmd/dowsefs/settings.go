@@ -28,7 +28,7 @@ type indexOptions struct {
 
 func indexFlags(flags *pflag.FlagSet) *indexOptions {
 	o := &indexOptions{flags: flags, chosen: indexFlag(flags)}
-	flags.StringVar(&o.mode, "mode", "", "what is indexed: shallow for names and metadata, content for hash, type and text too, deep for media tags and thumbnails too (default: as before, at first content)")
+	flags.StringVar(&o.mode, "mode", "", "the `MODE` of indexing: shallow for names and metadata, content for hash, type and text too, deep for media tags and thumbnails too (default: as before, at first content)")
 	flags.StringSliceVar(&o.rules, "rules", nil, "what the index skips: a `LIST` of hidden, dev, system and gitignore, or none (default: as before, at first all four)")
 	flags.StringArrayVar(&o.exclude, "exclude", nil, "skip this `PATTERN` too, in gitignore syntax; repeatable; replaces the remembered ones, and '' clears them")
 	flags.StringArrayVar(&o.encodings, "encoding", nil, "decode text that is not Unicode, by `PATTERN=LABEL` such as '*.csv=windows-1252'; repeatable; replaces the remembered ones, and '' clears them")

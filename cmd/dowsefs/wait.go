@@ -13,7 +13,7 @@ var waitCommand = command{
 	define: func(flags *pflag.FlagSet) func([]string) error {
 		chosenIndex := indexFlag(flags)
 		rescan := flags.Bool("rescan", false, "scan the source first; without a mount, it always is")
-		timeout := flags.Duration("timeout", 0, "give up after this long, such as 30s or 5m")
+		timeout := flags.Duration("timeout", 0, "give up after this `DURATION`, such as 30s or 5m")
 		return func(operands []string) error {
 			if *timeout < 0 {
 				return errors.New("--timeout cannot be negative")

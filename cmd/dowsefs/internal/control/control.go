@@ -39,6 +39,8 @@ type Status struct {
 	Source     string `json:"source"`
 	Index      string `json:"index"`
 	Mountpoint string `json:"mountpoint,omitempty"`
+	// Log is the file that a background mount logs to.
+	Log string `json:"log,omitempty"`
 	// MountPID and IndexerPID are 0 when there is no such process.
 	MountPID   int `json:"mount_pid"`
 	IndexerPID int `json:"indexer_pid"`

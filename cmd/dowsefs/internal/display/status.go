@@ -31,6 +31,7 @@ func Status(s control.Status) string {
 	row("Source", s.Source)
 	row("Mount", cmp.Or(s.Mountpoint, "none"))
 	row("Index", cmp.Or(s.Index, "in memory, until dowsefs promote"))
+	row("Log", s.Log)
 	row("Mode", string(s.Mode))
 	row("Engine", s.Engine)
 	if s.State == "failed" {
