@@ -27,6 +27,7 @@ require (
 	github.com/moby/sys/mountinfo v0.7.2
 	github.com/opensearch-project/opensearch-go/v4 v4.8.1
 	github.com/richardlehane/mscfb v1.0.10
+	github.com/rogpeppe/go-internal v1.16.0
 	github.com/samyfodil/wazy v0.8.0
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.1.0
@@ -80,6 +81,7 @@ require (
 	go.opentelemetry.io/otel/trace v1.41.0 // indirect
 	golang.org/x/image v0.47.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
+	golang.org/x/tools v0.53.0 // indirect
 	google.golang.org/protobuf v1.36.11 // indirect
 	kernel.org/pub/linux/libs/security/libcap/psx v1.2.78 // indirect
 )
