@@ -23,7 +23,9 @@ func TestHelpAndVersion(t *testing.T) {
 		wantRefusal(t, f.run(command, "--nonsense"), "--nonsense")
 	}
 	wantRefusal(t, f.run(), "Usage")
-	wantRefusal(t, f.run("serch"), "serch", "--help")
+	wantRefusal(t, f.run("serch"), "serch", "mean search", "--help")
+	wantRefusal(t, f.run("source", "mnt"), "dowsefs mount")
+	wantRefusal(t, f.run("search", "annual", "report"), "annual: no such", "comes first")
 }
 
 func TestSearchPrintsPathsBelowThePathAsGiven(t *testing.T) {

@@ -44,7 +44,7 @@ func completer() *cobra.Command {
 		}
 		return words()
 	}
-	root := &cobra.Command{Use: "dowsefs"}
+	root := &cobra.Command{Use: "dowsefs", SuggestionsMinimumDistance: 2}
 	for _, c := range described() {
 		sub := &cobra.Command{Use: c.Name, Short: c.Summary, Run: func(*cobra.Command, []string) {}}
 		sub.ValidArgsFunction = func(_ *cobra.Command, given []string, start string) ([]string, cobra.ShellCompDirective) {

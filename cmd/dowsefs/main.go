@@ -97,6 +97,12 @@ func run(args []string) error {
 	if isMountCall(args) {
 		return mountHelper.run(args)
 	}
+	if info, err := os.Stat(args[0]); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder, and no command; to mount it, run dowsefs mount SOURCE MOUNTPOINT", args[0])
+	}
+	if like := completer().SuggestionsFor(args[0]); len(like) > 0 {
+		return fmt.Errorf("there is no command %q; did you mean %s? See dowsefs --help", args[0], strings.Join(like, " or "))
+	}
 	return fmt.Errorf("there is no command %q; see dowsefs --help", args[0])
 }
 

@@ -17,15 +17,12 @@ func pausing(name, summary string, paused bool) command {
 		define: func(flags *pflag.FlagSet) func([]string) error {
 			chosenIndex := indexFlag(flags)
 			return func(operands []string) error {
-				s, err := openSession(*chosenIndex, operands[0], mustExist)
-				if err != nil {
-					return err
-				}
-				defer s.close()
-				if s.client == nil {
-					return fmt.Errorf("nothing is indexing %s now, so there is nothing to %s", s.Source, name)
-				}
-				return s.client.Pause(paused)
+				return withSession(*chosenIndex, operands[0], mustExist, func(s *session) error {
+					if s.client == nil {
+						return fmt.Errorf("nothing is indexing %s now, so there is nothing to %s", s.Source, name)
+					}
+					return s.client.Pause(paused)
+				})
 			}
 		},
 	}

@@ -28,22 +28,19 @@ var promoteCommand = command{
 			if err != nil {
 				return err
 			}
-			s, err := openSession(*chosenIndex, operands[0], mustExist)
-			if err != nil {
-				return err
-			}
-			defer s.close()
-			request.Path = s.Scope
-			promote := func(backend control.Backend) error {
-				if err := backend.Promote(request); err != nil {
-					return fmt.Errorf("%s: %w", operands[0], err)
+			return withSession(*chosenIndex, operands[0], mustExist, func(s *session) error {
+				request.Path = s.Scope
+				promote := func(backend control.Backend) error {
+					if err := backend.Promote(request); err != nil {
+						return fmt.Errorf("%s: %w", operands[0], err)
+					}
+					return nil
 				}
-				return nil
-			}
-			if s.client != nil {
-				return promote(s.client)
-			}
-			return s.indexOnce(make(chan error, 1), promote)
+				if s.client != nil {
+					return promote(s.client)
+				}
+				return s.indexOnce(make(chan error, 1), promote)
+			})
 		}
 	},
 }

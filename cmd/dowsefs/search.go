@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -73,6 +74,9 @@ func search(chosenIndex string, where *everywhere, operands []string, format hit
 		request.Text = strings.Join(operands[1:], " ")
 		if _, err = query.Parse(request.Text, time.Now()); err == nil {
 			result, err = searchBelow(chosenIndex, operands[0], request)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("%w; the folder to search comes first, as in dowsefs search . QUERY, or give --all", err)
 		}
 	}
 	if err := format.print(result.Hits); err != nil {

@@ -110,14 +110,20 @@ func sessionAt(place home.Place) (*session, error) {
 	return &session{Place: place, claimed: claimed}, err
 }
 
-// consult runs questions on the index behind a PATH.
-func consult(chosenIndex, path string, gone bool, ask func(*session, control.Backend) error) error {
+func withSession(chosenIndex, path string, gone bool, use func(*session) error) error {
 	s, err := openSession(chosenIndex, path, gone)
 	if err != nil {
 		return err
 	}
 	defer s.close()
-	return s.consult(func(backend control.Backend) error { return ask(s, backend) })
+	return use(s)
+}
+
+// consult runs questions on the index behind a PATH.
+func consult(chosenIndex, path string, gone bool, ask func(*session, control.Backend) error) error {
+	return withSession(chosenIndex, path, gone, func(s *session) error {
+		return s.consult(func(backend control.Backend) error { return ask(s, backend) })
+	})
 }
 
 func consultKnown(known home.Known, ask func(control.Backend) error) error {

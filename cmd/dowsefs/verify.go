@@ -21,12 +21,11 @@ var verifyCommand = command{
 		flags.BoolVar(&request.Repair, "repair", false, "mend the differences")
 		asJSON := flags.Bool("json", false, "print one JSON object")
 		return func(operands []string) error {
-			s, err := openSession(*chosenIndex, operands[0], mustExist)
-			if err != nil {
+			var report index.Report
+			err := withSession(*chosenIndex, operands[0], mustExist, func(s *session) (err error) {
+				report, err = verify(s, request)
 				return err
-			}
-			defer s.close()
-			report, err := verify(s, request)
+			})
 			if err != nil {
 				return err
 			}

@@ -24,12 +24,9 @@ var waitCommand = command{
 					giveUp <- fmt.Errorf("timed out: the index has not caught up after %s; see dowsefs status", *timeout)
 				})
 			}
-			s, err := openSession(*chosenIndex, operands[0], mustExist)
-			if err != nil {
-				return err
-			}
-			defer s.close()
-			return s.catchUp(*rescan, giveUp)
+			return withSession(*chosenIndex, operands[0], mustExist, func(s *session) error {
+				return s.catchUp(*rescan, giveUp)
+			})
 		}
 	},
 }
