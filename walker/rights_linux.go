@@ -1,7 +1,6 @@
 package walker
 
 import (
-	"encoding/binary"
 	"errors"
 	"os"
 	"slices"
@@ -102,9 +101,9 @@ func (r *Rights) access(folder, name string, want uint32) error {
 	if st.IsLink() && want&unix.X_OK != 0 {
 		return unix.ENOTDIR
 	}
-	acl := aclOfMode(st.Mode)
-	if st.UID != r.uid && st.Mode&unix.S_IRWXG != 0 && !st.IsLink() {
-		if acl, err = ACLAt(r.lastFD, name, st.Mode); err != nil {
+	acl := aclOfMode(st.mode)
+	if st.UID != r.uid && st.mode&unix.S_IRWXG != 0 && !st.IsLink() {
+		if acl, err = aclAt(r.lastFD, name, st.mode); err != nil {
 			return err
 		}
 	}
@@ -114,70 +113,25 @@ func (r *Rights) access(folder, name string, want uint32) error {
 	return nil
 }
 
-// ACLEntry is a line of a POSIX ACL.
-type ACLEntry struct {
-	Tag, Bits uint16
-	// ID is that of a named user or group.
-	ID uint32
-}
-
-// The tags of entries, as the kernel numbers them.
-const (
-	aclOwner = 1 << iota
-	ACLUser
-	aclOwningGroup
-	aclGroup
-	ACLMask
-	aclOther
-)
-
-func aclOfMode(mode uint32) []ACLEntry {
-	bits := uint16(mode)
-	return []ACLEntry{{Tag: aclOwner, Bits: bits >> 6 & 7}, {Tag: aclOwningGroup, Bits: bits >> 3 & 7}, {Tag: aclOther, Bits: bits & 7}}
-}
-
-// ACLAt returns the access ACL of a name in an open folder, or else the one that
-// equals its mode.
-func ACLAt(folderFD int, name string, mode uint32) ([]ACLEntry, error) {
-	const header, entrySize = 4, 8
-	for size := 512; ; size *= 8 {
-		value := make([]byte, size)
-		n, err := unix.Lgetxattr(ProcPath(folderFD)+"/"+name, "system.posix_acl_access", value)
-		switch {
-		case errors.Is(err, unix.ERANGE):
-			continue
-		case errors.Is(err, unix.ENODATA) || errors.Is(err, unix.EOPNOTSUPP) || err == nil && n <= header:
-			return aclOfMode(mode), nil
-		case err != nil:
-			return nil, err
-		}
-		var acl []ACLEntry
-		for e := value[header:n]; len(e) >= entrySize; e = e[entrySize:] {
-			acl = append(acl, ACLEntry{binary.LittleEndian.Uint16(e), binary.LittleEndian.Uint16(e[2:]), binary.LittleEndian.Uint32(e[4:])})
-		}
-		return acl, nil
-	}
-}
-
 // granted is the access check of acl(5). With an ACL, the mode's group bits are
 // its mask.
-func (r *Rights) granted(st Stat, acl []ACLEntry, want uint32) bool {
+func (r *Rights) granted(st Stat, acl []aclEntry, want uint32) bool {
 	has := func(bits uint32) bool { return bits&want == want }
 	if st.UID == r.uid {
-		return has(st.Mode >> 6)
+		return has(st.mode >> 6)
 	}
 	member := false
 	for _, e := range acl {
-		bits := uint32(e.Bits) & (st.Mode >> 3)
+		bits := uint32(e.bits) & (st.mode >> 3)
 		switch {
-		case e.Tag == ACLUser && e.ID == r.uid:
+		case e.tag == aclUser && e.id == r.uid:
 			return has(bits)
-		case e.Tag == aclOwningGroup && slices.Contains(r.groups, st.GID), e.Tag == aclGroup && slices.Contains(r.groups, e.ID):
+		case e.tag == aclOwningGroup && slices.Contains(r.groups, st.gid), e.tag == aclGroup && slices.Contains(r.groups, e.id):
 			if has(bits) {
 				return true
 			}
 			member = true
 		}
 	}
-	return !member && has(st.Mode)
+	return !member && has(st.mode)
 }

@@ -15,22 +15,23 @@ type Stat struct {
 	Modified      int64
 	Changed       int64
 	Born          int64 // 0 where the file system keeps no birth time
-	Mode          uint32
-	UID, GID      uint32
-	MountRoot     bool
+	UID           uint32
+	gid, mode     uint32
+	// MountRoot is set where a file system is mounted on the entry.
+	MountRoot bool
 	// Volume tells file systems apart. Only an [Entry] that is the top of the source
 	// or the root of a mount has it.
 	Volume uint32
 }
 
 // IsFile reports whether the entry is a regular file.
-func (s Stat) IsFile() bool { return s.Mode&unix.S_IFMT == unix.S_IFREG }
+func (s Stat) IsFile() bool { return s.mode&unix.S_IFMT == unix.S_IFREG }
 
 // IsFolder reports whether the entry is a folder.
-func (s Stat) IsFolder() bool { return s.Mode&unix.S_IFMT == unix.S_IFDIR }
+func (s Stat) IsFolder() bool { return s.mode&unix.S_IFMT == unix.S_IFDIR }
 
 // IsLink reports whether the entry is a symlink.
-func (s Stat) IsLink() bool { return s.Mode&unix.S_IFMT == unix.S_IFLNK }
+func (s Stat) IsLink() bool { return s.mode&unix.S_IFMT == unix.S_IFLNK }
 
 // StatAt looks at a name in an open folder, or at fd itself if name is empty.
 func StatAt(fd int, name string) (Stat, error) {
@@ -46,7 +47,7 @@ func StatAt(fd int, name string) (Stat, error) {
 	st := Stat{
 		Device: unix.Mkdev(x.Dev_major, x.Dev_minor), Inode: x.Ino, Size: int64(x.Size),
 		Modified: nanoseconds(x.Mtime), Changed: nanoseconds(x.Ctime),
-		Mode: uint32(x.Mode), UID: x.Uid, GID: x.Gid,
+		UID: x.Uid, gid: x.Gid, mode: uint32(x.Mode),
 		MountRoot: x.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0,
 	}
 	if x.Mask&unix.STATX_BTIME != 0 {
