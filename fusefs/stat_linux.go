@@ -6,14 +6,15 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"github.com/zeebo/blake3"
 	"golang.org/x/sys/unix"
+
+	"dowsefs/walker"
 )
 
 type stat struct{ unix.Statx_t }
 
 // statAt looks at a name in an open folder, or at fd itself if name is empty.
 func statAt(fd int, name string) (st stat, err error) {
-	const flags = unix.AT_SYMLINK_NOFOLLOW | unix.AT_EMPTY_PATH | unix.AT_NO_AUTOMOUNT
-	err = uninterrupted(func() error { return unix.Statx(fd, name, flags, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &st.Statx_t) })
+	err = walker.Statx(fd, name, &st.Statx_t)
 	return st, err
 }
 

@@ -33,15 +33,21 @@ func (s Stat) IsFolder() bool { return s.mode&unix.S_IFMT == unix.S_IFDIR }
 // IsLink reports whether the entry is a symlink.
 func (s Stat) IsLink() bool { return s.mode&unix.S_IFMT == unix.S_IFLNK }
 
-// StatAt looks at a name in an open folder, or at fd itself if name is empty.
-func StatAt(fd int, name string) (Stat, error) {
+// Statx looks at a name in an open folder, or at fd itself if name is empty. It follows
+// no symlink and sets off no automount.
+func Statx(fd int, name string, into *unix.Statx_t) error {
 	const flags = unix.AT_SYMLINK_NOFOLLOW | unix.AT_EMPTY_PATH | unix.AT_NO_AUTOMOUNT
-	var x unix.Statx_t
-	var err error = unix.EINTR
-	for errors.Is(err, unix.EINTR) {
-		err = unix.Statx(fd, name, flags, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &x)
+	for {
+		if err := unix.Statx(fd, name, flags, unix.STATX_BASIC_STATS|unix.STATX_BTIME, into); !errors.Is(err, unix.EINTR) {
+			return err
+		}
 	}
-	if err != nil {
+}
+
+// StatAt is [Statx], with the answer cut down to what an index needs.
+func StatAt(fd int, name string) (Stat, error) {
+	var x unix.Statx_t
+	if err := Statx(fd, name, &x); err != nil {
 		return Stat{}, err
 	}
 	st := Stat{
