@@ -115,17 +115,6 @@ func (m *mirror) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOu
 	})
 }
 
-func (m *mirror) isOpenForWriting(n *node) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return n.isOpenForWriting()
-}
-
-// isOpenForWriting needs mu.
-func (n *node) isOpenForWriting() bool {
-	return slices.ContainsFunc(n.handles, func(h *handle) bool { return h.writable })
-}
-
 func (m *mirror) setAttr(fd int, in *fuse.SetAttrIn) error {
 	path := walker.ProcPath(fd)
 	uid, setsUID := in.GetUID()

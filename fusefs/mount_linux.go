@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"os/exec"
 	"strings"
 	"sync"
 
@@ -130,34 +129,6 @@ func mountOptions(options Options) *fuse.MountOptions {
 	return o
 }
 
-const installFUSE = "install FUSE 3 (the package fuse3 on Debian, Ubuntu, Fedora and Arch)"
-
-// Available returns what this machine, or this user, lacks for a mount.
-func Available() error {
-	if _, err := os.Stat("/dev/fuse"); err != nil {
-		return errors.New("there is no /dev/fuse; " + installFUSE + " and run modprobe fuse, or give the container --device /dev/fuse")
-	}
-	if os.Geteuid() == 0 {
-		return nil
-	}
-	if _, err := fusermount(); err != nil {
-		return err
-	}
-	if unix.Access("/dev/fuse", unix.R_OK|unix.W_OK) != nil {
-		return errors.New("you may not open /dev/fuse; as root, run chmod 666 /dev/fuse, which is its usual mode")
-	}
-	return nil
-}
-
-func fusermount() (string, error) {
-	for _, name := range []string{"fusermount3", "/bin/fusermount3", "fusermount"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path, nil
-		}
-	}
-	return "", errors.New("the program fusermount3 is missing; " + installFUSE)
-}
-
 // Device returns the device number of the mount.
 func (s *Server) Device() uint64 { return s.mirror.device }
 
@@ -166,56 +137,3 @@ func (s *Server) Done() <-chan struct{} { return s.done }
 
 // Writing reports whether a program has a file open for writing.
 func (s *Server) Writing() bool { return s.mirror.writers.any() }
-
-// Unmount ends the mount at a path, whichever process serves it. A busy mount
-// gives EBUSY; if lazy, it leaves the path at once and ends with its last user.
-func Unmount(mountpoint string, lazy bool) error {
-	flags, option := unix.UMOUNT_NOFOLLOW, "-u"
-	if lazy {
-		flags, option = flags|unix.MNT_DETACH, "-uz"
-	}
-	err := unix.Unmount(mountpoint, flags)
-	if !errors.Is(err, unix.EPERM) {
-		return err
-	}
-	program, err := fusermount()
-	if err != nil {
-		return err
-	}
-	command := exec.Command(program, option, "--", mountpoint)
-	command.Env = []string{"LC_ALL=C"}
-	output, err := command.CombinedOutput()
-	switch message := strings.TrimSpace(string(output)); {
-	case err == nil:
-		return nil
-	case strings.HasSuffix(message, "resource busy"):
-		return unix.EBUSY
-	default:
-		return fmt.Errorf("%s (%w)", message, err)
-	}
-}
-
-// placeAttribute is answered by every real node of a mount, and listed by none. The
-// kernel asks for no permission in the system namespace.
-const placeAttribute = "system.dowsefs.place"
-
-// errVirtual is the answer of a node that has no place in the source.
-const errVirtual = unix.EREMOTE
-
-// Locate returns the [Options].Address of the mount that path lies in, and the
-// place of path in that mount's source. If it lies in none, address is empty.
-func Locate(path string) (address, place string, err error) {
-	value := make([]byte, 64<<10)
-	n, err := unix.Getxattr(path, placeAttribute, value)
-	if errors.Is(err, unix.EOPNOTSUPP) || errors.Is(err, unix.ENODATA) {
-		return "", "", nil
-	}
-	if errors.Is(err, errVirtual) {
-		return "", "", errors.New("it lies inside a search folder; give a real file or folder")
-	}
-	if err != nil {
-		return "", "", err
-	}
-	address, place, _ = strings.Cut(string(value[:n]), "\x00")
-	return address, place, nil
-}

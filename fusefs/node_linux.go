@@ -55,6 +55,19 @@ func (n *node) is(st *stat) bool {
 	return n.key == st.key() && n.kind == st.kind() && (!n.volume.steadyBirth || n.born == st.Btime)
 }
 
+func (n *node) number() uint64 { return n.volume.number(n.key.inode) }
+
+func (m *mirror) isOpenForWriting(n *node) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return n.isOpenForWriting()
+}
+
+// isOpenForWriting needs mu.
+func (n *node) isOpenForWriting() bool {
+	return slices.ContainsFunc(n.handles, func(h *handle) bool { return h.writable })
+}
+
 // known returns the node that st shows, or nil. It needs mu.
 func (m *mirror) known(st *stat) *node {
 	if n := m.inodes[st.key()]; n != nil && n.is(st) {

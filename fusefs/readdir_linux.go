@@ -68,8 +68,6 @@ func (m *mirror) readDir(in *fuse.ReadIn, add func(*handle, fuse.DirEntry) bool)
 	}
 }
 
-func (n *node) number() uint64 { return n.volume.number(n.key.inode) }
-
 // seek goes to an offset, or as near before it as is known.
 func (c *cursor) seek(fd int, offset uint64) error {
 	if offset == c.next && offset > 0 {

@@ -1,6 +1,8 @@
 package fusefs
 
 import (
+	"time"
+
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
@@ -74,4 +76,31 @@ func (m *mirror) relocate(st *stat, from, to place) {
 	m.retractHits(n)
 	m.addPlace(n, to)
 	m.dropPlace(n, from)
+}
+
+// pinFor keeps a file that was replaced by a rename within reach for a moment. A
+// program that looked it up just before still gets to open it, as on a local disk.
+// It needs mu, and takes over fd.
+func (m *mirror) pinFor(n *node, fd int) {
+	n.unpin()
+	pin := &handle{fd: fd}
+	n.pin = pin
+	time.AfterFunc(cacheTime, func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if n.pin == pin {
+			n.unpin()
+		}
+	})
+}
+
+// unpin needs mu, under which nothing may wait for the disk.
+func (n *node) unpin() {
+	if pin := n.pin; pin != nil {
+		n.pin = nil
+		go func() {
+			pin.borrowers.Wait()
+			_ = unix.Close(pin.fd)
+		}()
+	}
 }

@@ -31,14 +31,6 @@ func (m *mirror) remove(in *fuse.InHeader, name string, flags int) fuse.Status {
 	})
 }
 
-// otherNames returns the inode number of a file that has further names, or 0.
-func (st *stat) otherNames() uint64 {
-	if st.Nlink > 1 && st.kind() != unix.S_IFDIR {
-		return st.Ino
-	}
-	return 0
-}
-
 // part notes that an entry has lost a name, and returns its node if the kernel
 // has one. It needs mu.
 func (m *mirror) part(at place, st *stat) *node {

@@ -21,7 +21,7 @@ var hasSELinux = sync.OnceValue(func() bool { return unix.Access("/sys/fs/selinu
 
 func (m *mirror) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, into []byte) (uint32, fuse.Status) {
 	if name == placeAttribute {
-		return m.place(m.node(in.NodeId), into)
+		return m.locate(m.node(in.NodeId), into)
 	}
 	var size int
 	code := m.withNode(in.NodeId, func(_ *node, fd int) (err error) {
@@ -40,14 +40,6 @@ func (m *mirror) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, int
 		return err
 	})
 	return uint32(max(size, 0)), code
-}
-
-func (m *mirror) place(n *node, into []byte) (uint32, fuse.Status) {
-	path, err := m.pathOf(n)
-	if err != nil {
-		return 0, status(err)
-	}
-	return answer(into, []byte(m.options.Address+"\x00"+path))
 }
 
 // answer follows the rule that an empty buffer asks for the size.

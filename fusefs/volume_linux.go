@@ -1,0 +1,55 @@
+package fusefs
+
+import (
+	"encoding/binary"
+
+	"github.com/zeebo/blake3"
+	"golang.org/x/sys/unix"
+)
+
+// volume is one of the file systems that the source spans.
+type volume struct {
+	// place is where it is mounted in the source. Unlike its device number, that
+	// stays the same across boots.
+	place string
+	// steadyBirth is unset where copying a file up, or a client, changes the
+	// birth time of an inode.
+	steadyBirth bool
+	// local is set where holding a deleted file open leaves no trace in its folder.
+	local bool
+	// refusesPassthrough is guarded by the mirror's mu.
+	refusesPassthrough bool
+}
+
+func newVolume(fd int, place string) *volume {
+	v := &volume{place: place}
+	var fs unix.Statfs_t
+	if unix.Fstatfs(fd, &fs) != nil {
+		return v
+	}
+	const zfs = 0x2fc12fc1
+	switch uint32(fs.Type) {
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC,
+		unix.F2FS_SUPER_MAGIC, unix.BCACHEFS_SUPER_MAGIC, zfs:
+		v.local, v.steadyBirth = true, true
+	case unix.OVERLAYFS_SUPER_MAGIC:
+		v.local = true
+	}
+	return v
+}
+
+// number returns the inode number that the mount shows. The mount is one device,
+// so only the source's own file system keeps its numbers.
+func (v *volume) number(inode uint64) uint64 {
+	if v.place == "" {
+		return inode
+	}
+	return madeUpNumber(inode, v.place)
+}
+
+// madeUpNumber returns an inode number that depends on nothing but its arguments.
+// It lies far above real ones, yet is positive for programs that take it as signed.
+func madeUpNumber(base uint64, name string) uint64 {
+	sum := blake3.Sum256(append(binary.LittleEndian.AppendUint64(nil, base), name...))
+	return binary.LittleEndian.Uint64(sum[:])>>2 | 1<<62
+}
