@@ -10,7 +10,7 @@ import (
 
 const installFUSE = "install FUSE 3 (the package fuse3 on Debian, Ubuntu, Fedora and Arch)"
 
-// Available returns what this machine, or this user, lacks for a mount.
+// Available returns nil if this user can mount on this machine, or else what is missing.
 func Available() error {
 	if _, err := os.Stat("/dev/fuse"); err != nil {
 		return errors.New("there is no /dev/fuse; " + installFUSE + " and run modprobe fuse, or give the container --device /dev/fuse")

@@ -44,9 +44,11 @@ type Options struct {
 	// SearchDir is the name of the search folder.
 	SearchDir string
 	// ShowSearch lists the search folder at the top of the mount.
-	ShowSearch    bool
-	ReadOnly      bool
-	AllowOther    bool
+	ShowSearch bool
+	ReadOnly   bool
+	// AllowOther lets other users in, each with their own rights.
+	AllowOther bool
+	// NoPassthrough has every read and write go through this process.
 	NoPassthrough bool
 	// Generic may have noexec, noatime, sync and dirsync, as mount(8) means them.
 	Generic []string

@@ -15,9 +15,9 @@ const placeAttribute = "system.dowsefs.place"
 // errVirtual is the answer of a node that has no place in the source.
 const errVirtual = unix.EREMOTE
 
-// Locate returns the [Options].Address of the mount that path lies in, and the
-// place of path in that mount's source. If it lies in none, address is empty.
-func Locate(path string) (address, place string, err error) {
+// Locate returns the [Options].Address of the mount that path lies in, and the same
+// path relative to that mount's source. If it lies in none, address is empty.
+func Locate(path string) (address, inSource string, err error) {
 	value := make([]byte, 64<<10)
 	n, err := unix.Getxattr(path, placeAttribute, value)
 	if errors.Is(err, unix.EOPNOTSUPP) || errors.Is(err, unix.ENODATA) {
@@ -29,8 +29,8 @@ func Locate(path string) (address, place string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	address, place, _ = strings.Cut(string(value[:n]), "\x00")
-	return address, place, nil
+	address, inSource, _ = strings.Cut(string(value[:n]), "\x00")
+	return address, inSource, nil
 }
 
 // locate answers placeAttribute.

@@ -121,7 +121,7 @@ func (m *mirror) meet(at place, folderFD int, st *stat) {
 	v := m.volumes[device]
 	m.mu.Unlock()
 	// Device numbers are reused once a file system is unmounted.
-	if v != nil && (v.place == "" || v.place == path || st.Attributes&unix.STATX_ATTR_MOUNT_ROOT == 0 || m.isOn(v.place, device)) {
+	if v != nil && (v.path == "" || v.path == path || st.Attributes&unix.STATX_ATTR_MOUNT_ROOT == 0 || m.isOn(v.path, device)) {
 		return
 	}
 	fd, err := unix.Openat(folderFD, at.name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)

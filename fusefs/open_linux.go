@@ -39,10 +39,10 @@ func (m *mirror) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fus
 	if err := m.confirmNames(&in.InHeader, true); err != nil {
 		return status(err)
 	}
-	return m.withNode(in.NodeId, func(n *node, place int) error {
+	return m.withNode(in.NodeId, func(n *node, pathFD int) error {
 		var fd int
 		open := func() (err error) {
-			fd, err = walker.Reopen(place, sourceFlags(in.Flags))
+			fd, err = walker.Reopen(pathFD, sourceFlags(in.Flags))
 			return err
 		}
 		var err error
@@ -97,15 +97,15 @@ func (m *mirror) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *
 
 // openExisting opens what was made behind the mount since the kernel's lookup.
 func openExisting(folderFD int, name string, flags int) (int, error) {
-	place, err := unix.Openat(folderFD, name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	pathFD, err := unix.Openat(folderFD, name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return -1, err
 	}
-	defer unix.Close(place)
-	if st, err := statAt(place, ""); err != nil || st.kind() != unix.S_IFREG {
+	defer unix.Close(pathFD)
+	if st, err := statAt(pathFD, ""); err != nil || st.kind() != unix.S_IFREG {
 		return -1, unix.ESTALE
 	}
-	return walker.Reopen(place, flags)
+	return walker.Reopen(pathFD, flags)
 }
 
 func (m *mirror) Tmpfile(_ <-chan struct{}, in *fuse.CreateIn, out *fuse.CreateOut) fuse.Status {

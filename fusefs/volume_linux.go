@@ -9,9 +9,9 @@ import (
 
 // volume is one of the file systems that the source spans.
 type volume struct {
-	// place is where it is mounted in the source. Unlike its device number, that
+	// path is where it is mounted in the source. Unlike its device number, that
 	// stays the same across boots.
-	place string
+	path string
 	// steadyBirth is unset where copying a file up, or a client, changes the
 	// birth time of an inode.
 	steadyBirth bool
@@ -21,8 +21,8 @@ type volume struct {
 	refusesPassthrough bool
 }
 
-func newVolume(fd int, place string) *volume {
-	v := &volume{place: place}
+func newVolume(fd int, path string) *volume {
+	v := &volume{path: path}
 	var fs unix.Statfs_t
 	if unix.Fstatfs(fd, &fs) != nil {
 		return v
@@ -41,10 +41,10 @@ func newVolume(fd int, place string) *volume {
 // number returns the inode number that the mount shows. The mount is one device,
 // so only the source's own file system keeps its numbers.
 func (v *volume) number(inode uint64) uint64 {
-	if v.place == "" {
+	if v.path == "" {
 		return inode
 	}
-	return madeUpNumber(inode, v.place)
+	return madeUpNumber(inode, v.path)
 }
 
 // madeUpNumber returns an inode number that depends on nothing but its arguments.

@@ -41,7 +41,7 @@ var aliases = map[string]string{
 	"kind": "type", "mime": "type", "modified": "date", "dm": "date", "tags": "tag",
 }
 
-var classes = []string{
+var typeClasses = []string{
 	"file", "folder", "link", "text", "document", "spreadsheet", "presentation",
 	"image", "audio", "video", "archive", "mail",
 }
@@ -147,11 +147,11 @@ func (*parser) typeField(v value) (Node, error) {
 		name = strings.ToLower(name)
 		major, minor, isMIME := strings.Cut(name, "/")
 		switch {
-		case slices.Contains(classes, name):
+		case slices.Contains(typeClasses, name):
 			return Type(name), nil
 		case isMIME && major != "" && minor != "":
 			return Type(strings.TrimSuffix(name, "*")), nil
 		}
-		return nil, fmt.Errorf("the types are %s, or a MIME type such as image%%2Fpng; for an extension use ext=", strings.Join(classes, ", "))
+		return nil, fmt.Errorf("the types are %s, or a MIME type such as image%%2Fpng; for an extension use ext=", strings.Join(typeClasses, ", "))
 	})
 }

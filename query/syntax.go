@@ -37,7 +37,7 @@ const (
 // View is the value of view=: how a result folder shows its hits.
 type View uint8
 
-// The views.
+// The views; the first is the default.
 const (
 	ViewFiles View = iota
 	ViewLinks

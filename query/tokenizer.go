@@ -38,7 +38,7 @@ const (
 func (t *Tokenizer) Feed(piece []byte, last bool, emit func(term []byte, role Role)) {
 	w := &t.window
 	w.append(piece, last)
-	for at := t.plainWords(0, emit); ; at = t.plainWords(at, emit) {
+	for at := t.asciiWords(0, emit); ; at = t.asciiWords(at, emit) {
 		if at = w.afterSeparators(at); at == len(w.class) {
 			break
 		}

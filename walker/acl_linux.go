@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// aclEntry is a line of a POSIX ACL.
+// aclEntry is a line of a POSIX ACL, laid out as in its attribute.
 type aclEntry struct {
 	tag, bits uint16
 	// id is that of a named user or group.

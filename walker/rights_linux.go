@@ -31,7 +31,7 @@ func (s *Source) Rights(uid uint32, groups []uint32, scope string) *Rights {
 	}
 }
 
-// Close releases a descriptor.
+// Close releases the folder that was last asked about.
 func (r *Rights) Close() {
 	if r.lastFD >= 0 {
 		_ = unix.Close(r.lastFD)

@@ -44,7 +44,7 @@ var (
 	}
 )
 
-// Check returns the first fault in the patterns.
+// Check returns the first fault in the patterns of Exclude, or nil.
 func (r Rules) Check() error {
 	for _, pattern := range r.Exclude {
 		if strings.ContainsAny(pattern, "\r\n") || !utf8.ValidString(pattern) {

@@ -37,7 +37,7 @@ func NewSource(dir *os.File, own Own) *Source {
 	return s
 }
 
-// LeaveOut names the index folder of a source that had none.
+// LeaveOut keeps scans and looks out of an index folder that was made after [NewSource].
 func (s *Source) LeaveOut(index Stat) {
 	s.own.Store(&Own{MountDevice: s.own.Load().MountDevice, IndexDevice: index.Device, IndexInode: index.Inode})
 }
@@ -88,21 +88,21 @@ func openBeneath(dir int, path string, flags int) (int, error) {
 // where that is allowed. Whatever else is at the path gives ENOENT, unopened:
 // opening a device or a pipe has effects.
 func (s *Source) OpenContent(path string) (*os.File, Stat, error) {
-	place, err := s.Open(path, unix.O_PATH)
+	pathFD, err := s.Open(path, unix.O_PATH)
 	if err != nil {
 		return nil, Stat{}, err
 	}
-	defer unix.Close(place)
-	st, err := StatAt(place, "")
+	defer unix.Close(pathFD)
+	st, err := StatAt(pathFD, "")
 	if err != nil {
 		return nil, st, err
 	}
 	if !st.IsFile() {
 		return nil, st, unix.ENOENT
 	}
-	fd, err := Reopen(place, unix.O_RDONLY|unix.O_NOATIME)
+	fd, err := Reopen(pathFD, unix.O_RDONLY|unix.O_NOATIME)
 	if errors.Is(err, unix.EPERM) {
-		fd, err = Reopen(place, unix.O_RDONLY)
+		fd, err = Reopen(pathFD, unix.O_RDONLY)
 	}
 	if err != nil {
 		return nil, st, err

@@ -78,8 +78,8 @@ func copyText(w io.Writer, content io.Reader, e encoding.Encoding, buffer []byte
 	}
 }
 
-// fill is [io.ReadFull], but for which a stream that is cut short would look as if
-// it had ended.
+// fill reads until the buffer is full. [io.ReadFull] would give the same error for a
+// stream that ends and for one that is cut short.
 func fill(r io.Reader, buffer []byte) (n int, err error) {
 	for n < len(buffer) && err == nil {
 		var more int

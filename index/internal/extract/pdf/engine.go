@@ -17,8 +17,8 @@ import (
 	"github.com/samyfodil/wazy/api"
 )
 
-// engine is PDFium, compiled to machine code by wazy, whose code reads text in two
-// thirds of the time that wazero's takes. Its pool is nil before Start.
+// engine is PDFium, compiled to machine code by wazy, whose code is faster than
+// wazero's. Its pool is nil before Start.
 var engine struct {
 	sync.Mutex
 	pool pdfium.Pool

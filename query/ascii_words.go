@@ -5,10 +5,10 @@ import (
 	"math/bits"
 )
 
-// plainWords does the work of Feed from an edge of a word, for as long as the text is
+// asciiWords does the work of Feed from an edge of a word, for as long as the text is
 // ASCII, and returns the edge at which it stopped. It finds the edges in 64 bytes at
 // once: a test of each byte is a branch that the processor guesses wrong at every word.
-func (t *Tokenizer) plainWords(at int, emit func([]byte, Role)) int {
+func (t *Tokenizer) asciiWords(at int, emit func([]byte, Role)) int {
 	const ones, gather = 0x0101010101010101, 0x0102040810204080
 	w := &t.window
 	for !t.inWord && at+64 <= len(w.class) {
