@@ -12,8 +12,9 @@ import (
 )
 
 var (
-	ignoreFolders  = []string{"a", "b", "out", "A", "x y", "[a]", "d.log"}
-	ignoreNames    = []string{"f", "g.log", "ab.txt", "#h", "!i", "é.txt", "j ", "*", "F"}
+	ignoreFolders = []string{"a", "b", "out", "A", "x y", "[a]", "d.log"}
+	ignoreNames   = []string{"f", "g.log", "ab.txt", "#h", "!i", "é.txt", "j ", "*", "F"}
+	// No segment is like a**, on which versions of Git differ.
 	ignoreSegments = []string{
 		"a", "b", "out", "f", "*", "**", "*.log", "g.*", "?", "??.txt", "[ab]", "[!a]", "[a-f]*", "x y", `\#h`, `\!i`, `j\ `, "f ", `\*`, `\[a]`, "[[:upper:]]", "*a**", "#h",
 	}
@@ -72,5 +73,16 @@ func TestTheGitignoreRuleSkipsWhatGitIgnores(t *testing.T) {
 		if len(extra)+len(missing) > 0 {
 			t.Errorf("seed %d: only we list %q, only Git lists %q, with\n%s", seed, extra, missing, rules)
 		}
+	}
+}
+
+// So says gitignore(5), and so does Git 2.56. Git 2.39 lets them cross folders if only
+// plain text stands before them.
+func TestTwoAsterisksInsideANameAreLikeOne(t *testing.T) {
+	s, dir := sourceWith(t, ".git/HEAD", "af", "a/f", "ab/f", "ab/x/f")
+	check(t, os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("/a**/f\n"), 0o644))
+	got, _ := scanAll(t, s.WithRules(Rules{Gitignore: true}), func(string) {})
+	if want := []string{".gitignore", "a", "ab", "ab/x", "ab/x/f", "af"}; !slices.Equal(got, want) {
+		t.Errorf("found %q, want %q", got, want)
 	}
 }
