@@ -7,9 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/git-pkgs/gitignore"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/ianaindex"
+
+	"dowsefs/index/internal/extract/markup/charset"
 )
 
 // Encodings say how text that does not declare its encoding is decoded.
@@ -39,7 +38,7 @@ func ParseEncodings(specs []string) (Encodings, error) {
 		if pattern.AddPatterns([]byte(strings.ToLower(spec[:sign])), ""); len(pattern.Errors()) > 0 {
 			return e, fmt.Errorf("the pattern %q cannot be read: %s", spec[:sign], pattern.Errors()[0].Message)
 		}
-		if encodingOf(label) == nil {
+		if charset.Registered(label) == nil {
 			return e, fmt.Errorf("there is no encoding %q; give a label such as windows-1252, iso-8859-2, ibm850, shift_jis, gbk or utf-16le", label)
 		}
 		e.patterns, e.labels = append(e.patterns, pattern), append(e.labels, label)
@@ -58,17 +57,4 @@ func (e Encodings) labelOf(path string) string {
 		}
 	}
 	return ""
-}
-
-// encodingOf knows the labels of the web, and IANA's for the code pages of DOS and
-// EBCDIC. It returns nil for any other.
-func encodingOf(label string) encoding.Encoding {
-	if label == "" {
-		return nil
-	}
-	e, err := htmlindex.Get(label)
-	if err != nil || e == encoding.Replacement {
-		e, _ = ianaindex.IANA.Encoding(label)
-	}
-	return e
 }

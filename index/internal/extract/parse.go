@@ -8,6 +8,7 @@ import (
 
 	"dowsefs/index/internal/extract/document"
 	"dowsefs/index/internal/extract/legacy"
+	"dowsefs/index/internal/extract/markup/charset"
 	"dowsefs/index/internal/extract/office"
 	"dowsefs/index/internal/extract/pdf"
 	"dowsefs/index/internal/extract/sandbox"
@@ -31,7 +32,7 @@ func answer(message []byte, file *sandbox.File, text io.Writer) []byte {
 		r.Problem = document.Parse(text, content, nil, drawPicture, nil).Problem
 	default:
 		encodings, _ := ParseEncodings(job.Encodings)
-		outcome := document.Parse(text, content, encodingOf(job.Label), byMIME[job.MIME].parser, Options{Encodings: encodings}.parseMember)
+		outcome := document.Parse(text, content, charset.Registered(job.Label), byMIME[job.MIME].parser, Options{Encodings: encodings}.parseMember)
 		r.Problem, r.NeedsEngine = outcome.Problem, errors.Is(outcome.Cause, pdf.NoEngine)
 	}
 	r.Fault = file.Fault
@@ -62,7 +63,7 @@ func (o Options) parse(d *document.Document, name string) error {
 	}
 	plan := o.planText(name, identified)
 	if plan.label != "" {
-		d.Encoding = encodingOf(plan.label)
+		d.Encoding = charset.Registered(plan.label)
 	}
 	switch {
 	case plan.IsPlain():

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"strings"
+
+	"dowsefs/index/internal/extract/markup/charset"
 )
 
 // Options are the user's say in how files are read.
@@ -65,7 +67,7 @@ func hidesText(label string) bool {
 	if label == "" {
 		return false
 	}
-	space, _ := encodingOf(label).NewEncoder().String(" ")
+	space, _ := charset.Registered(label).NewEncoder().String(" ")
 	return space != " "
 }
 

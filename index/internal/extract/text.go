@@ -29,7 +29,7 @@ func decoder(e encoding.Encoding) transform.Transformer {
 // returns the problem if some is missing.
 func (p Plan) Text(w io.Writer, content io.Reader, buffer []byte) (problem string, _ error) {
 	limited := &io.LimitedReader{R: content, N: document.MaxText}
-	err := copyText(w, limited, encodingOf(p.label), buffer)
+	err := copyText(w, limited, charset.Registered(p.label), buffer)
 	if limited.N == 0 {
 		if n, _ := content.Read(buffer[:1]); n > 0 {
 			problem = document.TooMuchText.Error()
@@ -54,13 +54,7 @@ func copyText(w io.Writer, content io.Reader, e encoding.Encoding, buffer []byte
 		end := kept + n
 		whole := end
 		if err == nil {
-			// The last character may be cut, so it waits for the next round.
-			for whole--; whole > end-utf8.UTFMax && !utf8.RuneStart(buffer[whole]); {
-				whole--
-			}
-			if !utf8.RuneStart(buffer[whole]) {
-				whole = end
-			}
+			whole = charset.Whole(buffer[:end]) // a character that is cut waits for the next round
 		}
 		if !utf8.Valid(buffer[:whole]) || charset.IsShifted(buffer[:whole]) || decoded && bytes.Contains(buffer[:whole], []byte("\ufffd")) {
 			problem = document.Undecodable

@@ -145,8 +145,8 @@ func namedProperties(d *document.Document, file *mscfb.Reader) map[uint16]bool {
 		id, tag := le.Uint32(entry), tagNamed+le.Uint16(entry[6:])
 		if isString := entry[4]&1 != 0; !isString {
 			named[tag] = slices.Contains(shownNames, id)
-		} else if name := (&cursor{rest: names[min(uint64(id), uint64(len(names))):]}); name.number() == 16 {
-			named[tag] = bytes.Equal(charset.Decode(name.take(16), utf16), []byte("Keywords")) // the categories
+		} else if name := (&document.Cursor{Rest: names[min(uint64(id), uint64(len(names))):]}); name.Number() == 16 {
+			named[tag] = bytes.Equal(charset.Decode(name.Take(16), utf16), []byte("Keywords")) // the categories
 		}
 	}
 	return named

@@ -20,29 +20,11 @@ func tnef(d *document.Document, r io.Reader, depth int) error {
 	return nil
 }
 
-// cursor reads little-endian data, and gives what is left where that is too short.
-type cursor struct {
-	rest  []byte
-	short bool
-}
-
-func (c *cursor) take(size uint32) (taken []byte) {
-	n := min(uint64(size), uint64(len(c.rest)))
-	taken, c.rest, c.short = c.rest[:n], c.rest[n:], c.short || n < uint64(size)
-	return taken
-}
-
-func (c *cursor) number() uint32 {
-	var n [4]byte
-	copy(n[:], c.take(4))
-	return le.Uint32(n[:])
-}
-
 // padded takes a length and that many bytes, which are filled up to a multiple of four.
-func (c *cursor) padded() []byte {
-	size := c.number()
-	data := c.take(size)
-	c.take(min(-size%4, uint32(len(c.rest))))
+func padded(c *document.Cursor) []byte {
+	size := c.Number()
+	data := c.Take(size)
+	c.Take(min(-size%4, uint32(len(c.Rest))))
 	return data
 }
 
@@ -55,28 +37,28 @@ func readTNEF(d *document.Document, data []byte, depth int) *item {
 		newAttachment, title, content, attachmentProperties        = 0x9002, 0x8010, 0x800f, 0x9005
 		smallest                                                   = 11
 	)
-	message, attachment, c := newItem(), newItem(), &cursor{rest: data}
+	message, attachment, c := newItem(), newItem(), &document.Cursor{Rest: data}
 	if depth > document.MaxDepth {
 		return message
 	}
-	c.take(6) // the signature and a key
-	for count := 0; len(c.rest) >= smallest; count++ {
-		c.take(1) // the level
-		id := uint16(c.number())
-		attribute := &cursor{rest: c.take(c.number())}
-		c.take(2) // a checksum
-		text := []value{{typeString8, bytes.NewReader(attribute.rest)}}
+	c.Take(6) // the signature and a key
+	for count := 0; len(c.Rest) >= smallest; count++ {
+		c.Take(1) // the level
+		id := uint16(c.Number())
+		attribute := &document.Cursor{Rest: c.Take(c.Number())}
+		c.Take(2) // a checksum
+		text := []value{{typeString8, bytes.NewReader(attribute.Rest)}}
 		switch id {
 		case subject:
 			message.values[tagSubject] = text
 		case body:
 			message.values[tagBody] = text
 		case codePage:
-			message.numbers[tagPage] = attribute.number()
+			message.numbers[tagPage] = attribute.Number()
 		case messageProperties:
 			message.readProperties(d, attribute, depth)
 		case recipientTable:
-			for rows := attribute.number(); rows > 0 && !attribute.short && len(message.recipients) < maxValues; rows-- {
+			for rows := attribute.Number(); rows > 0 && !attribute.Short && len(message.recipients) < maxValues; rows-- {
 				recipient := newItem()
 				recipient.readProperties(d, attribute, depth)
 				message.recipients = append(message.recipients, recipient)
@@ -91,7 +73,7 @@ func readTNEF(d *document.Document, data []byte, depth int) *item {
 		case attachmentProperties:
 			attachment.readProperties(d, attribute, depth)
 		}
-		if attribute.short || c.short || count == maxValues {
+		if attribute.Short || c.Short || count == maxValues {
 			d.Report(document.Damaged)
 			break
 		}
@@ -102,30 +84,30 @@ func readTNEF(d *document.Document, data []byte, depth int) *item {
 // fixedSizes has the types whose values take more than four bytes, and have no length.
 var fixedSizes = map[uint16]uint32{0x05: 8, 0x06: 8, 0x07: 8, 0x14: 8, 0x40: 8, 0x48: 16}
 
-func (it *item) readProperties(d *document.Document, c *cursor, depth int) {
+func (it *item) readProperties(d *document.Document, c *document.Cursor, depth int) {
 	// valueCost is about what a value takes in memory, however short it is.
 	const guidSize, valueCost = 16, 1 << 10
-	for count := c.number(); count > 0 && !c.short; count-- {
-		number := c.number()
+	for count := c.Number(); count > 0 && !c.Short; count-- {
+		number := c.Number()
 		tag, kind, shown := uint16(number>>16), uint16(number)&^typeMultiple, true
 		if tag >= tagNamed {
-			c.take(guidSize)
-			if tag, shown = tagNamed, false; c.number() == 0 {
-				shown = slices.Contains(shownNames, c.number())
+			c.Take(guidSize)
+			if tag, shown = tagNamed, false; c.Number() == 0 {
+				shown = slices.Contains(shownNames, c.Number())
 			} else {
-				c.padded()
+				padded(c)
 			}
 		}
 		sized, values := slices.Contains([]uint16{typeString8, typeUnicode, typeBinary, typeObject}, kind), uint32(1)
 		if sized || number&typeMultiple != 0 {
-			values = c.number()
+			values = c.Number()
 		}
-		for ; values > 0 && !c.short; values-- {
+		for ; values > 0 && !c.Short; values-- {
 			if !sized {
-				it.numbers[tag] = (&cursor{rest: c.take(max(fixedSizes[kind], 4))}).number()
+				it.numbers[tag] = (&document.Cursor{Rest: c.Take(max(fixedSizes[kind], 4))}).Number()
 				continue
 			}
-			data := c.padded()
+			data := padded(c)
 			if kind == typeObject { // after the id of its interface
 				data = data[min(len(data), guidSize):]
 			}

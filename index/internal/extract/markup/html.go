@@ -19,21 +19,13 @@ import (
 // grows by doubling.
 const maxToken = document.MaxMember / 2
 
-func setOf(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
-}
-
 var (
 	// inlineTags may stand in the middle of a word.
-	inlineTags = setOf(`a abbr acronym b bdi bdo big blink cite code data dfn em font i ins kbd link mark meta nobr rb rp rt
+	inlineTags = document.Set(`a abbr acronym b bdi bdo big blink cite code data dfn em font i ins kbd link mark meta nobr rb rp rt
 		ruby s samp script small span strike strong style sub sup template time tspan tt u var wbr`)
-	shownMeta = setOf(`author description keywords title subject dc.title dc.creator dc.description dc.subject
+	shownMeta = document.Set(`author description keywords title subject dc.title dc.creator dc.description dc.subject
 		dcterms.title dcterms.creator dcterms.description dcterms.subject og:title og:description`)
-	unseenValues = setOf("hidden password checkbox radio file image color range")
+	unseenValues = document.Set("hidden password checkbox radio file image color range")
 )
 
 // HTML writes what a browser shows of a page in HTML or XHTML, and its title, author,

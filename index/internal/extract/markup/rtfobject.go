@@ -2,7 +2,6 @@ package markup
 
 import (
 	"bytes"
-	"encoding/binary"
 	"io"
 	"strings"
 
@@ -41,39 +40,29 @@ func (p *rtf) hexDigit(c byte) {
 // which holds a document or, as a package, any file.
 func (p *rtf) embedded() {
 	const embeddedFormat = 2
-	rest := p.object
+	c := &document.Cursor{Rest: p.object}
 	p.object, p.halfByte = nil, false
-	take := func(size uint32) (taken []byte) {
-		n := min(uint64(size), uint64(len(rest)))
-		taken, rest = rest[:n], rest[n:]
-		return taken
-	}
-	number := func() uint32 {
-		var n [4]byte
-		copy(n[:], take(4))
-		return binary.LittleEndian.Uint32(n[:])
-	}
-	if take(4); number() != embeddedFormat || p.deleted {
+	if c.Take(4); c.Number() != embeddedFormat || p.deleted {
 		return
 	}
-	class := take(number())
-	take(number()) // topic
-	take(number()) // item
-	rest = take(number())
+	class := c.Take(c.Number())
+	c.Take(c.Number()) // topic
+	c.Take(c.Number()) // item
+	c.Rest = c.Take(c.Number())
 	p.endRun()
 	if !bytes.EqualFold(class, []byte("Package\x00")) {
-		if bytes.HasPrefix(rest, []byte("\xd0\xcf\x11\xe0")) {
-			p.d.Part("", bytes.NewReader(rest))
+		if bytes.HasPrefix(c.Rest, []byte("\xd0\xcf\x11\xe0")) {
+			p.d.Part("", bytes.NewReader(c.Rest))
 		}
 		return
 	}
-	take(2)
+	c.Take(2)
 	var name []byte
-	name, rest, _ = bytes.Cut(rest, []byte{0})
-	_, rest, _ = bytes.Cut(rest, []byte{0}) // the path that it came from
+	name, c.Rest, _ = bytes.Cut(c.Rest, []byte{0})
+	_, c.Rest, _ = bytes.Cut(c.Rest, []byte{0}) // the path that it came from
 	const holdsFile = 3
-	if number()>>16 == holdsFile {
-		take(number()) // a temporary path
-		p.d.Member(strings.ToValidUTF8(string(charset.Decode(name, p.page)), " "), bytes.NewReader(take(number())))
+	if c.Number()>>16 == holdsFile {
+		c.Take(c.Number()) // a temporary path
+		p.d.Member(strings.ToValidUTF8(string(charset.Decode(name, p.page)), " "), bytes.NewReader(c.Take(c.Number())))
 	}
 }

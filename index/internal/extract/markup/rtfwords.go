@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"dowsefs/index/internal/extract/document"
 	"dowsefs/index/internal/extract/markup/charset"
 )
 
@@ -24,7 +25,7 @@ const (
 )
 
 // asides are the destinations whose text lies outside the flow of the body.
-var asides = setOf(`header headerl headerr headerf footer footerl footerr footerf footnote annotation atnauthor shptxt dptxbxtext
+var asides = document.Set(`header headerl headerr headerf footer footerl footerr footerf footnote annotation atnauthor shptxt dptxbxtext
 	title subject author operator keywords doccomm company manager category ffl xe tc tcn`)
 
 // destinations has the others. Any that follows \* and is not listed is skipped.
@@ -48,7 +49,7 @@ var (
 		"lquote": '‘', "rquote": '’', "ldblquote": '“', "rdblquote": '”', "objattph": ' ',
 	}
 	// shownProperties are the text of WordArt, and what describes a picture.
-	shownProperties = setOf("gtextUNICODE wzDescription")
+	shownProperties = document.Set("gtextUNICODE wzDescription")
 	// fontPages are the code pages of \fcharset.
 	fontPages = map[int]int{
 		0: 1252, 77: 10000, 78: 10001, 79: 10003, 80: 10008, 81: 10002, 83: 10005, 84: 10004, 85: 10006, 86: 10081, 87: 10021, 88: 10029,

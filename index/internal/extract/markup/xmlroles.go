@@ -1,6 +1,10 @@
 package markup
 
-import "strings"
+import (
+	"strings"
+
+	"dowsefs/index/internal/extract/document"
+)
 
 // role is what an element does to the text in and around it.
 type role uint8
@@ -79,12 +83,12 @@ var roles = func() map[string]role {
 var (
 	// phrases are inline in HTML, DocBook, TEI, JATS and their like. In a data file the
 	// same names are fields.
-	phrases = setOf("a b i u s em strong span font sub sup tt code emphasis literal phrase subscript superscript hi italic bold sc underline")
+	phrases = document.Set("a b i u s em strong span font sub sup tt code emphasis literal phrase subscript superscript hi italic bold sc underline")
 	// paragraphs have mixed content even before their first bare text.
-	paragraphs = setOf("p para simpara title li td th div h1 h2 h3 h4 h5 h6")
+	paragraphs = document.Set("p para simpara title li td th div h1 h2 h3 h4 h5 h6")
 	// feeds are the roots under which the elements of escapedHTML hold HTML as text.
-	feeds       = setOf("rss feed RDF")
-	escapedHTML = setOf("description encoded content summary title subtitle")
+	feeds       = document.Set("rss feed RDF")
+	escapedHTML = document.Set("description encoded content summary title subtitle")
 	// voids are the tags that HTML does not close.
-	voids = setOf("br hr img meta link input col area base wbr")
+	voids = document.Set("br hr img meta link input col area base wbr")
 )

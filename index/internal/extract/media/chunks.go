@@ -8,7 +8,7 @@ import (
 	"dowsefs/index/internal/extract/document"
 )
 
-var infoChunks = set("INAM IART IPRD IGNR ICRD ICMT ICOP ISBJ IKEY IENG IMUS IWRI")
+var infoChunks = document.Set("INAM IART IPRD IGNR ICRD ICMT ICOP ISBJ IKEY IENG IMUS IWRI")
 
 // riff reads the chunks of a WAV or WebP file from an offset on.
 func (t *tags) riff(file *io.SectionReader, offset int64) {
@@ -41,8 +41,8 @@ func (t *tags) riff(file *io.SectionReader, offset int64) {
 }
 
 var (
-	parentBoxes = set("moov udta meta ilst")
-	textBoxes   = set("\xa9nam \xa9ART aART \xa9alb \xa9wrt \xa9gen \xa9day \xa9cmt \xa9lyr \xa9grp \xa9wrk \xa9nrt \xa9pub cprt desc ldes keyw gnre")
+	parentBoxes = document.Set("moov udta meta ilst")
+	textBoxes   = document.Set("\xa9nam \xa9ART aART \xa9alb \xa9wrt \xa9gen \xa9day \xa9cmt \xa9lyr \xa9grp \xa9wrk \xa9nrt \xa9pub cprt desc ldes keyw gnre")
 )
 
 // boxes reads the iTunes tags of an MP4 file.

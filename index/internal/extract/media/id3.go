@@ -13,7 +13,7 @@ import (
 )
 
 // id3Texts are the frames of plain text, as versions 2.3 and 2.4, and 2.2, name them.
-var id3Texts = set(`TIT1 TIT2 TIT3 TPE1 TPE2 TPE3 TPE4 TALB TCOM TEXT TYER TDRC TCOP TPUB TOPE TOAL TSST TDES GRP1
+var id3Texts = document.Set(`TIT1 TIT2 TIT3 TPE1 TPE2 TPE3 TPE4 TALB TCOM TEXT TYER TDRC TCOP TPUB TOPE TOAL TSST TDES GRP1
 	TT1 TT2 TT3 TP1 TP2 TP3 TP4 TAL TCM TXT TYE TCR TPB TOA TOT`)
 
 // id3v2 reads the tag at the start of a file, and returns where it ends.
@@ -87,7 +87,7 @@ func (t *tags) id3Frames(data []byte, version byte, unsynchronised bool) {
 var (
 	genreNumber = regexp.MustCompile(`\(\d+\)|^\d+$`)
 	// userTexts are where ffmpeg and others put what has a frame of its own.
-	userTexts = set("comment description lyrics uslt artists albumartist")
+	userTexts = document.Set("comment description lyrics uslt artists albumartist")
 )
 
 func (t *tags) id3Frame(name string, charset byte, body []byte) {

@@ -72,7 +72,7 @@ func (t *tags) jpeg(file *io.SectionReader) {
 	t.photoshop(photoshop)
 }
 
-var pngKeywords = set("title author description copyright comment disclaimer warning source keywords subject artist caption label")
+var pngKeywords = document.Set("title author description copyright comment disclaimer warning source keywords subject artist caption label")
 
 func (t *tags) png(file *io.SectionReader) {
 	for offset := int64(8); ; {

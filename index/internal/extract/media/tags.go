@@ -113,12 +113,3 @@ func bigEndian(data []byte) (n int64) {
 	}
 	return n
 }
-
-// set makes a set of the words of a list.
-func set(list string) map[string]bool {
-	members := map[string]bool{}
-	for word := range strings.FieldsSeq(list) {
-		members[word] = true
-	}
-	return members
-}

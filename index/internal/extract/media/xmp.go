@@ -3,11 +3,13 @@ package media
 import (
 	"bytes"
 	"encoding/xml"
+
+	"dowsefs/index/internal/extract/document"
 )
 
 // xmpTexts are the properties that people fill in, from Dublin Core, IPTC, Photoshop,
 // Lightroom, digiKam, Windows and the regions that name faces.
-var xmpTexts = set(`title description subject creator contributor publisher rights coverage
+var xmpTexts = document.Set(`title description subject creator contributor publisher rights coverage
 	Title Description ImageDescription Headline Caption CaptionWriter Instructions UserComment AltTextAccessibility
 	ExtDescrAccessibility Keywords hierarchicalSubject TagsList LastKeywordXMP SupplementalCategories Label Event
 	Artist Author AuthorsPosition Credit Source Copyright UsageTerms OwnerName CreatorName CopyrightOwnerName
@@ -16,7 +18,7 @@ var xmpTexts = set(`title description subject creator contributor publisher righ
 	Make Model Lens LensMake LensModel DateCreated DateTimeOriginal`)
 
 // xmpNoise are the structures that have such names inside, but tell of the editing.
-var xmpNoise = set("History Ingredients Pantry DerivedFrom Manifest Look Profiles SwatchGroups Colorants Fonts Thumbnails")
+var xmpNoise = document.Set("History Ingredients Pantry DerivedFrom Manifest Look Profiles SwatchGroups Colorants Fonts Thumbnails")
 
 func (t *tags) xmp(data []byte) {
 	decoder := xml.NewDecoder(bytes.NewReader(bytes.TrimRight(data, "\x00")))

@@ -29,14 +29,16 @@ func Named(label string) encoding.Encoding {
 	if label == "x-user-defined" {
 		label = "windows-1252"
 	}
-	if e := registered(label); e != nil {
+	if e := Registered(label); e != nil {
 		return e
 	}
 	page, _ := strconv.Atoi(strings.TrimLeft(label, "-_abcdefghijklmnopqrstuvwxyz"))
 	return CodePage(page)
 }
 
-func registered(label string) encoding.Encoding {
+// Registered knows the labels of the web, and IANA's for the code pages of DOS and
+// EBCDIC. It returns nil for any other.
+func Registered(label string) encoding.Encoding {
 	if e, err := htmlindex.Get(label); err == nil && e != encoding.Replacement {
 		return e
 	}
@@ -59,13 +61,13 @@ func CodePage(page int) encoding.Encoding {
 	case page <= 0:
 		return nil
 	case codePages[page] != "":
-		return registered(codePages[page])
+		return Registered(codePages[page])
 	case page > 28590 && page < 28607:
-		return registered("iso-8859-" + strconv.Itoa(page-28590))
+		return Registered("iso-8859-" + strconv.Itoa(page-28590))
 	case page == 874 || page >= 1250:
-		return registered("windows-" + strconv.Itoa(page))
+		return Registered("windows-" + strconv.Itoa(page))
 	}
-	return registered("ibm" + strconv.Itoa(page))
+	return Registered("ibm" + strconv.Itoa(page))
 }
 
 // Reader gives the UTF-8 of a text. A nil encoding stands for UTF-8.
