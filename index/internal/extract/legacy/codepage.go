@@ -50,21 +50,3 @@ var charsetPages = map[int]codePage{
 	77: macRoman, 128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254, 163: 1258,
 	177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250,
 }
-
-// languagePage returns the code page that Windows uses for a language, or 0 for one
-// of Western Europe.
-func languagePage(id int) codePage {
-	switch id {
-	case 0x0404, 0x0c04, 0x1404:
-		return 950
-	case 0x0c1a:
-		return 1251
-	}
-	return languagePages[id&0x3ff]
-}
-
-var languagePages = map[int]codePage{
-	0x01: 1256, 0x02: 1251, 0x04: 936, 0x05: 1250, 0x08: 1253, 0x0d: 1255, 0x0e: 1250, 0x11: 932, 0x12: 949,
-	0x15: 1250, 0x18: 1250, 0x19: 1251, 0x1a: 1250, 0x1b: 1250, 0x1c: 1250, 0x1e: 874, 0x1f: 1254, 0x20: 1256,
-	0x22: 1251, 0x23: 1251, 0x24: 1250, 0x25: 1257, 0x26: 1257, 0x27: 1257, 0x29: 1256, 0x2a: 1258, 0x2f: 1251,
-}

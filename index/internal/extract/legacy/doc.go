@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"dowsefs/index/internal/extract/document"
+	"dowsefs/index/internal/extract/markup/charset"
 )
 
 // Doc reads a document of Word for Windows, from version 1 to 2003.
@@ -113,7 +114,7 @@ func (w *wordFile) storyEnds() []int {
 // readCodePages finds how the text is encoded before Word 97, which has no one field
 // for it: a font's character set decides, then the language, then the system.
 func (w *wordFile) readCodePages(system codePage) {
-	w.page = cmp.Or(languagePage(w.main.u16(6)), system)
+	w.page = cmp.Or(codePage(charset.LanguagePage(w.main.u16(6))), system)
 	if chse := w.main.u16(20); chse == 256 {
 		w.page = macRoman
 	}

@@ -101,6 +101,9 @@ func TestWord6IsDecodedByItsFontsAndLanguage(t *testing.T) {
 	streams{"WordDocument": word6("\x63\x2c\x00\x61\x05\x04")}.read(t).Reports("").Has("café мир")
 	streams{"WordDocument": word6("\x41\x01")}.read(t).Reports("").Has("café").Lacks("мир")
 	streams{"WordDocument": patched(word6(""), 6, u16(0x408))}.read(t).Has("cafι мир")
+	for _, cyrillic := range []int{0x43f, 0x281a} { // Kazakh, and Serbian in that script
+		streams{"WordDocument": patched(word6(""), 6, u16(cyrillic))}.read(t).Has("cafй мир")
+	}
 	streams{"WordDocument": patched(fib(0xa699, 104, 2), 10, u16(0x1000)) + wide("中文")}.read(t).Reports("").Has("中文")
 }
 

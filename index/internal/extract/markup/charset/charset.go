@@ -46,30 +46,6 @@ func Registered(label string) encoding.Encoding {
 	return e
 }
 
-// codePages has those whose label is not made of their number.
-var codePages = map[int]string{
-	708: "iso-8859-6", 858: "ibm00858", 932: "shift_jis", 936: "gbk", 949: "euc-kr", 950: "big5", 1200: "utf-16le", 1201: "utf-16be",
-	10000: "macintosh", 10001: "shift_jis", 10002: "big5", 10003: "euc-kr", 10007: "x-mac-cyrillic", 10008: "gbk",
-	20127: "us-ascii", 20866: "koi8-r", 20932: "euc-jp", 20936: "gbk", 21866: "koi8-u", 38598: "iso-8859-8",
-	50220: "iso-2022-jp", 50221: "iso-2022-jp", 50222: "iso-2022-jp", 51932: "euc-jp", 51936: "gbk", 51949: "euc-kr",
-	52936: "hz-gb-2312", 54936: "gb18030", 65001: "utf-8",
-}
-
-// CodePage returns the encoding of a Windows code page, or nil.
-func CodePage(page int) encoding.Encoding {
-	switch {
-	case page <= 0:
-		return nil
-	case codePages[page] != "":
-		return Registered(codePages[page])
-	case page > 28590 && page < 28607:
-		return Registered("iso-8859-" + strconv.Itoa(page-28590))
-	case page == 874 || page >= 1250:
-		return Registered("windows-" + strconv.Itoa(page))
-	}
-	return Registered("ibm" + strconv.Itoa(page))
-}
-
 // Reader gives the UTF-8 of a text. A nil encoding stands for UTF-8.
 func Reader(r io.Reader, e encoding.Encoding) io.Reader {
 	if e == nil || e == utf.UTF8 {
