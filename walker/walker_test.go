@@ -1,6 +1,7 @@
 package walker
 
 import (
+	"encoding/hex"
 	"errors"
 	"os"
 	"path/filepath"
@@ -97,5 +98,16 @@ func TestAPathMayBeLongerThanTheKernelTakes(t *testing.T) {
 	}
 	if found, failed := scanAll(t, s, func(string) {}); len(found) != 40 || found[39] != path || failed != nil {
 		t.Errorf("found %d paths, and %d failed", len(found), len(failed))
+	}
+}
+
+func TestAnACLNamesItsOwnerInTheKernelsLayout(t *testing.T) {
+	s, _ := sourceWith(t, "a/f")
+	got, err := ACLNamingOwner(s.fd, "a", 1000, 0o750)
+	check(t, err)
+	// The version, then the owner, the named user, the group, the mask and the others.
+	const want = "02000000" + "0100070000000000" + "02000700e8030000" + "0400050000000000" + "1000050000000000" + "2000000000000000"
+	if hex.EncodeToString(got) != want {
+		t.Errorf("got %x, want %s", got, want)
 	}
 }
