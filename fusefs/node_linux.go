@@ -55,6 +55,19 @@ func (n *node) is(st *stat) bool {
 	return n.key == st.key() && n.kind == st.kind() && (!n.volume.steadyBirth || n.born == st.Btime)
 }
 
+func (n *node) number() uint64 { return n.volume.number(n.key.inode) }
+
+func (m *mirror) isOpenForWriting(n *node) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return n.isOpenForWriting()
+}
+
+// isOpenForWriting needs mu.
+func (n *node) isOpenForWriting() bool {
+	return slices.ContainsFunc(n.handles, func(h *handle) bool { return h.writable })
+}
+
 // known returns the node that st shows, or nil. It needs mu.
 func (m *mirror) known(st *stat) *node {
 	if n := m.inodes[st.key()]; n != nil && n.is(st) {
@@ -108,7 +121,7 @@ func (m *mirror) meet(at place, folderFD int, st *stat) {
 	v := m.volumes[device]
 	m.mu.Unlock()
 	// Device numbers are reused once a file system is unmounted.
-	if v != nil && (v.place == "" || v.place == path || st.Attributes&unix.STATX_ATTR_MOUNT_ROOT == 0 || m.isOn(v.place, device)) {
+	if v != nil && (v.path == "" || v.path == path || st.Attributes&unix.STATX_ATTR_MOUNT_ROOT == 0 || m.isOn(v.path, device)) {
 		return
 	}
 	fd, err := unix.Openat(folderFD, at.name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
