@@ -63,7 +63,7 @@ func (f *fixture) wantReleasedAnswers(top string) {
 	wantContent(f.t, f.dir+"/ids", f.idsAndHashes(top))
 	for query, want := range map[string]string{
 		"{annual report}": "copy.txt reports/2025.txt", "{of the}": "copy.txt reports/2025.txt", "is=duplicate": "copy.txt reports/2025.txt",
-		"header 防火墙 budg* anual~": "copy.txt reports/2025.txt", "platypus tag=todo": "plan.docx", "text=cafe": "caf\xe9.csv",
+		"header 防火墙 budg* annuel~": "copy.txt reports/2025.txt", "platypus tag=todo": "plan.docx", "text=cafe": "caf\xe9.csv",
 		"type=image": "photos/dot.png", "type=link": "link", "is=empty": "void", "type=folder size=40..70": "reports", "excluded": "",
 	} {
 		output := f.run("search", "--index=index", top, query+" sort=-name").stdout

@@ -218,7 +218,7 @@ func TestWordsThatAreNoNeighboursAreMostlyTurnedAway(t *testing.T) {
 }
 
 func TestALargeDocumentIsFoundAtEachSeamAndDeletedWhole(t *testing.T) {
-	onBothEngines(t, func(t *testing.T, e *engine) {
+	onBothEngines(t, func(_ *testing.T, e *engine) {
 		const words, clusterPiece, blevePiece = 120_000, 256 << 10, 50_000
 		var text strings.Builder
 		seams := []int{1, blevePiece, words - 3}
