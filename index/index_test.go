@@ -209,10 +209,16 @@ func TestAGrowingFileIsNotReadForEachWrite(t *testing.T) {
 	text := strings.Repeat("a line of a log\n", 400_000)
 	b := newBench(t, map[string]string{"log": text})
 	before := b.filesRead.Load()
+	// Rewriting the file instead would let a reading find it empty, which earns no rest.
+	log, err := os.OpenFile(filepath.Join(b.top, "log"), os.O_WRONLY|os.O_APPEND, 0)
+	check(t, err)
 	for i := range 40 {
-		b.write("log", text+fmt.Sprint("entry", i))
+		_, err := fmt.Fprintf(log, "entry%d\n", i)
+		check(t, err)
 		b.Apply([]walker.Change{{Path: "log", Written: true}})
+		time.Sleep(50 * time.Millisecond) // or the writes would share one job, rest or no rest
 	}
+	check(t, log.Close())
 	if read := b.filesRead.Load() - before; read > 10 {
 		t.Errorf("40 writes made %d readings", read)
 	}
