@@ -30,6 +30,8 @@ type Engine struct {
 	// Credentials is a file with a line USER:PASSWORD. Without one, they are taken from
 	// the variables DOWSEFS_ENGINE_USER and DOWSEFS_ENGINE_PASSWORD.
 	Credentials string `toml:"credentials,omitempty"`
+	// anonymous keeps the credentials back.
+	anonymous bool
 }
 
 // address never repeats a bad URL, which may have a password in it.
@@ -71,6 +73,9 @@ func (e Engine) client() (*cluster.Client, error) {
 		if access.User, access.Password, _ = strings.Cut(line, ":"); access.Password == "" || strings.ContainsAny(line, "\n\x00") {
 			return nil, fmt.Errorf("--engine-credentials: %s must hold one line of UTF-8, USER:PASSWORD", e.Credentials)
 		}
+	}
+	if e.anonymous {
+		access.User, access.Password = "", ""
 	}
 	if (access.User == "") != (access.Password == "") {
 		return nil, errors.New("the cluster's credentials need both a user and a password")
@@ -146,6 +151,8 @@ func lastEngine(dir string) (last Engine) {
 func (ix *Index) adoptEngine(isNew bool) error {
 	if last := lastEngine(ix.dir); last != ix.engine {
 		if isNew && last.URL != "" && last.URL != ix.engine.URL {
+			// What the same file or variables hold by now is the new cluster's password.
+			last.anonymous = last.Credentials == ix.engine.Credentials
 			ix.withdraw(last)
 		}
 		text, err := toml.Marshal(ix.engine)

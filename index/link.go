@@ -123,6 +123,9 @@ func (ix *Index) catchUpCluster(s *session) error {
 	if err := ix.fault(ix.adoptEngine(isNew)); err != nil {
 		return err
 	}
+	if err := markBehind(s); err != nil {
+		return err
+	}
 	w.update(func() {
 		l.session, l.failure, l.reached = s, nil, true
 		w.generation++

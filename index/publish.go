@@ -92,6 +92,20 @@ func (ix *Index) publishLoop(s *session) error {
 	return nil
 }
 
+// markBehind warns other hosts off an index that is yet to be compared, as one from a
+// snapshot claims to be whole. Being a write, it also keeps a cluster that only answers
+// reads from passing for one that is back.
+func markBehind(s *session) error {
+	record, err := s.cluster.Record(s.ctx)
+	if errors.Is(err, cluster.ErrUnfilled) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	record.Behind = true
+	return s.cluster.SetRecord(s.ctx, record)
+}
+
 // checkRecord notices an index that was emptied, or put back from a snapshot.
 func checkRecord(s *session, written cluster.Record) error {
 	if written.Updated.IsZero() {

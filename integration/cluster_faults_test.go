@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"regexp"
@@ -82,6 +83,50 @@ func TestALostClusterIndexIsFilledFromTheStoredText(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func TestOtherHostsAreWarnedUntilAnIndexHasBeenCompared(t *testing.T) {
+	t.Parallel()
+	f, g, engine := onCluster(t, files{"a": "fox"})
+	f.mayLog = true
+	f.ok("index", engine, f.source)
+	g.set(faults{refuse: func(r *http.Request, _ []byte) int {
+		if strings.Contains(r.URL.Path, "/_search") {
+			return http.StatusForbidden
+		}
+		return 0
+	}})
+	needFUSE(t)
+	f.ok("mount", f.source, f.mnt)
+	f.awaitHealth(func(h health) bool { return h.EngineError != "" })
+	f.unmount()
+	g.set(faults{})
+	wantMention(t, f.run("search", "--all", engine, "fox").stderr, "still indexing")
+	f.ok("index", f.source)
+	if warning := f.run("search", "--all", engine, "fox").stderr; warning != "" {
+		t.Errorf("once compared: %s", warning)
+	}
+}
+
+func TestTheOldClusterIsNotSentTheNewOnesPassword(t *testing.T) {
+	t.Parallel()
+	f, old, engine := onCluster(t, files{"a": "fox"})
+	f.mayLog = true
+	f.ok("index", engine, f.source)
+	// Both addresses lead to one node, which is new to the source only without its index.
+	old.direct(http.MethodDelete, "/"+old.own()[0], "")
+	var calls, logins atomic.Int64
+	old.set(faults{refuse: func(r *http.Request, _ []byte) int {
+		if calls.Add(1); r.Header.Get("Authorization") != "" {
+			logins.Add(1)
+		}
+		return 0
+	}})
+	move := f.command(binary, "index", "--engine="+newGateway(t, httptest.NewServer).URL, f.source)
+	move.Env = append(move.Env, "DOWSEFS_ENGINE_USER=annika", "DOWSEFS_ENGINE_PASSWORD=hunter2")
+	if result := f.execute(move); calls.Load() == 0 || logins.Load() > 0 {
+		t.Errorf("%d of %d calls had the password: %+v", logins.Load(), calls.Load(), result)
+	}
 }
 
 func TestABusyClusterIsAskedAgainAndARejectedFileIsAProblem(t *testing.T) {
