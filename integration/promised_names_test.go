@@ -14,7 +14,7 @@ import (
 
 func TestExportedGoNamesAreThePromisedOnes(t *testing.T) {
 	t.Parallel()
-	listed, err := os.ReadFile("testdata/promised/names.txt")
+	listed, err := os.ReadFile("testdata/promised/go-names")
 	check(t, err)
 	promised := strings.Fields(string(listed))
 	var exported []string
@@ -30,7 +30,7 @@ func TestExportedGoNamesAreThePromisedOnes(t *testing.T) {
 	}
 	for _, name := range exported {
 		if !slices.Contains(promised, name) {
-			t.Errorf("unexport it, or promise it in names.txt: %s", name)
+			t.Errorf("unexport it, or promise it in go-names: %s", name)
 		}
 	}
 }
