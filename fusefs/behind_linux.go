@@ -41,17 +41,13 @@ func (m *mirror) changedBehind(path string) {
 // checkName drops what the kernel has of a name, if that is out of date. The folder's
 // node may be nil. It reports whether a folder has moved there.
 func (m *mirror) checkName(folder *node, fd int, name string) (moved bool) {
-	// No rename through the mount may come between the look and what follows from it.
-	m.renaming.RLock()
-	st, err := statAt(fd, name)
-	m.mu.Lock()
-	var n *node
-	if err == nil {
-		n = m.known(&st)
+	n, st, same := m.lookAtName(folder, fd, name)
+	if !same && st.Mode&unix.S_IFMT == unix.S_IFDIR {
+		// It may be the echo of a mkdir that has not returned yet.
+		m.makingFolder.Lock()
+		n, st, same = m.lookAtName(folder, fd, name)
+		m.makingFolder.Unlock()
 	}
-	same := n != nil && slices.Contains(n.places, place{folder, name})
-	m.mu.Unlock()
-	m.renaming.RUnlock()
 	if n != nil {
 		m.checkAttributes(n, &st)
 	}
@@ -63,6 +59,21 @@ func (m *mirror) checkName(folder *node, fd int, name string) (moved bool) {
 		m.server.EntryNotify(folder.id, name) // its answer only says whether it was cached
 	}
 	return n != nil && n.kind == unix.S_IFDIR && !same
+}
+
+// lookAtName returns the node of what has a name now, and whether it is known by that name.
+func (m *mirror) lookAtName(folder *node, fd int, name string) (n *node, st stat, same bool) {
+	// No rename through the mount may come between the look and what follows from it.
+	m.renaming.RLock()
+	defer m.renaming.RUnlock()
+	st, err := statAt(fd, name)
+	if err != nil {
+		return nil, st, false
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	n = m.known(&st)
+	return n, st, n != nil && slices.Contains(n.places, place{folder, name})
 }
 
 func (m *mirror) checkAttributes(n *node, st *stat) {

@@ -81,6 +81,8 @@ func (m *mirror) newMode(caller fuse.Caller, folderFD int, mode, umask uint32) u
 }
 
 func (m *mirror) Mkdir(_ <-chan struct{}, in *fuse.MkdirIn, name string, out *fuse.EntryOut) fuse.Status {
+	m.makingFolder.RLock()
+	defer m.makingFolder.RUnlock()
 	return m.make(&in.InHeader, name, out, func(folderFD int) error {
 		return unix.Mkdirat(folderFD, name, m.newMode(in.Caller, folderFD, in.Mode, in.Umask))
 	})

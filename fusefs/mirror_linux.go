@@ -25,6 +25,9 @@ type mirror struct {
 	self               credentials
 	writers            writers
 
+	// makingFolder is shared while a new folder is on the disk but not yet in the nodes.
+	// It is taken before all other locks.
+	makingFolder sync.RWMutex
 	// renaming is held while a rename is on the disk but not yet in the nodes.
 	renaming sync.RWMutex
 
