@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"dowsefs/index/internal/extract/document"
+	"dowsefs/index/internal/extract/pdf"
 	"dowsefs/index/internal/extract/sandbox"
 )
 
@@ -18,7 +19,10 @@ import (
 type Parsers struct{ pool sandbox.Pool }
 
 // NewParsers starts no process yet. The compiled PDF engine is kept in cacheDir.
-func NewParsers(cacheDir string) *Parsers { return &Parsers{sandbox.Pool{Cache: cacheDir}} }
+func NewParsers(cacheDir string) *Parsers {
+	pdf.TidyCache(cacheDir)
+	return &Parsers{sandbox.Pool{Cache: cacheDir}}
+}
 
 // Close ends the processes. No call may be under way.
 func (p *Parsers) Close() { p.pool.Close() }

@@ -2,9 +2,9 @@ package pdf
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -12,13 +12,13 @@ import (
 	"sync"
 
 	"github.com/klippa-app/go-pdfium"
-	pdfwazy "github.com/klippa-app/go-pdfium/experimental/wazy"
-	"github.com/samyfodil/wazy"
-	"github.com/samyfodil/wazy/api"
+	"github.com/klippa-app/go-pdfium/webassembly"
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
 )
 
-// engine is PDFium, compiled to machine code by wazy, whose code is faster than
-// wazero's. Its pool is nil before Start.
+// engine is PDFium, compiled to machine code by wazero. Its pool is nil before Start.
 var engine struct {
 	sync.Mutex
 	pool pdfium.Pool
@@ -36,11 +36,13 @@ func Start(cacheDir string) (err error) {
 	// The compiler leaves far more garbage than reading most files makes.
 	defer debug.FreeOSMemory()
 	if cacheDir != "" {
-		if engine.pool, err = compileCached(cacheDir); err == nil {
+		engine.pool, err = compileCached(cacheDir)
+		if err == nil {
 			return nil
 		}
 	}
-	if engine.pool, err = compile(wazy.NewCompilationCache()); err != nil {
+	engine.pool, err = compile(wazero.NewCompilationCache())
+	if err != nil {
 		return fmt.Errorf("starting the PDF engine: %w", err)
 	}
 	return nil
@@ -52,43 +54,52 @@ func started() pdfium.Pool {
 	return engine.pool
 }
 
-// compileCached replaces a cache that is damaged, which wazy only refuses.
-func compileCached(dir string) (pdfium.Pool, error) {
-	entries, _ := filepath.Glob(filepath.Join(dir, "wazy-*", "*"))
-	for {
-		cache, err := wazy.NewCompilationCacheWithDir(dir)
-		if err != nil {
-			return nil, err
-		}
-		pool, err := compile(cache)
-		if err == nil || len(entries) == 0 {
-			return pool, err
-		}
-		for _, entry := range entries {
-			if err := os.Remove(entry); err != nil && !errors.Is(err, os.ErrNotExist) {
-				return nil, err
-			}
-		}
-		entries = nil
+// TidyCache removes what wazy, the runtime of earlier releases, compiled. Nothing reads that.
+func TidyCache(dir string) { removeAll(dir, cached(dir, "wazy-*")) }
+
+// cached returns the names in a cache that match a pattern.
+func cached(dir, pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(dir), pattern) // only a bad pattern fails
+	return names
+}
+
+func removeAll(dir string, names []string) {
+	for _, name := range names {
+		_ = os.RemoveAll(filepath.Join(dir, name)) // what stays costs only room or time
 	}
 }
 
-func compile(cache wazy.CompilationCache) (pool pdfium.Pool, err error) {
+// compileCached replaces a cache that is damaged, which wazero only refuses.
+func compileCached(dir string) (pdfium.Pool, error) {
+	entries := cached(dir, "wazero-*/*")
+	cache, err := wazero.NewCompilationCacheWithDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	pool, err := compile(cache)
+	if err == nil || len(entries) == 0 {
+		return pool, err
+	}
+	removeAll(dir, entries)
+	return compile(cache)
+}
+
+func compile(cache wazero.CompilationCache) (pool pdfium.Pool, err error) {
 	defer func() {
-		if r := recover(); r != nil { // wazy trusts the lengths in its cache
+		if r := recover(); r != nil { // wazero trusts the lengths in its cache
 			err = fmt.Errorf("%v", r)
 		}
 	}()
-	ctx := api.WithCompilationWorkers(context.Background(), min(runtime.GOMAXPROCS(0), 4))
-	return pdfwazy.Init(pdfwazy.Config{
-		Context: api.WithMemoryAllocator(ctx, api.MemoryAllocatorFunc(reserve)),
+	ctx := experimental.WithCompilationWorkers(context.Background(), min(runtime.GOMAXPROCS(0), 4))
+	return webassembly.Init(webassembly.Config{
+		Context: experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(reserve)),
 		// A PDF that is attached to another is read while that one is open.
 		MaxTotal: -1,
-		FSConfig: wazy.NewFSConfig(), // the default mounts /
+		FSConfig: wazero.NewFSConfig(), // the default mounts /
 		Stdout:   io.Discard,
 		Stderr:   io.Discard,
-		RuntimeConfig: wazy.NewRuntimeConfig().
-			WithCoreFeatures(api.CoreFeaturesV2 | api.CoreFeatureExceptionHandling).
+		RuntimeConfig: wazero.NewRuntimeConfig().
+			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
 			WithDebugInfoEnabled(false).
 			WithCompilationCache(cache),
 	})

@@ -3,7 +3,7 @@ package pdf
 import (
 	"sync/atomic"
 
-	"github.com/samyfodil/wazy/api"
+	"github.com/tetratelabs/wazero/experimental"
 	"golang.org/x/sys/unix"
 )
 
@@ -21,7 +21,7 @@ type memory struct {
 	usable   uint64
 }
 
-func reserve(_, _ uint64) api.LinearMemory {
+func reserve(_, _ uint64) experimental.LinearMemory {
 	// Pages without access do not count against RLIMIT_DATA. If the call fails,
 	// nothing is reserved and every size is refused.
 	reserved, _ := unix.Mmap(-1, 0, maxMemory, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
