@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dhowden/tag"
-
 	"dowsefs/index/internal/extract/document"
 )
 
@@ -153,16 +151,6 @@ func (t *tags) hasPrefix(prefix string) bool {
 		}
 	}
 	return false
-}
-
-// genre returns the name that ID3v1 has for a number, or "".
-func genre(number int) string {
-	block := [128]byte{'T', 'A', 'G', 127: byte(min(uint(number), 255))}
-	parsed, err := tag.ReadID3v1Tags(bytes.NewReader(block[:]))
-	if err != nil {
-		return ""
-	}
-	return parsed.Genre()
 }
 
 func syncsafe(data []byte) (n int64) {

@@ -56,6 +56,15 @@ func TestID3v1(t *testing.T) {
 	extracttest.Read(t, "a.mp3", slices.Concat(id3(3, frame("TIT2", 0, "\x00"+title)), silence, old)).Has(title, "Björn").Lacks("t").Reports("")
 }
 
+func TestGenresByNumber(t *testing.T) {
+	for number, want := range map[string]string{"0": "Blues\n", "125": "Dance Hall\n", "126": "", "99999": ""} {
+		got := extracttest.Read(t, "a.mp3", id3(3, frame("TCON", 0, "\x00"+number))).Text
+		if got != want {
+			t.Errorf("the genre %s is %q, want %q", number, got, want)
+		}
+	}
+}
+
 func TestRepeatedVorbisFieldsAreAllRead(t *testing.T) {
 	block := "\x00\x00\x00\x00\x02\x00\x00\x00\x0a\x00\x00\x00ARTIST=one\x0a\x00\x00\x00artist=two"
 	extracttest.Read(t, "a.flac", append([]byte{'f', 'L', 'a', 'C', 0x84, 0, 0, byte(len(block))}, block...)).Has("one two").Reports("")
