@@ -120,7 +120,7 @@ func (w *wordFile) readCodePages(system codePage) {
 	}
 	if w.version == 6 {
 		for fonts := w.table(fcSttbfFfn).from(2); len(fonts) > 0; fonts = fonts.from(1 + fonts.u8(0)) {
-			w.fontPages = append(w.fontPages, charsetPages[fonts.u8(4)])
+			w.fontPages = append(w.fontPages, fontPage(fonts.u8(4)))
 		}
 	}
 	if len(w.fontPages) > 0 {

@@ -127,7 +127,7 @@ func (w *workbook) setting(r record) {
 		w.page = codePage(r.body.u16(0))
 	case recFont:
 		if w.version == 5 {
-			w.fontPage = cmp.Or(w.fontPage, charsetPages[r.body.u8(12)])
+			w.fontPage = cmp.Or(w.fontPage, fontPage(r.body.u8(12)))
 		}
 	case recDate1904:
 		w.date1904 = r.body.u16(0) == 1

@@ -70,6 +70,22 @@ var (
 
 var utf16 = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 
+// codePage returns the encoding that a message declares for its 8-bit strings, or nil.
+func (it *item) codePage() encoding.Encoding {
+	const utf16Page, westernPage = 1200, 1252
+	own := int(it.numbers[tagPage])
+	e := charset.CodePage(own)
+	if e != nil && own != utf16Page {
+		return e
+	}
+	locale := int(it.numbers[tagLocale])
+	page := cmp.Or(charset.LanguagePage(locale), charset.SystemPage(int(it.numbers[tagInternetPage])))
+	if page == 0 && locale != 0 {
+		page = westernPage
+	}
+	return charset.CodePage(page)
+}
+
 // text gives a string as UTF-8.
 func (v value) text(page encoding.Encoding) io.Reader {
 	if v.kind == typeUnicode {

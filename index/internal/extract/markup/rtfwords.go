@@ -1,6 +1,7 @@
 package markup
 
 import (
+	"cmp"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -50,11 +51,10 @@ var (
 	}
 	// shownProperties are the text of WordArt, and what describes a picture.
 	shownProperties = document.Set("gtextUNICODE wzDescription")
-	// fontPages are the code pages of \fcharset.
-	fontPages = map[int]int{
-		0: 1252, 77: 10000, 78: 10001, 79: 10003, 80: 10008, 81: 10002, 83: 10005, 84: 10004, 85: 10006, 86: 10081, 87: 10021, 88: 10029,
-		89: 10007, 128: 932, 129: 949, 130: 1361, 134: 936, 136: 950, 161: 1253, 162: 1254, 163: 1258, 177: 1255, 178: 1256, 179: 1256,
-		180: 1256, 181: 1255, 186: 1257, 204: 1251, 222: 874, 238: 1250, 254: 437, 255: 850,
+	// ownFontPages are the values of \fcharset that count in RTF, beyond those of [charset.FontPage].
+	ownFontPages = map[int]int{
+		0: 1252, 78: 10001, 79: 10003, 80: 10008, 81: 10002, 83: 10005, 84: 10004, 85: 10006, 86: 10081, 87: 10021,
+		88: 10029, 89: 10007, 130: 1361, 179: 1256, 180: 1256, 181: 1255, 254: 437, 255: 850,
 	}
 	characterSets = map[string]int{"mac": 10000, "pc": 437, "pca": 850}
 )
@@ -136,13 +136,14 @@ func (p *rtf) defineFont(word string, n int) {
 	if p.destination != fontTable || len(p.fonts) == maxFonts {
 		return
 	}
+	fontPage := cmp.Or(charset.FontPage(n), ownFontPages[n])
 	switch f := p.fonts[p.font]; {
 	case word == "fcharset" && n == symbolCharset:
 		p.fonts[p.font] = font{symbols: true}
 	case word == "cpg" && charset.CodePage(n) != nil:
 		p.fonts[p.font] = font{page: pageOf(n)}
-	case word == "fcharset" && fontPages[n] != 0 && f.page == nil:
-		p.fonts[p.font] = font{page: pageOf(fontPages[n])}
+	case word == "fcharset" && fontPage != 0 && f.page == nil:
+		p.fonts[p.font] = font{page: pageOf(fontPage)}
 	}
 }
 

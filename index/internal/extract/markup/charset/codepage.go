@@ -2,6 +2,7 @@ package charset
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"golang.org/x/text/encoding"
@@ -44,4 +45,29 @@ var languagePages = map[int]int{
 	0x22: 1251, 0x23: 1251, 0x24: 1250, 0x25: 1257, 0x26: 1257, 0x27: 1257, 0x29: 1256, 0x2a: 1258, 0x2c: 1254,
 	0x2f: 1251, 0x3f: 1251, 0x40: 1251, 0x44: 1251, 0x50: 1251,
 	0x0404: 950, 0x0c04: 950, 0x1404: 950, 0x0c1a: 1251, 0x1c1a: 1251, 0x281a: 1251,
+}
+
+// FontPage returns the code page of a font's character set, or 0. ANSI has none, as programs also
+// write it when they do not know.
+func FontPage(characterSet int) int { return fontPages[characterSet] }
+
+var fontPages = map[int]int{
+	77: 10000, 128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254, 163: 1258,
+	177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250,
+}
+
+// SystemPage returns the code page in which Windows keeps text that is mailed in another, or 0.
+func SystemPage(mailed int) int {
+	for page, others := range mailedPages {
+		if mailed == page || slices.Contains(others, mailed) {
+			return page
+		}
+	}
+	return 0
+}
+
+var mailedPages = map[int][]int{
+	874: nil, 932: {50220, 50221, 50222, 51932, 20932}, 936: {52936, 54936}, 949: {51949, 50225}, 950: nil,
+	1250: {28592}, 1251: {20866, 21866, 28595}, 1252: {20127, 28591, 28605}, 1253: {28597}, 1254: {28599},
+	1255: {28598, 38598}, 1256: {28596}, 1257: {28594, 28603}, 1258: nil,
 }
