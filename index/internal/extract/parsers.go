@@ -15,16 +15,18 @@ import (
 	"dowsefs/index/internal/extract/sandbox"
 )
 
-// Parsers read files in child processes. They are safe for concurrent use.
-type Parsers struct{ pool sandbox.Pool }
+// Parsers read files in child processes. They are safe for concurrent use, and no call waits for
+// another. A call returns within a second of the end of its context, even on a share that hangs.
+type Parsers struct{ pool *sandbox.Pool }
 
-// NewParsers starts no process yet. The compiled PDF engine is kept in cacheDir.
+// NewParsers starts the process that will start the parsers, so it is to be called before any file
+// of the source is opened. The compiled PDF engine is kept in cacheDir.
 func NewParsers(cacheDir string) *Parsers {
 	pdf.TidyCache(cacheDir)
-	return &Parsers{sandbox.Pool{Cache: cacheDir}}
+	return &Parsers{sandbox.NewPool(cacheDir)}
 }
 
-// Close ends the processes. No call may be under way.
+// Close ends the processes. Calls that are under way, and later ones, return [context.Canceled].
 func (p *Parsers) Close() { p.pool.Close() }
 
 // ErrNoParser is the error of a call for which no process could be started.

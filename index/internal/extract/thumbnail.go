@@ -54,7 +54,7 @@ func (p *Parsers) Thumbnail(ctx context.Context, file *os.File, size int64, plan
 	var picture bytes.Buffer
 	var r reply
 	if out := (&bounded{&picture, maxThumbnail}); isVideo(plan.drawnAs) {
-		err = drawFrame(ctx, file, out, &picture)
+		err = p.drawFrame(ctx, file, out, &picture)
 	} else {
 		r, err = p.ask(ctx, file, request{Thumbnail: true, Size: size}, false, out)
 	}
@@ -68,11 +68,12 @@ func (p *Parsers) Thumbnail(ctx context.Context, file *os.File, size int64, plan
 }
 
 // drawFrame passes over the first seconds, which are often black, if there are more.
-func drawFrame(ctx context.Context, file *os.File, out io.Writer, drawn *bytes.Buffer) error {
+func (p *Parsers) drawFrame(ctx context.Context, file *os.File, out io.Writer, drawn *bytes.Buffer) error {
 	fit := fmt.Sprintf("scale=iw*sar:ih,scale='min(%d,iw)':'min(%[1]d,ih)':force_original_aspect_ratio=decrease,setsar=1", thumbnailSide)
 	for _, start := range []string{"3", "0"} {
-		err := sandbox.RunProgram(ctx, file, out, maxSilence, ffmpeg(), "-nostdin", "-threads", "1", "-protocol_whitelist", "file", "-ss", start,
-			"-i", sandbox.ProgramInput, "-an", "-sn", "-frames:v", "1", "-vf", fit, "-pix_fmt", "rgb24", "-c:v", "png", "-f", "image2pipe", "pipe:1")
+		err := p.pool.RunProgram(ctx, file, out, maxSilence, ffmpeg(),
+			"-nostdin", "-threads", "1", "-protocol_whitelist", "file", "-ss", start, "-i", sandbox.ProgramInput,
+			"-an", "-sn", "-frames:v", "1", "-vf", fit, "-pix_fmt", "rgb24", "-c:v", "png", "-f", "image2pipe", "pipe:1")
 		if err != nil && !errors.Is(err, sandbox.ErrCrashed) && !errors.Is(err, sandbox.ErrHung) {
 			return err
 		}

@@ -3,12 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net"
 	"os"
-	"os/exec"
-	"runtime"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -16,9 +11,6 @@ import (
 
 // The name and the argument by which a child knows itself.
 const childName, preparedArgument = "dowsefs-parser", "--prepared"
-
-// The descriptors that a child inherits; the second only for its preparation.
-const socketFD, cacheFD = 3, 4
 
 // The first byte of each packet from a child.
 const (
@@ -28,82 +20,19 @@ const (
 	lastPacket   = 'z' // a reply from a child that is to get no more jobs
 )
 
-const packetSize = 64 << 10
-
-// child is the parent's end of one process.
+// child is a process that does jobs.
 type child struct {
-	process  *os.Process
-	socket   *net.UnixConn
+	*process
 	prepared bool
-	exited   chan struct{}
-	killed   bool // set before exited is closed
-	retire   *time.Timer
-	packet   [packetSize]byte
-}
-
-func start(ctx context.Context, prepared bool, cache string) (*child, error) {
-	c := &child{prepared: prepared, exited: make(chan struct{})}
-	err := c.launch(cache)
-	if err == nil {
-		if err = c.awaitReady(ctx); err != nil {
-			c.end()
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrStart, err)
-	}
-	return c, nil
-}
-
-func (c *child) launch(cache string) error {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	ours, theirs := os.NewFile(uintptr(pair[0]), "socket"), os.NewFile(uintptr(pair[1]), "socket")
-	defer ours.Close()
-	defer theirs.Close()
-	conn, err := net.FileConn(ours)
-	if err != nil {
-		return err
-	}
-	c.socket = conn.(*net.UnixConn)
-	command := &exec.Cmd{
-		Path: "/proc/self/exe", Args: []string{childName}, Dir: "/", ExtraFiles: []*os.File{theirs},
-		// The runtime would keep the files of its control group open.
-		Env:         []string{"TZ=UTC", "GODEBUG=containermaxprocs=0,updatemaxprocs=0"},
-		SysProcAttr: &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL},
-	}
-	if c.prepared {
-		command.Args = append(command.Args, preparedArgument)
-		_ = os.Mkdir(cache, 0o700)
-		if folder, err := os.Open(cache); err == nil { // without it the child only starts slower
-			defer folder.Close()
-			command.ExtraFiles = append(command.ExtraFiles, folder)
-		}
-	}
-	started := make(chan error)
-	go func() {
-		// The child is killed when the thread that started it ends.
-		runtime.LockOSThread()
-		defer close(c.exited)
-		err := command.Start()
-		if started <- err; err == nil {
-			_ = command.Wait()
-			c.killed = command.ProcessState != nil && command.ProcessState.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL
-		}
-	}()
-	if err = <-started; err != nil {
-		_ = conn.Close()
-	}
-	c.process = command.Process
-	return err
+	// retire ends it once it has been idle for long.
+	retire *time.Timer
+	packet [packetSize]byte
 }
 
 func (c *child) awaitReady(ctx context.Context) error {
 	const patience = 5 * time.Minute
 	_ = c.socket.SetReadDeadline(time.Now().Add(patience))
-	defer context.AfterFunc(ctx, func() { _ = c.socket.Close() })()
+	defer context.AfterFunc(ctx, c.hangUp)()
 	n, err := c.socket.Read(c.packet[:])
 	switch {
 	case err != nil:
@@ -114,19 +43,15 @@ func (c *child) awaitReady(ctx context.Context) error {
 	return nil
 }
 
-func (c *child) send(job Job) error {
-	_, _, err := c.socket.WriteMsgUnix(job.Request, unix.UnixRights(int(job.File.Fd())), nil)
-	return err
-}
-
 // receive passes on the output, and returns the reply and whether it is the last.
 func (c *child) receive(ctx context.Context, job Job) (reply []byte, last bool, err error) {
-	defer context.AfterFunc(ctx, func() { _ = c.socket.Close() })()
+	defer context.AfterFunc(ctx, c.hangUp)()
 	clock := c.newClock()
 	for {
 		_ = c.socket.SetReadDeadline(time.Now().Add(min(time.Second, job.Silence)))
 		n, err := c.socket.Read(c.packet[:])
-		switch silent := errors.Is(err, os.ErrDeadlineExceeded); {
+		silent := errors.Is(err, os.ErrDeadlineExceeded)
+		switch {
 		case ctx.Err() != nil:
 			return nil, true, ctx.Err()
 		case !silent && err != nil:
@@ -138,7 +63,8 @@ func (c *child) receive(ctx context.Context, job Job) (reply []byte, last bool, 
 				return nil, true, err
 			}
 		}
-		if clock.advance(n > 0); clock.silence > job.Silence || clock.total > job.Total {
+		clock.advance(n > 0)
+		if clock.silence > job.Silence || clock.total > job.Total {
 			return nil, true, ErrHung
 		}
 	}
@@ -147,21 +73,12 @@ func (c *child) receive(ctx context.Context, job Job) (reply []byte, last bool, 
 func (c *child) causeOfDeath() error {
 	select {
 	case <-c.exited:
-		if c.killed {
+		if c.wasKilled() {
 			return ErrKilled
 		}
 	case <-time.After(5 * time.Second):
 	}
 	return ErrCrashed
-}
-
-// end does not wait long: a read from a dead share outlasts any signal.
-func (c *child) end() {
-	_, _ = c.process.Kill(), c.socket.Close()
-	select {
-	case <-c.exited:
-	case <-time.After(time.Second):
-	}
 }
 
 // clock measures the time that a child has had for its work. That is processor time,
@@ -175,7 +92,7 @@ type clock struct {
 
 func (c *child) newClock() *clock {
 	const processClock = 2 // as clock_getcpuclockid(3) makes it
-	k := &clock{id: int32(^c.process.Pid<<3 | processClock), wall: time.Now()}
+	k := &clock{id: int32(^c.Pid<<3 | processClock), wall: time.Now()}
 	k.used = k.read()
 	return k
 }

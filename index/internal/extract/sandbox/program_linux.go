@@ -5,9 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -30,33 +28,53 @@ var programCalls = []string{
 	"getrusage", "sysinfo", "uname", "getuid", "geteuid", "getgid", "getegid", "poll", "ppoll",
 }
 
-// CanRunPrograms reports whether the kernel has the Landlock that [RunProgram] needs.
+// CanRunPrograms reports whether the kernel has the Landlock that [Pool.RunProgram] needs.
 func CanRunPrograms() bool {
 	version, err := landlocksys.LandlockGetABIVersion()
 	return err == nil && version > 0
 }
 
 // RunProgram runs an installed program with a child's limits. Of all files it can read
-// its own, the system's libraries and [ProgramInput], and write none.
-func RunProgram(ctx context.Context, file *os.File, output io.Writer, limit time.Duration, path string, args ...string) error {
-	// The wall clock is for one that stands still, and allows for a busy machine.
-	limited, cancel := context.WithTimeout(ctx, 6*limit)
-	defer cancel()
-	command := exec.CommandContext(limited, "/proc/self/exe")
-	command.Args = append([]string{childName, programArgument, limit.String(), path}, args...)
-	command.Stdin, command.Stdout, command.Dir, command.Env, command.WaitDelay = file, output, "/", []string{}, time.Second
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-	runtime.LockOSThread() // see Pdeathsig
-	defer runtime.UnlockOSThread()
-	if err := command.Start(); err != nil {
+// its own, the system's libraries and [ProgramInput], and write none. It ends with ctx as Run does.
+func (p *Pool) RunProgram(
+	ctx context.Context, file *os.File, output io.Writer, limit time.Duration, argv ...string,
+) error {
+	return p.untilClosed(ctx, func(ctx context.Context) error {
+		// The wall clock is for one that stands still, and allows for a busy machine.
+		ctx, cancel := context.WithTimeout(ctx, 6*limit)
+		defer cancel()
+		err := p.runProgram(ctx, file, output, append([]string{programArgument, limit.String()}, argv...))
+		if err != nil && !errors.Is(err, ErrStart) && ctx.Err() != nil {
+			return ErrHung
+		}
+		return err
+	})
+}
+
+func (p *Pool) runProgram(ctx context.Context, file *os.File, output io.Writer, args []string) error {
+	ours, theirs, err := os.Pipe()
+	if err != nil {
 		return errors.Join(ErrStart, err)
 	}
-	switch err := command.Wait(); {
-	case ctx.Err() != nil:
+	defer ours.Close()
+	defer context.AfterFunc(ctx, func() { ours.Close() })()
+	program, err := p.spawner.spawn(ctx, theirs, args...)
+	if err != nil {
+		return errors.Join(ErrStart, err)
+	}
+	defer program.end()
+	if err := program.send([]byte("input"), file); err != nil {
+		return errors.Join(ErrStart, err)
+	}
+	if _, err := io.Copy(output, ours); err != nil {
+		return ErrCrashed
+	}
+	select {
+	case <-ctx.Done():
 		return ctx.Err()
-	case limited.Err() != nil:
-		return ErrHung
-	case err != nil:
+	case <-program.exited:
+	}
+	if program.state == nil || !program.state.Success() {
 		return ErrCrashed
 	}
 	return nil
@@ -64,6 +82,11 @@ func RunProgram(ctx context.Context, file *os.File, output io.Writer, limit time
 
 // becomeProgram returns only if it fails.
 func becomeProgram(limit string, args []string) error {
+	_, input := listen(make([]byte, packetSize))
+	err := errors.Join(unix.Dup3(input[0], unix.Stdin, 0), unix.Dup3(extraFD, unix.Stdout, 0))
+	if err != nil {
+		return err
+	}
 	most, err := time.ParseDuration(limit)
 	if err != nil {
 		return err
@@ -73,12 +96,15 @@ func becomeProgram(limit string, args []string) error {
 		return err
 	}
 	seconds := uint64(most/time.Second) + 1
-	if err := errors.Join(limitResources(unix.Stderr), unix.Setrlimit(unix.RLIMIT_CPU, &unix.Rlimit{Cur: seconds, Max: seconds})); err != nil {
+	processorTime := &unix.Rlimit{Cur: seconds, Max: seconds}
+	err = errors.Join(limitResources(unix.Stderr), unix.Setrlimit(unix.RLIMIT_CPU, processorTime))
+	if err != nil {
 		return err
 	}
 	libraries := []string{"/usr", "/lib", "/lib64", "/nix/store", filepath.Join(path, "..", "..", "lib")}
 	err = landlock.V3.BestEffort().RestrictPaths(
-		landlock.RODirs(libraries...).IgnoreIfMissing(), landlock.ROFiles(path, ProgramInput, "/etc/ld.so.cache").IgnoreIfMissing())
+		landlock.RODirs(libraries...).IgnoreIfMissing(),
+		landlock.ROFiles(path, ProgramInput, "/etc/ld.so.cache").IgnoreIfMissing())
 	if err == nil {
 		err = filterCalls(programCalls...)
 	}

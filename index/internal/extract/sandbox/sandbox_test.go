@@ -94,7 +94,7 @@ func newBench(t *testing.T) bench {
 	if err != nil {
 		t.Fatal(err)
 	}
-	b := bench{t, &Pool{Cache: dir}, file}
+	b := bench{t, NewPool(dir), file}
 	t.Cleanup(func() {
 		b.pool.Close()
 		file.Close()
@@ -120,12 +120,12 @@ func (b bench) ask(request string) string {
 }
 
 func TestAChildHasItsFileAndNothingElse(t *testing.T) {
-	b := newBench(t)
-	leaked, err := unix.Open(b.pool.Cache, unix.O_RDONLY, 0)
+	leaked, err := unix.Open(t.TempDir(), unix.O_RDONLY, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer unix.Close(leaked)
+	b := newBench(t)
 	for _, request := range []string{"open " + b.file.Name(), "remove " + b.file.Name(), "chmod", "socket", fmt.Sprint("signal ", os.Getpid()), fmt.Sprint("signal-thread ", os.Getpid()), "fork"} {
 		if reply := b.ask(request); !strings.Contains(reply, syscall.EPERM.Error()) {
 			t.Errorf("%s gives %q", request, reply)
@@ -165,7 +165,7 @@ func TestAChildIsKeptAndItsDeathWhileIdleCostsNothing(t *testing.T) {
 		t.Errorf("the second job ran in process %s, the first in %s", again, pid)
 	}
 	c := b.pool.idle[0]
-	if err := c.process.Kill(); err != nil {
+	if err := c.Kill(); err != nil {
 		t.Fatal(err)
 	}
 	if <-c.exited; b.ask("pid") == pid {
@@ -177,7 +177,7 @@ func TestPreparation(t *testing.T) {
 	b := newBench(t)
 	b.ask("pid")
 	for _, engine := range []string{"broken", "warm"} {
-		if err := os.WriteFile(filepath.Join(b.pool.Cache, "engine"), []byte(engine), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(b.pool.cache, "engine"), []byte(engine), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		reply, _, err := b.run(t.Context(), "cached", true)
@@ -197,5 +197,29 @@ func TestStoppingIsNoFaultOfTheFile(t *testing.T) {
 	cancel()
 	if _, _, err := b.run(ctx, "sleep", false); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheSpawnerIsReplacedWhenItDies(t *testing.T) {
+	b := newBench(t)
+	pid := b.ask("pid")
+	idle := b.pool.idle[0]
+	if err := b.pool.spawner.current.Load().Kill(); err != nil {
+		t.Fatal(err)
+	}
+	await(t, "the end of its child", idle.exited)
+	if b.ask("pid") == pid {
+		t.Error("a dead child answered")
+	}
+}
+
+func TestCloseLeavesNoProcess(t *testing.T) {
+	b := newBench(t)
+	pids := []string{b.ask("pid"), strconv.Itoa(b.pool.spawner.current.Load().Pid)}
+	b.pool.Close()
+	for _, pid := range pids {
+		if _, err := os.Stat("/proc/" + pid); err == nil {
+			t.Errorf("process %s outlives the pool", pid)
+		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/metrics"
 	"slices"
 	"sync/atomic"
@@ -18,22 +19,28 @@ import (
 // Handler does a job in a child, and returns its reply.
 type Handler func(request []byte, file *File, output io.Writer) (reply []byte)
 
-// Serve is the whole life of a child, and returns at once in any other process. If
-// a prepared child is wanted, prepare runs first, with a folder for its cache or "".
+// Serve is the whole life of a child or the spawner, and returns at once in any other process.
+// If a prepared child is wanted, prepare runs first, with a folder for its cache or "".
 func Serve(prepare func(cache string) error, handle Handler) {
-	if len(os.Args) == 0 || os.Args[0] != childName {
+	if len(os.Args) == 0 || os.Args[0] != childName && os.Args[0] != spawnerName {
 		return
 	}
 	// A service manager signals every process. The parent ends this one in good order.
 	signal.Ignore(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
-	_ = os.WriteFile("/proc/self/comm", []byte(childName), 0)
+	_ = os.WriteFile("/proc/self/comm", []byte(os.Args[0]), 0)
+	if os.Args[0] == spawnerName {
+		serveSpawns()
+	}
+	// A child dies with its parent. That is set on one thread, which must be the one to start a program.
+	runtime.LockOSThread()
+	_ = unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0, 0) // fails only for a bad signal
 	if len(os.Args) > 3 && os.Args[1] == programArgument {
 		fmt.Fprintln(os.Stderr, becomeProgram(os.Args[2], os.Args[3:]))
 		os.Exit(1)
 	}
 	var err error
 	if slices.Contains(os.Args, preparedArgument) {
-		cache := fmt.Sprint("/proc/self/fd/", cacheFD)
+		cache := fmt.Sprint("/proc/self/fd/", extraFD)
 		if info, err := os.Stat(cache); err != nil || !info.IsDir() {
 			cache = ""
 		}
@@ -47,31 +54,24 @@ func Serve(prepare func(cache string) error, handle Handler) {
 		os.Exit(1)
 	}
 	say(readyPacket, nil)
-	for request := make([]byte, packetSize); ; {
-		serveOne(request, handle)
+	buffer := make([]byte, packetSize)
+	for {
+		serveOne(buffer, handle)
 	}
 }
 
-func serveOne(request []byte, handle Handler) {
+func serveOne(buffer []byte, handle Handler) {
 	const mostKept = 384 << 20
-	rights := make([]byte, unix.CmsgSpace(4))
-	n, size, _, _, err := unix.Recvmsg(socketFD, request, rights, 0)
-	if errors.Is(err, unix.EINTR) {
-		return
-	}
-	messages, _ := unix.ParseSocketControlMessage(rights[:size])
-	if err != nil || len(messages) != 1 {
-		os.Exit(0)
-	}
-	fds, _ := unix.ParseUnixRights(&messages[0])
+	request, fds := listen(buffer)
 	file := &File{fd: fds[0]}
 	stop := file.showProgress()
-	reply := handle(request[:n], file, output{})
+	reply := handle(request, file, output{})
+	file.close()
 	stop()
-	_ = unix.Close(file.fd)
 	// What one file made the heap grow to would count against the next one's limit.
 	held := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
-	if metrics.Read(held); held[0].Value.Uint64() > mostKept {
+	metrics.Read(held)
+	if held[0].Value.Uint64() > mostKept {
 		say(lastPacket, reply)
 		os.Exit(0)
 	}
@@ -105,7 +105,7 @@ type File struct {
 	// Fault is the last failure of the disk or share, which a parser would take for
 	// damage in the file.
 	Fault syscall.Errno
-	// calls is odd during a read.
+	// calls is odd during a call that may wait for the share.
 	calls atomic.Uint64
 }
 
@@ -129,6 +129,12 @@ func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 		}
 	}
 	return len(p), nil
+}
+
+func (f *File) close() {
+	f.calls.Add(1)
+	defer f.calls.Add(1)
+	_ = unix.Close(f.fd)
 }
 
 // showProgress tells the parent that the file is being read, even if the share is
