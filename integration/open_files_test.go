@@ -128,14 +128,21 @@ func TestPassthroughIsUsedUnlessTurnedOff(t *testing.T) {
 	})
 }
 
+// sharesPages changes the source by a store to a mapping, which gives no event. After a write
+// the mount's watcher has the kernel read the page again, and a copy would look shared too.
 func sharesPages(t *testing.T, f *fixture, name string) bool {
 	t.Helper()
-	memory, err := unix.Mmap(int(openUntilEnd(t, f.in(name), os.O_RDONLY).Fd()), 0, 1, unix.PROT_READ, unix.MAP_SHARED)
-	check(t, err)
-	defer func() { check(t, unix.Munmap(memory)) }()
-	before := memory[0]
-	writeTo(t, openUntilEnd(t, f.behind(name), os.O_WRONLY), string(rune(before+1)))
-	return memory[0] != before
+	mapped := func(path string, flags, protection int) []byte {
+		memory, err := unix.Mmap(int(openUntilEnd(t, path, flags).Fd()), 0, 1, protection, unix.MAP_SHARED)
+		check(t, err)
+		t.Cleanup(func() { check(t, unix.Munmap(memory)) })
+		return memory
+	}
+	inMount := mapped(f.in(name), os.O_RDONLY, unix.PROT_READ)
+	inSource := mapped(f.behind(name), os.O_RDWR, unix.PROT_READ|unix.PROT_WRITE)
+	before := inMount[0]
+	inSource[0] = before + 1
+	return inMount[0] != before
 }
 
 func TestHolesStayHolesAndIoctlsAreNotPassedOn(t *testing.T) {
