@@ -31,9 +31,12 @@ func (m *mirror) stat(n *node) (stat, error) {
 }
 
 // statToKeep also returns how long the kernel may keep the answer.
-func (m *mirror) statToKeep(id uint64) (*node, stat, time.Duration, error) {
+func (m *mirror) statToKeep(in *fuse.InHeader) (*node, stat, time.Duration, error) {
+	n, err := m.awaitNode(in)
+	if err != nil {
+		return n, stat{}, 0, err
+	}
 	m.mu.Lock()
-	n := m.nodes[id]
 	news, watched := n.newsOf(), n.watch
 	m.mu.Unlock()
 	st, err := m.stat(n)
@@ -47,14 +50,14 @@ func (m *mirror) statToKeep(id uint64) (*node, stat, time.Duration, error) {
 }
 
 func (m *mirror) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
-	n, st, keep, err := m.statToKeep(in.NodeId)
+	n, st, keep, err := m.statToKeep(&in.InHeader)
 	out.Attr = st.attr(n.volume)
 	out.SetTimeout(keep)
 	return status(err)
 }
 
 func (m *mirror) Statx(_ <-chan struct{}, in *fuse.StatxIn, out *fuse.StatxOut) fuse.Status {
-	n, st, keep, err := m.statToKeep(in.NodeId)
+	n, st, keep, err := m.statToKeep(&in.InHeader)
 	out.Statx = statxOf(st.attr(n.volume))
 	out.Mask |= st.Mask & unix.STATX_BTIME
 	out.Btime.FromStatxTimestamp(&st.Btime)
@@ -75,7 +78,7 @@ func statxOf(a fuse.Attr) fuse.Statx {
 
 // Access is only asked on a private mount.
 func (m *mirror) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
-	return m.withNode(in.NodeId, func(_ *node, fd int) error {
+	return m.withNode(&in.InHeader, func(_ *node, fd int) error {
 		return unix.Faccessat2(fd, "", in.Mask, unix.AT_EMPTY_PATH|unix.AT_EACCESS)
 	})
 }
@@ -86,7 +89,7 @@ func (m *mirror) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOu
 			return status(err)
 		}
 	}
-	return m.withNode(in.NodeId, func(n *node, fd int) error {
+	return m.withNode(&in.InHeader, func(n *node, fd int) error {
 		_, resizes := in.GetSize()
 		defer m.changed(n, resizes)
 		// The kernel leaves it to us to clear setuid: it asks with an empty request

@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"errors"
+	"maps"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -13,72 +14,80 @@ import (
 const attributesOnly = -1
 
 // ChangedBehind drops what the kernel has cached of a path that was changed in the
-// source. It waits for operations in that folder, so call it from no handler.
+// source. It may wait for operations on that path, so call it from no handler.
 func (s *Server) ChangedBehind(path string) { s.mirror.changedBehind(path) }
 
+// changedBehind passes over a share that hangs, whose names the kernel keeps only briefly.
 func (m *mirror) changedBehind(path string) {
 	folderPath, name := walker.Split(path)
-	fd, err := m.source.Open(folderPath, unix.O_PATH|unix.O_DIRECTORY)
-	if err != nil {
+	m.shares.attempt(folderPath, func() {
+		h, err := hold(m.source.Open(folderPath, unix.O_PATH|unix.O_DIRECTORY))
+		if err != nil {
+			return
+		}
+		defer h.close()
+		m.mu.Lock()
+		folder := m.known(&h.st)
+		m.mu.Unlock()
+		if folderPath == "" {
+			folder = m.root
+		}
+		if folder == nil {
+			// The kernel has no name in there, but it may know the entry by another.
+			m.checkName(place{&node{}, name}, h.fd, path)
+			return
+		}
+		m.checkName(place{folder, name}, h.fd, path)
+		m.checkAttributes(folder, &h.st)
+	})
+}
+
+// checkName drops what the kernel has of a name, if that is out of date.
+func (m *mirror) checkName(at place, folderFD int, path string) {
+	n, st, moved := m.lookAtName(at, folderFD)
+	if n == nil || st.remembered {
 		return
 	}
-	defer unix.Close(fd)
-	st, _ := statAt(fd, "")
-	m.mu.Lock()
-	folder := m.known(&st)
-	if folderPath == "" {
-		folder = m.root
+	m.checkAttributes(n, &st)
+	if n.kind != unix.S_IFDIR {
+		return
 	}
-	m.mu.Unlock()
-	if m.checkName(folder, fd, name) {
+	if m.self.uid != 0 {
+		err := unix.Faccessat(folderFD, at.name, unix.X_OK, 0)
+		if errors.Is(err, unix.EACCES) {
+			m.dropAttributesBelow(n)
+		}
+	}
+	if moved {
 		m.followFolder(path)
 	}
-	if folder != nil {
-		m.checkAttributes(folder, &st)
-	}
 }
 
-// checkName drops what the kernel has of a name, if that is out of date. The folder's
-// node may be nil. It reports whether a folder has moved there.
-func (m *mirror) checkName(folder *node, fd int, name string) (moved bool) {
-	n, st, same := m.lookAtName(folder, fd, name)
-	if !same && st.Mode&unix.S_IFMT == unix.S_IFDIR {
-		// It may be the echo of a mkdir that has not returned yet.
-		m.makingFolder.Lock()
-		n, st, same = m.lookAtName(folder, fd, name)
-		m.makingFolder.Unlock()
-	}
-	if n != nil {
-		m.checkAttributes(n, &st)
-	}
-	if n != nil && n.kind == unix.S_IFDIR && m.self.uid != 0 && errors.Is(unix.Faccessat(fd, name, unix.X_OK, 0), unix.EACCES) {
-		m.dropAttributesBelow(n)
-	}
-	// Dropping a name that is still right would cut off the programs below it.
-	if folder != nil && !same {
-		m.server.EntryNotify(folder.id, name) // its answer only says whether it was cached
-	}
-	return n != nil && n.kind == unix.S_IFDIR && !same
-}
-
-// lookAtName returns the node of what has a name now, and whether it is known by that name.
-func (m *mirror) lookAtName(folder *node, fd int, name string) (n *node, st stat, same bool) {
-	// No rename through the mount may come between the look and what follows from it.
-	m.renaming.RLock()
-	defer m.renaming.RUnlock()
-	st, err := statAt(fd, name)
-	if err != nil {
-		return nil, st, false
-	}
+// lookAtName returns the node of what has a name now, if there is one, and whether that has
+// come from elsewhere. It drops the name if the kernel has another node for it.
+func (m *mirror) lookAtName(at place, folderFD int) (n *node, st stat, moved bool) {
+	release := m.claim(at)
+	defer release()
+	// What the kernel is given from here on may be newer than this look.
+	m.mu.Lock()
+	noted := at.notedID()
+	m.mu.Unlock()
+	st, err := m.shares.statEntry(folderFD, at.name)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	n = m.known(&st)
-	return n, st, n != nil && slices.Contains(n.places, place{folder, name})
+	if err == nil {
+		n = m.known(&st)
+	}
+	if n == nil || n.id != noted {
+		m.dropName(at, noted)
+	}
+	return n, st, n != nil && !slices.Contains(n.places, at)
 }
 
 func (m *mirror) checkAttributes(n *node, st *stat) {
 	m.mu.Lock()
-	changed, writing, open := n.told != st.version(), n.isOpenForWriting(), n.kind == unix.S_IFREG && len(n.handles) > 0
+	changed, writing := n.told != st.version(), n.isOpenForWriting()
+	open := n.kind == unix.S_IFREG && len(n.handles) > 0
 	n.paged = version{}
 	m.mu.Unlock()
 	switch {
@@ -118,7 +127,8 @@ func (m *mirror) followWatcher(done <-chan struct{}) {
 		}
 		news := watcher.Take()
 		for folder, names := range m.namesIn(news) {
-			m.checkFolder(folder, names)
+			path, _ := m.pathOf(folder)
+			m.shares.attempt(path, func() { m.checkFolder(folder, names) }) // a disk can be mounted in a share
 		}
 		for _, path := range news.Mounts {
 			m.changedBehind(path)
@@ -145,6 +155,11 @@ func (m *mirror) namesIn(news walker.News) map[*node][]string {
 			for _, at := range n.places {
 				add(at.parent, at.name)
 			}
+			for name, id := range n.names.ids {
+				if id == lostNode {
+					add(n, name)
+				}
+			}
 		}
 	}
 	return names
@@ -154,13 +169,16 @@ func (m *mirror) namesIn(news walker.News) map[*node][]string {
 func (m *mirror) checkFolder(folder *node, names []string) {
 	h, err := m.reachByName(folder)
 	defer h.close()
+	path, _ := m.pathOf(folder)
 	for _, name := range names {
-		if err != nil {
-			m.server.EntryNotify(folder.id, name)
-		} else if m.checkName(folder, h.fd, name) {
-			path, _ := m.pathOf(folder)
-			m.followFolder(walker.Join(path, name))
+		at := place{folder, name}
+		if err == nil {
+			m.checkName(at, h.fd, walker.Join(path, name))
+			continue
 		}
+		m.mu.Lock()
+		m.dropName(at, at.notedID())
+		m.mu.Unlock()
 	}
 	m.checkAttributes(folder, &h.st)
 }
@@ -182,19 +200,15 @@ func (m *mirror) followFolder(path string) {
 // SourceReplaced says that the source's descriptor now refers to another folder.
 func (s *Server) SourceReplaced() {
 	m := s.mirror
-	fd, err := m.source.Open("", unix.O_PATH)
+	top, err := hold(m.source.Open("", unix.O_PATH))
 	if err != nil {
 		return
 	}
-	defer unix.Close(fd)
-	if st, err := statAt(fd, ""); err == nil {
-		v := newVolume(fd, "")
-		m.mu.Lock()
-		m.volumes[st.key().device] = v
-		m.mu.Unlock()
-	}
-	names := m.namesIn(walker.News{Overflowed: true})[m.root]
+	defer top.close()
+	v := newVolume(top.fd, "")
 	m.mu.Lock()
+	m.volumes[top.st.key().device] = v
+	names := slices.Collect(maps.Keys(m.root.names.ids))
 	m.uncover(m.root)
 	m.mu.Unlock()
 	m.checkFolder(m.root, names)

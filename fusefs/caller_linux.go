@@ -32,29 +32,43 @@ func ownCredentials() (credentials, error) {
 	return c, err
 }
 
+// threadStatus is the text of /proc/PID/status. It is empty if the thread cannot be seen.
+type threadStatus string
+
+func statusOf(pid uint32) threadStatus {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	return threadStatus(text)
+}
+
+func (s threadStatus) field(name string) []string {
+	_, rest, _ := strings.Cut(string(s), "\n"+name+":")
+	line, _, _ := strings.Cut(rest, "\n")
+	return strings.Fields(line)
+}
+
+func (s threadStatus) mask(name string) uint64 {
+	mask, _ := strconv.ParseUint(strings.Join(s.field(name), ""), 16, 64)
+	return mask
+}
+
 // credentialsOf adds what a request does not carry. A caller that cannot be seen
 // in /proc has its primary group alone.
 func credentialsOf(caller fuse.Caller) credentials {
-	c := credentials{uid: caller.Uid, gid: caller.Gid}
-	process := "/proc/" + strconv.FormatUint(uint64(caller.Pid), 10)
-	text, _ := os.ReadFile(process + "/status")
-	field := func(name string) []string {
-		_, rest, _ := strings.Cut(string(text), "\n"+name+":")
-		line, _, _ := strings.Cut(rest, "\n")
-		return strings.Fields(line)
-	}
 	const fsuid = 3
-	if uids := field("Uid"); len(uids) <= fsuid || uids[fsuid] != strconv.FormatUint(uint64(caller.Uid), 10) {
+	c := credentials{uid: caller.Uid, gid: caller.Gid}
+	thread := statusOf(caller.Pid)
+	uids := thread.field("Uid")
+	if len(uids) <= fsuid || uids[fsuid] != strconv.FormatUint(uint64(caller.Uid), 10) {
 		return c
 	}
-	for _, group := range field("Groups") {
+	for _, group := range thread.field("Groups") {
 		if gid, err := strconv.Atoi(group); err == nil {
 			c.groups = append(c.groups, gid)
 		}
 	}
 	// Anybody has every capability in a user namespace of their own.
-	if mask, _ := strconv.ParseUint(strings.Join(field("CapEff"), ""), 16, 64); mask != 0 {
-		theirs, _ := os.Readlink(process + "/ns/user")
+	if mask := thread.mask("CapEff"); mask != 0 {
+		theirs, _ := os.Readlink(fmt.Sprintf("/proc/%d/ns/user", caller.Pid))
 		if ours, err := os.Readlink("/proc/self/ns/user"); err == nil && ours == theirs {
 			c.capabilities = mask
 		}

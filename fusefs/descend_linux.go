@@ -1,7 +1,6 @@
 package fusefs
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -30,7 +29,8 @@ func (m *mirror) descend(top *node, path string, visit func(at place, folderFD i
 			return visit(place{folder, name}, h.fd)
 		}
 		var next held
-		if folder, next, err = m.stepInto(place{folder, name}, h.fd); err != nil {
+		folder, next, err = m.stepInto(place{folder, name}, h.fd)
+		if err != nil {
 			return err
 		}
 		defer m.Forget(folder.id, 1)
@@ -47,35 +47,36 @@ func (m *mirror) leapTo(top *node, path string) (*node, held) {
 		return nil, held{}
 	}
 	path, _ = walker.Split(walker.Join(scope, path))
-	fd, err := m.source.Open(path, unix.O_PATH|unix.O_DIRECTORY)
-	h := held{fd: fd, ok: err == nil}
-	if err == nil {
-		h.st, err = statAt(fd, "")
+	h, err := hold(m.source.Open(path, unix.O_PATH|unix.O_DIRECTORY))
+	if err != nil {
+		return nil, held{}
 	}
 	m.mu.Lock()
-	if n := m.known(&h.st); err == nil && n != nil && top.holds(n) && slices.Contains(n.paths(), path) {
+	n := m.known(&h.st)
+	inPlace := n != nil && top.holds(n) && slices.Contains(n.paths(), path)
+	if inPlace {
 		n.references++
-		m.mu.Unlock()
-		return n, h
 	}
 	m.mu.Unlock()
-	h.close()
-	return nil, held{}
+	if !inPlace {
+		h.close()
+		return nil, held{}
+	}
+	return n, h
 }
 
 // stepInto keeps renames out, as the kernel does for its own lookups. Otherwise a
 // folder could be given the name that it has just lost.
 func (m *mirror) stepInto(at place, folderFD int) (*node, held, error) {
-	m.renaming.RLock()
-	defer m.renaming.RUnlock()
-	fd, err := unix.Openat(folderFD, at.name, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	release := m.claim(at)
+	defer release()
+	h, err := hold(unix.Openat(folderFD, at.name, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0))
 	if err != nil {
 		return nil, held{}, err
 	}
-	h := held{fd: fd, ok: true}
-	if h.st, err = statAt(fd, ""); err != nil || h.st.key().device == m.device {
+	if h.st.key().device == m.device {
 		h.close()
-		return nil, held{}, cmp.Or[error](err, unix.ENOENT)
+		return nil, held{}, unix.ENOENT
 	}
 	return m.adopt(at, folderFD, &h.st), h, nil
 }

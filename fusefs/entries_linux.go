@@ -1,6 +1,8 @@
 package fusefs
 
 import (
+	"errors"
+
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
@@ -12,8 +14,16 @@ import (
 const errOwnMount = unix.EDEADLK
 
 func (m *mirror) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
-	return m.withFolder(in.NodeId, name, func(at place, folderFD int) error {
-		_, err := m.enter(at, folderFD, out)
+	return m.withFolder(in, name, func(at place, folderFD int) error {
+		n, err := m.enter(at, folderFD, out)
+		if errors.Is(err, unix.ENOENT) {
+			m.mu.Lock()
+			at.forgetName()
+			m.mu.Unlock()
+		}
+		if err == nil && n.kind == unix.S_IFDIR {
+			m.awaitDrops(at.parent)
+		}
 		return err
 	})
 }
@@ -21,7 +31,7 @@ func (m *mirror) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *
 // enter looks a name up on the kernel's behalf.
 func (m *mirror) enter(at place, folderFD int, out *fuse.EntryOut) (*node, error) {
 	news := m.cover(at.parent, folderFD)
-	st, err := statAt(folderFD, at.name)
+	st, err := m.shares.statEntry(folderFD, at.name)
 	if err != nil {
 		return nil, err
 	}
@@ -31,8 +41,9 @@ func (m *mirror) enter(at place, folderFD int, out *fuse.EntryOut) (*node, error
 	n := m.entered(at, folderFD, &st, out)
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	at.noteName(n.id)
 	// An event that was handled meanwhile may be newer than this look.
-	if at.parent.watch != 0 && at.parent.news == news {
+	if at.parent.watch != 0 && at.parent.news == news && !st.remembered {
 		out.SetEntryTimeout(watchedTime)
 		if n.kind != unix.S_IFDIR {
 			out.SetAttrTimeout(n.tell(&st))
@@ -45,7 +56,9 @@ func (m *mirror) entered(at place, folderFD int, st *stat, out *fuse.EntryOut) *
 	n := m.adopt(at, folderFD, st)
 	out.NodeId, out.Attr = n.id, st.attr(n.volume)
 	out.SetEntryTimeout(cacheTime)
-	out.SetAttrTimeout(cacheTime)
+	if !st.remembered {
+		out.SetAttrTimeout(cacheTime)
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	n.tell(st)
@@ -54,7 +67,7 @@ func (m *mirror) entered(at place, folderFD int, st *stat, out *fuse.EntryOut) *
 
 // make runs a call that makes an entry, as the caller.
 func (m *mirror) make(in *fuse.InHeader, name string, out *fuse.EntryOut, call func(folderFD int) error) fuse.Status {
-	return m.withFolder(in.NodeId, name, func(at place, folderFD int) error {
+	return m.withFolder(in, name, func(at place, folderFD int) error {
 		if err := m.as(in.Caller, func() error { return call(folderFD) }); err != nil {
 			return err
 		}
@@ -81,8 +94,6 @@ func (m *mirror) newMode(caller fuse.Caller, folderFD int, mode, umask uint32) u
 }
 
 func (m *mirror) Mkdir(_ <-chan struct{}, in *fuse.MkdirIn, name string, out *fuse.EntryOut) fuse.Status {
-	m.makingFolder.RLock()
-	defer m.makingFolder.RUnlock()
 	return m.make(&in.InHeader, name, out, func(folderFD int) error {
 		return unix.Mkdirat(folderFD, name, m.newMode(in.Caller, folderFD, in.Mode, in.Umask))
 	})
@@ -110,7 +121,7 @@ func (m *mirror) Link(_ <-chan struct{}, in *fuse.LinkIn, name string, out *fuse
 }
 
 func (m *mirror) Readlink(_ <-chan struct{}, in *fuse.InHeader) (target []byte, code fuse.Status) {
-	code = m.withNode(in.NodeId, func(_ *node, fd int) (err error) {
+	code = m.withNode(in, func(_ *node, fd int) (err error) {
 		target, err = readlinkAt(fd, "")
 		return err
 	})

@@ -28,30 +28,35 @@ func (groupFolder) attr(l *searchLayer, _ *virtual, who fuse.Caller) (fuse.Attr,
 	return madeUpAttr(folderMode, 0, l.lastChange(), who), nil
 }
 
-func (f groupFolder) search(l *searchLayer, v *virtual, who fuse.Caller, r *result) error {
-	request := query.Request{Text: "is=duplicate", Details: true}
+func (f groupFolder) visit(l *searchLayer, v *virtual, who fuse.Caller) visit {
+	key := resultKey{text: v.name}
 	if f.ofTags {
-		request = query.Request{Text: anyTag}
+		return l.visit(v, who, key, query.Request{Text: anyTag}, showTags)
 	}
-	// The groups take the place of hits, and what stands for each that of its path.
-	return l.search(v, who, r, request, func(hits []query.Hit) {
-		show := func(name, value string) { r.show(name, query.Hit{Path: value, Kind: query.Folder}) }
-		for _, set := range query.DuplicateSets(hits) {
-			show(duplicatesName(set.Hits[0]), hex.EncodeToString(set.Hits[0].Hash))
+	return l.visit(v, who, key, query.Request{Text: "is=duplicate", Details: true}, showDuplicates)
+}
+
+// showDuplicates is a layout in which a hash takes the place of a hit's path.
+func showDuplicates(r *result, hits []query.Hit) {
+	for _, set := range query.DuplicateSets(hits) {
+		r.show(duplicatesName(set.Hits[0]), query.Hit{Path: hex.EncodeToString(set.Hits[0].Hash)})
+	}
+}
+
+// showTags is a layout in which a folded tag takes the place of a hit's path.
+func showTags(r *result, hits []query.Hit) {
+	spellings := map[string]string{}
+	for _, hit := range hits {
+		for _, tag := range hit.Tags {
+			// Of the spellings of a tag, the first in order names it.
+			key := query.Fold(tag)
+			spellings[key] = min(tag, cmp.Or(spellings[key], tag))
 		}
-		tags := map[string]string{}
-		for _, hit := range hits {
-			for _, tag := range hit.Tags {
-				// Of the spellings of a tag, the first in order names it.
-				if key := query.Fold(tag); f.ofTags && key != "" {
-					tags[key] = min(tag, cmp.Or(tags[key], tag))
-				}
-			}
-		}
-		for _, key := range slices.Sorted(maps.Keys(tags)) {
-			show(tagName(tags[key]), key)
-		}
-	})
+	}
+	delete(spellings, "")
+	for _, key := range slices.Sorted(maps.Keys(spellings)) {
+		r.show(tagName(spellings[key]), query.Hit{Path: key})
+	}
 }
 
 // duplicatesName is such as "report.pdf (1.2 MiB, af1349b9f5f9a1a6)".
@@ -83,37 +88,28 @@ func fitted(start, end string) string {
 	return start + end
 }
 
-func (f groupFolder) result(l *searchLayer, v *virtual, who fuse.Caller) *result {
-	return l.results.lock(resultKey{scope: v.scope.key, text: v.name, uid: who.Uid})
-}
-
 func (f groupFolder) list(l *searchLayer, v *virtual, who fuse.Caller) ([]fuse.DirEntry, error) {
-	r := f.result(l, v, who)
-	defer l.results.unlock(r)
-	if err := f.search(l, v, who, r); err != nil {
+	r := f.visit(l, v, who)
+	found, err := r.search()
+	if err != nil {
 		return nil, err
 	}
-	entries := r.listGaps()
-	for _, group := range r.folders[""] {
+	entries := r.listGaps(found)
+	for _, group := range found.folders[""] {
 		entries = append(entries, fuse.DirEntry{Name: group.name, Mode: syscall.S_IFDIR})
 	}
 	return entries, nil
 }
 
 func (f groupFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut) error {
-	r := f.result(l, v, who)
-	value, gaps, err := r.resolve(name, func() error {
-		if isProbe(name) || l.current(r, who) {
-			return nil
-		}
-		return f.search(l, v, who, r)
-	})
-	l.results.unlock(r)
+	r := f.visit(l, v, who)
+	if name == incompleteFile {
+		return r.offerGaps(v, out)
+	}
+	value, err := r.resolve(name, name)
 	switch {
 	case err != nil:
 		return err
-	case name == incompleteFile:
-		return l.offer(v, name, textFile{uid: who.Uid, gaps: gaps}, who, out)
 	case f.ofTags:
 		return l.offer(v, name, resultFolder{text: anyTag, tag: value}, who, out)
 	}

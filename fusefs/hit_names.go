@@ -10,43 +10,61 @@ import (
 type hitName struct {
 	folder uint64
 	name   string
-	until  time.Time
 }
 
-func (h hitName) hasLapsed() bool { return time.Now().After(h.until) }
+// hitNames has those names for as long as the kernel trusts them, under the mirror's mu.
+type hitNames struct {
+	// newer becomes older after hitNameTime, and is forgotten after another.
+	newer, older map[*node][]hitName
+	// retracted are of files that have lost a name.
+	retracted []hitName
+}
 
-func (m *mirror) noteHit(n *node, folder uint64, name string) {
+const hitNameTime = 2 * cacheTime
+
+func (m *mirror) noteHit(n *node, name hitName) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	n.hits = append(slices.DeleteFunc(n.hits, func(h hitName) bool { return h.folder == folder && h.name == name || h.hasLapsed() }),
-		hitName{folder, name, time.Now().Add(2 * cacheTime)})
+	hits := &m.hits
+	if hits.newer == nil && hits.older == nil {
+		time.AfterFunc(hitNameTime, m.ageHits)
+	}
+	if hits.newer == nil {
+		hits.newer = map[*node][]hitName{}
+	}
+	if !slices.Contains(hits.newer[n], name) {
+		hits.newer[n] = append(hits.newer[n], name)
+	}
 }
 
-// retractHits is for a file that loses a name. It needs mu.
-func (m *mirror) retractHits(n *node) {
-	m.retracted, n.hits = append(m.retracted, slices.DeleteFunc(n.hits, hitName.hasLapsed)...), nil
+func (m *mirror) ageHits() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.hits.newer, m.hits.older = nil, m.hits.newer
+	if m.hits.older != nil {
+		time.AfterFunc(hitNameTime, m.ageHits)
+	}
+}
+
+// retract is for a file that loses a name.
+func (hits *hitNames) retract(n *node) {
+	hits.retracted = slices.Concat(hits.retracted, hits.newer[n], hits.older[n])
+	delete(hits.newer, n)
+	delete(hits.older, n)
 }
 
 // dropRetracted has the kernel look those hits up again, which may be other files now.
-// A search holds its folder's lock, and no file operation may wait long for one.
 func (m *mirror) dropRetracted() {
-	const patience = 10 * time.Millisecond
 	m.mu.Lock()
-	hits := m.retracted
-	m.retracted = nil
+	hits := m.hits.retracted
+	m.hits.retracted = nil
 	m.mu.Unlock()
 	if len(hits) == 0 {
 		return
 	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+	closesWithin(dropPatience, start(func() {
 		for _, h := range hits {
 			m.server.EntryNotify(h.folder, h.name)
 		}
-	}()
-	select {
-	case <-done:
-	case <-time.After(patience):
-	}
+	}))
 }

@@ -26,47 +26,64 @@ func (l *searchLayer) offerHit(v *virtual, name, hit string, who fuse.Caller, ou
 }
 
 func (l *searchLayer) enterHit(v *virtual, name string, at place, folderFD int, st *stat, out *fuse.EntryOut) {
-	if n := l.entered(at, folderFD, st, out); l.options.AllowOther {
+	n := l.entered(at, folderFD, st, out)
+	if l.options.AllowOther {
 		out.SetEntryTimeout(0)
 	} else {
-		l.noteHit(n, v.id, name)
+		l.noteHit(n, hitName{v.id, name})
 	}
 }
 
-// withHit visits the entry at a path below the scope, if the caller may open it.
-func (l *searchLayer) withHit(v *virtual, hit string, who fuse.Caller, visit func(at place, folderFD int, st *stat) error) error {
+// lookAt visits the entry at a path below the scope, whoever asks.
+func (l *searchLayer) lookAt(v *virtual, hit string, who fuse.Caller, use entryUser) error {
 	scope, err := l.pathOf(v.scope)
 	if err != nil {
 		return err
 	}
-	err = l.descend(v.scope, hit, func(at place, folderFD int) error {
+	if err := l.shares.await(who, walker.Join(scope, hit)); err != nil {
+		return err
+	}
+	return l.descend(v.scope, hit, func(at place, folderFD int) error {
 		st, err := statAt(folderFD, at.name)
 		if err != nil {
 			return err
 		}
+		return use(at, folderFD, &st)
+	})
+}
+
+// entryUser is given an entry, the open folder that holds it, and its attributes.
+type entryUser func(at place, folderFD int, st *stat) error
+
+// withHit visits the entry at a path below the scope, if the caller may open it.
+func (l *searchLayer) withHit(v *virtual, hit string, who fuse.Caller, use entryUser) error {
+	scope, err := l.pathOf(v.scope)
+	if err != nil {
+		return err
+	}
+	err = l.lookAt(v, hit, who, func(at place, folderFD int, st *stat) error {
 		may, done := l.rightsOf(who, scope)
 		defer done()
 		if st.key().device == l.device || !may(hit, st.kind() == unix.S_IFDIR) {
 			return unix.EACCES
 		}
-		return visit(at, folderFD, &st)
+		return use(at, folderFD, st)
 	})
-	if walker.Gone(err) {
-		if _, isListed := v.shape.(resultFolder); isListed {
-			l.index.Changed(walker.Change{Path: walker.Join(scope, hit)})
-		}
-		return unix.ENOENT
+	if _, isListed := v.shape.(resultFolder); isListed && walker.Gone(err) {
+		l.index.Changed(walker.Change{Path: walker.Join(scope, hit)})
 	}
-	if errors.Is(err, unix.EACCES) {
+	if walker.Gone(err) || errors.Is(err, unix.EACCES) {
 		return unix.ENOENT
 	}
 	return err
 }
 
-// rightsOf returns a test of paths below scope. For the mount's owner the source's
-// own refusals are enough.
+// isOwner reports whether the source's own refusals are enough for a caller.
+func (l *searchLayer) isOwner(who fuse.Caller) bool { return who.Uid == 0 || who.Uid == l.self.uid }
+
+// rightsOf returns a test of paths below scope.
 func (l *searchLayer) rightsOf(who fuse.Caller, scope string) (may func(path string, isFolder bool) bool, done func()) {
-	if who.Uid == 0 || who.Uid == l.self.uid {
+	if l.isOwner(who) {
 		return func(string, bool) bool { return true }, func() {}
 	}
 	caller := l.searcher(who)
@@ -94,15 +111,15 @@ func (s symlink) attr(_ *searchLayer, _ *virtual, who fuse.Caller) (fuse.Attr, e
 type hitFolder struct{ top, path string }
 
 func (f hitFolder) attr(l *searchLayer, v *virtual, who fuse.Caller) (attr fuse.Attr, err error) {
-	err = l.descend(v.scope, f.path, func(at place, folderFD int) error {
-		st, err := statAt(folderFD, at.name)
-		if err == nil && st.kind() != unix.S_IFDIR {
+	err = l.lookAt(v, f.path, who, func(_ place, _ int, st *stat) error {
+		if st.kind() != unix.S_IFDIR {
 			return unix.ESTALE
 		}
 		attr = st.attr(v.scope.volume)
-		return err
+		return nil
 	})
-	if attr.Nlink = 1; who.Uid != 0 && l.options.AllowOther {
+	attr.Nlink = 1
+	if who.Uid != 0 && l.options.AllowOther {
 		attr.Uid, attr.Mode = who.Uid, attr.Mode|unix.S_IRWXU // see madeUpAttr
 	}
 	return attr, err
@@ -111,6 +128,9 @@ func (f hitFolder) attr(l *searchLayer, v *virtual, who fuse.Caller) (attr fuse.
 func (f hitFolder) list(l *searchLayer, v *virtual, who fuse.Caller) (entries []fuse.DirEntry, _ error) {
 	scope, err := l.pathOf(v.scope)
 	if err != nil {
+		return nil, err
+	}
+	if err := l.shares.await(who, walker.Join(scope, f.path)); err != nil {
 		return nil, err
 	}
 	may, done := l.rightsOf(who, scope)
@@ -126,7 +146,7 @@ func (f hitFolder) list(l *searchLayer, v *virtual, who fuse.Caller) (entries []
 	defer folder.Close()
 	names, err := folder.Readdirnames(-1)
 	for _, name := range names {
-		st, err := statAt(fd, name)
+		st, err := l.shares.statEntry(fd, name)
 		if walker.Gone(err) || st.key().device == l.device || !may(walker.Join(f.path, name), st.kind() == unix.S_IFDIR) {
 			continue
 		}

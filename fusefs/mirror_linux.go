@@ -13,8 +13,8 @@ import (
 	"dowsefs/walker"
 )
 
-// mirror serves the source as it is. Its locks are taken in the order renaming,
-// a handle's, a node's locks, mu.
+// mirror serves the source as it is. Its locks are taken in the order a handle's, a
+// node's locks, claims, mu. Only mu is shared by all, and nothing asks the source under it.
 type mirror struct {
 	fuse.RawFileSystem // refuses what is not defined here, such as ioctls
 	source             *walker.Source
@@ -24,12 +24,7 @@ type mirror struct {
 	device             uint64 // of the mount itself
 	self               credentials
 	writers            writers
-
-	// makingFolder is shared while a new folder is on the disk but not yet in the nodes.
-	// It is taken before all other locks.
-	makingFolder sync.RWMutex
-	// renaming is held while a rename is on the disk but not yet in the nodes.
-	renaming sync.RWMutex
+	shares             shares
 
 	// mu guards the tables below and the nodes in them. Changes go to the index
 	// under it, so that their paths and their order agree.
@@ -41,25 +36,27 @@ type mirror struct {
 	handles              map[uint64]*handle
 	lastNode, lastHandle uint64
 	watches              watches
-	retracted            []hitName
+	hits                 hitNames
+	claims               map[place]bool
+	claimEnded           sync.Cond
+	// moves counts the places that nodes have lost.
+	moves uint64
 }
 
 func newMirror(source *walker.Source, index Index, options Options) (*mirror, error) {
 	m := &mirror{
 		RawFileSystem: fuse.NewDefaultRawFileSystem(), source: source, index: index, options: options,
-		nodes: map[uint64]*node{}, inodes: map[inodeKey]*node{}, volumes: map[uint64]*volume{}, handles: map[uint64]*handle{},
+		nodes: map[uint64]*node{}, inodes: map[inodeKey]*node{}, volumes: map[uint64]*volume{},
+		handles: map[uint64]*handle{}, claims: map[place]bool{}, shares: shares{source: source},
 	}
-	fd, err := source.Open("", unix.O_PATH)
+	m.claimEnded.L = &m.mu
+	top, err := hold(source.Open("", unix.O_PATH))
 	if err != nil {
 		return nil, err
 	}
-	defer unix.Close(fd)
-	st, err := statAt(fd, "")
-	if err != nil {
-		return nil, err
-	}
-	m.volumes[st.key().device] = newVolume(fd, "")
-	m.root = m.newNode(&st)
+	defer top.close()
+	m.volumes[top.st.key().device] = newVolume(top.fd, "")
+	m.root = m.newNode(&top.st)
 	m.root.references = 1
 	m.self, err = ownCredentials()
 	return m, err
@@ -83,7 +80,7 @@ func (m *mirror) OnUnmount() {
 }
 
 func (m *mirror) StatFs(_ <-chan struct{}, in *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
-	return m.withNode(in.NodeId, func(_ *node, fd int) error {
+	return m.withNode(in, func(_ *node, fd int) error {
 		var st syscall.Statfs_t
 		err := syscall.Fstatfs(fd, &st)
 		out.FromStatfsT(&st)

@@ -1,7 +1,6 @@
 package fusefs
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -25,6 +24,7 @@ type node struct {
 	// references counts the kernel's lookups, open handles and places in it.
 	references uint64
 	places     []place // the last one seen comes first
+	lastMove   uint64  // the mirror's count of moves when it last lost one
 	handles    []*handle
 	backing    int32 // the kernel's id for passthrough, while handles use it
 	// parting is the last sight of a node that lost its last name, and pin holds
@@ -33,7 +33,7 @@ type node struct {
 	pin     *handle
 	// sentBack has the threads that were told to look the node's name up again.
 	sentBack map[uint32]retry
-	hits     []hitName
+	names    kernelNames
 	trust
 }
 
@@ -110,33 +110,6 @@ func (m *mirror) adopt(at place, folderFD int, st *stat) *node {
 	return n
 }
 
-// meet notes the file system of an entry, if it is the first seen there.
-func (m *mirror) meet(at place, folderFD int, st *stat) {
-	device := st.key().device
-	if device == at.parent.key.device {
-		return
-	}
-	m.mu.Lock()
-	path, _ := at.path()
-	v := m.volumes[device]
-	m.mu.Unlock()
-	// Device numbers are reused once a file system is unmounted.
-	if v != nil && (v.path == "" || v.path == path || st.Attributes&unix.STATX_ATTR_MOUNT_ROOT == 0 || m.isOn(v.path, device)) {
-		return
-	}
-	fd, err := unix.Openat(folderFD, at.name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-	if v = newVolume(fd, cmp.Or(path, at.name)); err == nil {
-		_ = unix.Close(fd)
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.volumes[device] = v
-}
-
-func (m *mirror) isOn(path string, device uint64) bool {
-	return m.source.Look(path).Stat.Device == device
-}
-
 func (n *node) holds(other *node) bool {
 	for other != n && len(other.places) > 0 {
 		other = other.places[0].parent
@@ -154,25 +127,40 @@ func (m *mirror) addPlace(n *node, at place) {
 	if at.name == "" || len(n.places) > 0 && n.places[0] == at {
 		return
 	}
-	at.parent.references++
-	m.dropPlace(n, at)
-	n.places, n.parting = slices.Insert(n.places, 0, at), nil
-	if len(n.places) > most {
-		m.dropPlace(n, n.places[most])
+	if i := slices.Index(n.places, at); i >= 0 {
+		n.places = slices.Delete(n.places, i, i+1)
+	} else {
+		at.parent.references++
 	}
+	n.places, n.parting = slices.Insert(n.places, 0, at), nil
+	if len(n.places) <= most {
+		return
+	}
+	oldest := n.places[most]
+	if oldest.parent.watch != 0 && oldest.notedID() == n.id {
+		oldest.noteName(lostNode) // the kernel keeps it, and the watcher must know
+	}
+	m.dropPlace(n, oldest)
 }
 
 // dropPlace needs mu.
 func (m *mirror) dropPlace(n *node, at place) {
-	if i := slices.Index(n.places, at); i >= 0 {
-		n.places = slices.Delete(n.places, i, i+1)
-		m.unreference(at.parent, 1)
+	i := slices.Index(n.places, at)
+	if i < 0 {
+		return
 	}
+	if at.notedID() == n.id {
+		at.forgetName()
+	}
+	m.moves++
+	n.places, n.lastMove = slices.Delete(n.places, i, i+1), m.moves
+	m.unreference(at.parent, 1)
 }
 
 // unreference needs mu.
 func (m *mirror) unreference(n *node, count uint64) {
-	if n.references -= count; n.references > 0 || n == m.root {
+	n.references -= count
+	if n.references > 0 || n == m.root {
 		return
 	}
 	delete(m.nodes, n.id)

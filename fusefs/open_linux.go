@@ -39,7 +39,7 @@ func (m *mirror) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fus
 	if err := m.confirmNames(&in.InHeader, true); err != nil {
 		return status(err)
 	}
-	return m.withNode(in.NodeId, func(n *node, pathFD int) error {
+	return m.withNode(&in.InHeader, func(n *node, pathFD int) error {
 		var fd int
 		open := func() (err error) {
 			fd, err = walker.Reopen(pathFD, sourceFlags(in.Flags))
@@ -115,7 +115,7 @@ func (m *mirror) Tmpfile(_ <-chan struct{}, in *fuse.CreateIn, out *fuse.CreateO
 }
 
 func (m *mirror) create(in *fuse.CreateIn, name string, out *fuse.CreateOut, open func(folderFD int) (int, error)) fuse.Status {
-	return m.withFolder(in.NodeId, name, func(at place, folderFD int) error {
+	return m.withFolder(&in.InHeader, name, func(at place, folderFD int) error {
 		var fd int
 		err := m.as(in.Caller, func() (err error) {
 			fd, err = open(folderFD)
@@ -130,7 +130,13 @@ func (m *mirror) create(in *fuse.CreateIn, name string, out *fuse.CreateOut, ope
 			return err
 		}
 		n := m.entered(at, folderFD, &st, &out.EntryOut)
-		if h := m.register(n, fd, in.Flags, &out.OpenOut); !h.writable {
+		if name != "" {
+			m.mu.Lock()
+			at.noteName(n.id)
+			m.mu.Unlock()
+		}
+		h := m.register(n, fd, in.Flags, &out.OpenOut)
+		if !h.writable {
 			m.changed(n, false)
 		}
 		return nil

@@ -1,8 +1,6 @@
 package fusefs
 
 import (
-	"errors"
-
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
@@ -16,6 +14,19 @@ type held struct {
 	// st is filled in if the descriptor was opened by name.
 	st stat
 	ok bool
+}
+
+// hold takes over the outcome of an open.
+func hold(fd int, err error) (held, error) {
+	if err != nil {
+		return held{}, err
+	}
+	st, err := statAt(fd, "")
+	if err != nil {
+		_ = unix.Close(fd)
+		return held{}, err
+	}
+	return held{fd: fd, st: st, ok: true}, nil
 }
 
 func (h *held) close() {
@@ -60,31 +71,23 @@ func (m *mirror) borrow(n *node) (held, bool) {
 
 // reachByName is the only way to a folder whose entries are worked on: an open
 // one may have been moved out of the source.
-func (m *mirror) reachByName(n *node) (held, error) {
-	h, err := m.tryNames(n)
-	if errors.Is(err, unix.ESTALE) {
-		m.renaming.RLock()
-		defer m.renaming.RUnlock()
-		return m.tryNames(n)
-	}
+func (m *mirror) reachByName(n *node) (h held, err error) {
+	err = m.withPaths(n, func(paths []string) error {
+		h, err = m.tryPaths(n, paths)
+		return err
+	})
 	return h, err
 }
 
-func (m *mirror) tryNames(n *node) (held, error) {
-	m.mu.Lock()
-	paths := n.paths()
-	m.mu.Unlock()
+func (m *mirror) tryPaths(n *node, paths []string) (held, error) {
 	var failure error = unix.ESTALE
 	for _, path := range paths {
-		fd, err := m.source.Open(path, unix.O_PATH)
-		if err == nil {
-			h := held{fd: fd, ok: true}
-			// The top is held open, so it is itself even if a share renumbers it.
-			if h.st, err = statAt(fd, ""); err == nil && (n.is(&h.st) || n == m.root) {
-				return h, nil
-			}
-			h.close()
+		h, err := hold(m.source.Open(path, unix.O_PATH))
+		// The top is held open, so it is itself even if a share renumbers it.
+		if err == nil && (n.is(&h.st) || n == m.root) {
+			return h, nil
 		}
+		h.close()
 		if err != nil && !walker.Gone(err) {
 			failure = err
 		}
@@ -92,9 +95,22 @@ func (m *mirror) tryNames(n *node) (held, error) {
 	return held{}, failure
 }
 
+// awaitNode returns the node of a request, once the share that it may lie on answers.
+func (m *mirror) awaitNode(in *fuse.InHeader) (*node, error) {
+	n := m.node(in.NodeId)
+	if len(m.shares.all()) == 0 {
+		return n, nil
+	}
+	path, _ := m.pathOf(n) // a node without one is reached through its handles
+	return n, m.shares.await(in.Caller, path)
+}
+
 // withNode runs an operation on a node itself.
-func (m *mirror) withNode(id uint64, operation func(n *node, fd int) error) fuse.Status {
-	n := m.node(id)
+func (m *mirror) withNode(in *fuse.InHeader, operation func(n *node, fd int) error) fuse.Status {
+	n, err := m.awaitNode(in)
+	if err != nil {
+		return status(err)
+	}
 	h, err := m.reach(n)
 	if err != nil {
 		return status(err)
@@ -104,11 +120,14 @@ func (m *mirror) withNode(id uint64, operation func(n *node, fd int) error) fuse
 }
 
 // withFolder runs an operation on a name in a folder.
-func (m *mirror) withFolder(id uint64, name string, operation func(at place, folderFD int) error) fuse.Status {
+func (m *mirror) withFolder(in *fuse.InHeader, name string, operation func(at place, folderFD int) error) fuse.Status {
 	if name == "." || name == ".." {
 		return fuse.Status(unix.ESTALE) // only an NFS export of the mount asks for these
 	}
-	n := m.node(id)
+	n, err := m.awaitNode(in)
+	if err != nil {
+		return status(err)
+	}
 	h, err := m.reachByName(n)
 	if err != nil {
 		return status(err)

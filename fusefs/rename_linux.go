@@ -11,8 +11,9 @@ import (
 
 func (m *mirror) Rename(_ <-chan struct{}, in *fuse.RenameIn, oldName, newName string) fuse.Status {
 	defer m.dropRetracted()
-	return m.withFolder(in.NodeId, oldName, func(from place, fromFD int) error {
-		code := m.withFolder(in.Newdir, newName, func(to place, toFD int) error {
+	return m.withFolder(&in.InHeader, oldName, func(from place, fromFD int) error {
+		target := &fuse.InHeader{NodeId: in.Newdir, Caller: in.Caller}
+		code := m.withFolder(target, newName, func(to place, toFD int) error {
 			return m.rename(in, from, fromFD, to, toFD)
 		})
 		if !code.Ok() {
@@ -23,11 +24,13 @@ func (m *mirror) Rename(_ <-chan struct{}, in *fuse.RenameIn, oldName, newName s
 }
 
 func (m *mirror) rename(in *fuse.RenameIn, from place, fromFD int, to place, toFD int) error {
-	moved, err := statAt(fromFD, from.name)
+	release := m.claim(from, to)
+	defer release()
+	moved, err := m.shares.statEntry(fromFD, from.name)
 	if err != nil {
 		return err
 	}
-	replaced, err := statAt(toFD, to.name)
+	replaced, err := m.shares.statEntry(toFD, to.name)
 	replaces, exchange := err == nil, in.Flags&unix.RENAME_EXCHANGE != 0
 	pin := -1
 	if replaces && !exchange && replaced.kind() != unix.S_IFDIR && to.parent.volume.local {
@@ -38,8 +41,6 @@ func (m *mirror) rename(in *fuse.RenameIn, from place, fromFD int, to place, toF
 			_ = unix.Close(pin)
 		}
 	}()
-	m.renaming.Lock()
-	defer m.renaming.Unlock()
 	err = m.as(in.Caller, func() error { return unix.Renameat2(fromFD, from.name, toFD, to.name, uint(in.Flags)) })
 	if err != nil {
 		return err
@@ -55,7 +56,8 @@ func (m *mirror) rename(in *fuse.RenameIn, from place, fromFD int, to place, toF
 		m.relocate(&replaced, to, from)
 		m.index.Changed(walker.Change{Path: fromPath, From: toPath, Inode: replaced.Ino})
 	case replaces && replaced.key() != moved.key():
-		if n := m.part(to, &replaced); n != nil && pin >= 0 && len(n.places) == 0 {
+		n := m.part(to, &replaced)
+		if n != nil && pin >= 0 && len(n.places) == 0 {
 			m.pinFor(n, pin)
 			pin = -1
 		}
@@ -67,15 +69,19 @@ func (m *mirror) rename(in *fuse.RenameIn, from place, fromFD int, to place, toF
 	return nil
 }
 
-// relocate needs mu.
+// relocate follows a rename, as the kernel does in its own cache. It needs mu.
 func (m *mirror) relocate(st *stat, from, to place) {
 	n := m.known(st)
-	if n == nil || from == to || n.holds(to.parent) {
+	if n == nil || n.holds(to.parent) {
+		// The kernel has moved another node than the source has.
+		to.noteName(lostNode)
+		m.dropName(to, lostNode)
 		return
 	}
-	m.retractHits(n)
-	m.addPlace(n, to)
+	m.hits.retract(n)
 	m.dropPlace(n, from)
+	m.addPlace(n, to)
+	to.noteName(n.id)
 }
 
 // pinFor keeps a file that was replaced by a rename within reach for a moment. A

@@ -2,25 +2,17 @@ package fusefs
 
 import (
 	"container/list"
-	"maps"
-	"slices"
-	"strings"
+	"runtime/debug"
 	"sync"
-	"syscall"
 	"time"
-
-	"github.com/hanwen/go-fuse/v2/fuse"
-
-	"dowsefs/query"
-	"dowsefs/walker"
 )
 
 const (
-	// nameTime is how long a name stays with its path after its last use.
-	nameTime = 5 * time.Minute
-	// mostNames bounds the memory of all results; the longest unused go first.
-	mostNames    = 2_000_000
-	resultWeight = 50
+	// resultsSize bounds the bytes of the results that are not in use.
+	resultsSize = 32 << 20
+	// inUseTime is how long after its last use a result counts as in use. Two that are larger
+	// than the bound would otherwise push each other out, and be searched for each name.
+	inUseTime = 2 * time.Second
 )
 
 type resultKey struct {
@@ -29,181 +21,115 @@ type resultKey struct {
 	uid       uint32
 }
 
-// results remembers what each user was shown of each query.
+// results remembers what each user was shown of each query. Its mutex guards all of it.
 type results struct {
-	mu     sync.Mutex
-	byKey  map[resultKey]*list.Element
-	byUse  list.List // of *result, the longest unused first
-	weight int
+	mu    sync.Mutex
+	byKey map[resultKey]*list.Element
+	byUse list.List // of *keptResult, the longest unused first
+	// size is that of all results, and sizeOf that of each user's.
+	size   int
+	sizeOf map[uint32]int
 	expiry *time.Timer
 }
 
-// result is guarded by its own mutex, which is held through a search.
-type result struct {
-	mu sync.Mutex
-	// names maps each path that was shown below the result folder to a hit.
-	names map[string]binding
-	// folders has the last listing, by the folder that it is shown in.
-	folders    map[string][]listed
-	gaps       string
-	gapsListed time.Time
-	generation uint64
-	searched   time.Time
-	// groups are those of the last search: a user's processes may differ in them.
-	groups []uint32
-
-	// These are guarded by the mutex of results.
+type keptResult struct {
+	result result
 	key    resultKey
-	weight int
+	size   int
 	used   time.Time
 }
 
-type binding struct {
-	path string
-	id   uint64
-	used time.Time
+func keptIn(e *list.Element) *keptResult {
+	kept, _ := e.Value.(*keptResult)
+	return kept
 }
 
-type listed struct {
-	name  string
-	kind  query.Kind
-	inode uint64
-}
-
-func (rs *results) lock(key resultKey) *result {
-	rs.mu.Lock()
-	if rs.byKey == nil {
-		rs.byKey, rs.expiry = map[resultKey]*list.Element{}, time.AfterFunc(nameTime, rs.expire)
-	}
-	if rs.byKey[key] == nil {
-		rs.byKey[key] = rs.byUse.PushBack(&result{key: key, names: map[string]binding{}})
-	}
-	rs.byUse.MoveToBack(rs.byKey[key])
-	r := resultIn(rs.byKey[key])
-	r.used = time.Now()
-	rs.mu.Unlock()
-	r.mu.Lock()
-	return r
-}
-
-func resultIn(e *list.Element) *result {
-	r, _ := e.Value.(*result)
-	return r
-}
-
-func (rs *results) unlock(r *result) {
-	weight := resultWeight + len(r.names)
-	r.mu.Unlock()
+// use returns a result, which is empty if it was not remembered.
+func (rs *results) use(key resultKey) *keptResult {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	if e := rs.byKey[r.key]; e != nil && resultIn(e) == r {
-		rs.weight, r.weight = rs.weight+weight-r.weight, weight
+	e := rs.byKey[key]
+	if e == nil {
+		kept := &keptResult{key: key}
+		rs.add(kept, kept.result.size())
+		return kept
 	}
+	rs.byUse.MoveToBack(e)
+	keptIn(e).used = time.Now()
+	return keptIn(e)
+}
+
+// add needs mu.
+func (rs *results) add(kept *keptResult, size int) {
+	if rs.byKey == nil {
+		rs.byKey, rs.sizeOf = map[resultKey]*list.Element{}, map[uint32]int{}
+		rs.expiry = time.AfterFunc(nameTime, rs.expire)
+	}
+	rs.byKey[kept.key], kept.used = rs.byUse.PushBack(kept), time.Now()
+	rs.resize(kept, size)
 	rs.trim()
 }
 
+// update is for a result that has taken an answer. It may have been pushed out meanwhile.
+func (rs *results) update(kept *keptResult) {
+	size := kept.result.size()
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	if e := rs.byKey[kept.key]; e != nil {
+		rs.remove(e)
+	}
+	rs.add(kept, size)
+}
+
+// resize needs mu.
+func (rs *results) resize(kept *keptResult, size int) {
+	rs.size += size - kept.size
+	rs.sizeOf[kept.key.uid] += size - kept.size
+	kept.size = size
+}
+
+// remove needs mu.
+func (rs *results) remove(e *list.Element) {
+	kept := keptIn(e)
+	rs.resize(kept, 0)
+	if rs.sizeOf[kept.key.uid] == 0 {
+		delete(rs.sizeOf, kept.key.uid)
+	}
+	delete(rs.byKey, kept.key)
+	rs.byUse.Remove(e)
+}
+
+// trim takes only from users who have more than an equal part, so that one's searches cost
+// another no names. It needs mu.
+func (rs *results) trim() {
+	for e := rs.byUse.Front(); e != nil && rs.size > resultsSize; {
+		kept, next := keptIn(e), e.Next()
+		if time.Since(kept.used) < inUseTime {
+			rs.expiry.Reset(inUseTime)
+			return
+		}
+		if rs.sizeOf[kept.key.uid] > resultsSize/len(rs.sizeOf) {
+			rs.remove(e)
+		}
+		e = next
+	}
+}
+
+// expire forgets the results whose names have all lapsed. After the last, it hands the memory
+// back to the system, which the runtime of an idle process would put off.
 func (rs *results) expire() {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	rs.trim()
-}
-
-func (rs *results) trim() {
 	for rs.byUse.Len() > 0 {
-		oldest := resultIn(rs.byUse.Front())
-		if left := nameTime - time.Since(oldest.used); left > 0 && (rs.weight <= mostNames || rs.byUse.Len() == 1) {
+		oldest := rs.byUse.Front()
+		left := nameTime - time.Since(keptIn(oldest).used)
+		if left > 0 {
 			rs.expiry.Reset(left)
+			rs.trim()
 			return
 		}
-		rs.byUse.Remove(rs.byUse.Front())
-		delete(rs.byKey, oldest.key)
-		rs.weight -= oldest.weight
+		rs.remove(oldest)
 	}
-}
-
-// current reports whether the last answer would still be given.
-func (r *result) current(generation uint64, groups []uint32) bool {
-	return r.generation == generation && time.Since(r.searched) < reuseTime && slices.Equal(r.groups, groups)
-}
-
-func (r *result) path(shown string) (string, bool) {
-	b, ok := r.names[shown]
-	return b.path, ok && time.Since(b.used) < nameTime
-}
-
-// resolve returns the path that a name stands for, or the text of the gaps. A name
-// that was listed needs no search, which is why ls -l runs only one.
-func (r *result) resolve(shown string, search func() error) (path, gaps string, _ error) {
-	path, found := r.path(shown)
-	if shown == incompleteFile {
-		found = r.gaps != "" && time.Since(r.gapsListed) < reuseTime
-	}
-	if !found {
-		if err := search(); err != nil {
-			return "", "", err
-		}
-		path, found = r.path(shown)
-	}
-	if !found && (shown != incompleteFile || r.gaps == "") {
-		return "", "", syscall.ENOENT
-	}
-	return path, r.gaps, nil
-}
-
-func (r *result) listGaps() []fuse.DirEntry {
-	if r.gaps == "" {
-		return nil
-	}
-	r.gapsListed = time.Now()
-	return []fuse.DirEntry{{Name: incompleteFile, Mode: syscall.S_IFREG}}
-}
-
-func (r *result) begin(gaps []string, generation uint64, groups []uint32) {
-	now := time.Now()
-	r.generation, r.groups, r.searched, r.gaps, r.folders = generation, groups, now, "", map[string][]listed{}
-	if len(gaps) > 0 {
-		r.gaps = "Hits may be missing here, or out of date.\n" + strings.Join(gaps, "\n") + "\n"
-	}
-	maps.DeleteFunc(r.names, func(_ string, b binding) bool { return now.Sub(b.used) >= nameTime })
-}
-
-func (r *result) showHits(hits []query.Hit, asTree bool) {
-	if asTree {
-		for _, hit := range hits {
-			r.plant(hit)
-		}
-		return
-	}
-	for i, name := range nameHits(hits, r.mayTake) {
-		r.show(name, hits[i])
-	}
-}
-
-// mayTake keeps a name from opening another file than it did. The same file may
-// take its name along when it moves.
-func (r *result) mayTake(name string, hit query.Hit) bool {
-	b, taken := r.names[name]
-	return !taken || b.path == hit.Path || b.id == hit.ID
-}
-
-func (r *result) show(shown string, hit query.Hit) {
-	folder, name := walker.Split(shown)
-	r.names[shown] = binding{path: hit.Path, id: hit.ID, used: r.searched}
-	r.folders[folder] = append(r.folders[folder], listed{name: name, kind: hit.Kind, inode: hit.Inode})
-}
-
-// plant shows a hit, and the folders above it, at its own path.
-func (r *result) plant(hit query.Hit) {
-	for hit.Path != "" {
-		shown := hit.Path
-		if below, ok := walker.Below(incompleteFile, shown); ok {
-			shown = walker.Join(nameInRound(query.Hit{Path: incompleteFile}, 2), below)
-		}
-		if r.names[shown].used.Equal(r.searched) {
-			return
-		}
-		r.show(shown, hit)
-		folder, _ := walker.Split(hit.Path)
-		hit = query.Hit{Path: folder, Kind: query.Folder}
-	}
+	rs.byKey, rs.sizeOf = nil, nil // a map never shrinks
+	go debug.FreeOSMemory()
 }

@@ -1,8 +1,6 @@
 package fusefs
 
 import (
-	"slices"
-
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
@@ -24,20 +22,24 @@ const (
 // only calls that the kernel then repeats after a fresh lookup. A thread that comes
 // back means this very file, by a good name or through /proc, and is let through.
 func (m *mirror) confirmNames(in *fuse.InHeader, opens bool) error {
+	n, err := m.awaitNode(in)
+	if err != nil {
+		return err
+	}
 	m.mu.Lock()
-	n := m.nodes[in.NodeId]
 	state := n.sentBack[in.Pid]
-	if delete(n.sentBack, in.Pid); state == awaited && opens {
+	delete(n.sentBack, in.Pid)
+	if state == awaited && opens {
 		n.sentBack[in.Pid] = reopened
 	}
-	settled := state == awaited || state == reopened && !opens || n.kind == unix.S_IFDIR || len(n.handles) == 0 && len(n.places) < 2
+	cameBack := state == awaited || state == reopened && !opens
+	hasOneWay := n.kind == unix.S_IFDIR || len(n.handles) == 0 && len(n.places) < 2
 	m.mu.Unlock()
-	if settled || !m.hasStaleName(n) {
+	if cameBack || hasOneWay {
 		return nil
 	}
-	m.renaming.RLock()
-	defer m.renaming.RUnlock()
-	if !m.hasStaleName(n) {
+	err = m.withPaths(n, func(paths []string) error { return m.confirmPaths(n, paths) })
+	if err == nil {
 		return nil
 	}
 	m.mu.Lock()
@@ -46,20 +48,17 @@ func (m *mirror) confirmNames(in *fuse.InHeader, opens bool) error {
 		n.sentBack = map[uint32]retry{}
 	}
 	n.sentBack[in.Pid] = awaited
-	return unix.ESTALE
+	return err
 }
 
-func (m *mirror) hasStaleName(n *node) bool {
-	m.mu.Lock()
-	paths := n.paths()
-	m.mu.Unlock()
-	return slices.ContainsFunc(paths, func(path string) bool {
-		fd, err := m.source.Open(path, unix.O_PATH)
-		if err != nil {
-			return walker.Gone(err)
+// confirmPaths gives ESTALE if one of a node's paths is known to lead elsewhere.
+func (m *mirror) confirmPaths(n *node, paths []string) error {
+	for _, path := range paths {
+		h, err := hold(m.source.Open(path, unix.O_PATH))
+		h.close()
+		if walker.Gone(err) || err == nil && !n.is(&h.st) {
+			return unix.ESTALE
 		}
-		defer unix.Close(fd)
-		st, err := statAt(fd, "")
-		return err == nil && !n.is(&st)
-	})
+	}
+	return nil
 }

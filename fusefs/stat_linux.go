@@ -7,7 +7,11 @@ import (
 	"dowsefs/walker"
 )
 
-type stat struct{ unix.Statx_t }
+type stat struct {
+	unix.Statx_t
+	// remembered is set if the file system was not asked, so that it may be out of date.
+	remembered bool
+}
 
 // statAt looks at a name in an open folder, or at fd itself if name is empty.
 func statAt(fd int, name string) (st stat, err error) {
@@ -20,6 +24,8 @@ type inodeKey struct{ device, inode uint64 }
 func (st *stat) key() inodeKey { return inodeKey{unix.Mkdev(st.Dev_major, st.Dev_minor), st.Ino} }
 
 func (st *stat) kind() uint32 { return uint32(st.Mode) & unix.S_IFMT }
+
+func (st *stat) isMountRoot() bool { return st.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0 }
 
 // otherNames returns the inode number of a file that has further names, or 0.
 func (st *stat) otherNames() uint64 {

@@ -17,14 +17,17 @@ func (m *mirror) Rmdir(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.S
 
 func (m *mirror) remove(in *fuse.InHeader, name string, flags int) fuse.Status {
 	defer m.dropRetracted()
-	return m.withFolder(in.NodeId, name, func(at place, folderFD int) error {
-		st, _ := statAt(folderFD, name)
+	return m.withFolder(in, name, func(at place, folderFD int) error {
+		release := m.claim(at)
+		defer release()
+		st, _ := m.shares.statEntry(folderFD, name)
 		if err := m.as(in.Caller, func() error { return unix.Unlinkat(folderFD, name, flags) }); err != nil {
 			return err
 		}
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		path, _ := at.path()
+		at.forgetName()
 		m.part(at, &st)
 		m.index.Changed(walker.Change{Path: path, Inode: st.otherNames()})
 		return nil
@@ -38,8 +41,9 @@ func (m *mirror) part(at place, st *stat) *node {
 	if n == nil {
 		return nil
 	}
-	m.retractHits(n)
-	if m.dropPlace(n, at); st.otherNames() == 0 {
+	m.hits.retract(n)
+	m.dropPlace(n, at)
+	if st.otherNames() == 0 {
 		last := *st
 		last.Nlink, n.parting = 0, &last
 		delete(m.inodes, n.key)

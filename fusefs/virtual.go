@@ -28,9 +28,9 @@ type folderShape interface {
 }
 
 type virtualKey struct {
-	parent uint64
-	name   string
-	shape  shape
+	parentID uint64
+	name     string
+	shape    shape
 }
 
 // virtual is a node that exists only in the mount.
@@ -38,7 +38,9 @@ type virtual struct {
 	virtualKey
 	id uint64
 	// number is the inode number, which follows from the path alone.
-	number, parentNumber uint64
+	number uint64
+	// parent is made up for the search folder, whose own is real.
+	parent *virtual
 	// scope is the real folder that it lies in, and depth how far below that.
 	scope *node
 	depth int
@@ -47,6 +49,9 @@ type virtual struct {
 	lookups uint64
 	text    []byte // of a text file, as of its last lookup
 	written time.Time
+	// lastUse is the layer's count of uses, and dropped is set once the kernel is told to forget it.
+	lastUse uint64
+	dropped bool
 }
 
 // virtualHandle is an open virtual folder or text file.
@@ -67,6 +72,7 @@ type searchLayer struct {
 	byKey      map[virtualKey]*virtual
 	opened     map[uint64]*virtualHandle
 	lastID     uint64
+	made, uses uint64            // count new nodes, and operations on nodes
 	refusals   map[uint32]string // each user's last bad query
 	generation uint64
 	stamp      time.Time // when that generation was first seen
@@ -83,7 +89,9 @@ func newSearchLayer(m *mirror) *searchLayer {
 func (l *searchLayer) virtual(id uint64) *virtual {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.virtuals[id]
+	v := l.virtuals[id]
+	l.touch(v)
+	return v
 }
 
 // offer answers a lookup with a virtual node. Nothing of it is cached.
@@ -95,10 +103,12 @@ func (l *searchLayer) offer(parent *virtual, name string, s shape, who fuse.Call
 		l.lastID++
 		v = &virtual{
 			virtualKey: key, id: l.lastID, scope: parent.scope, depth: parent.depth + 1,
-			number: madeUpNumber(parent.number, name), parentNumber: parent.number,
+			number: madeUpNumber(parent.number, name), parent: parent,
 		}
+		l.limitVirtuals()
 		l.virtuals[v.id], l.byKey[key] = v, v
 	}
+	l.touch(v)
 	v.lookups++
 	l.mu.Unlock()
 	var err error
@@ -108,7 +118,8 @@ func (l *searchLayer) offer(parent *virtual, name string, s shape, who fuse.Call
 	if err == nil {
 		out.Attr, err = l.attrOf(v, who)
 	}
-	if out.NodeId = v.id; err != nil {
+	out.NodeId = v.id
+	if err != nil {
 		l.Forget(v.id, 1)
 	}
 	return err
@@ -138,11 +149,14 @@ func (l *searchLayer) Forget(id, lookups uint64) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if v := l.virtuals[id]; v != nil {
-		if v.lookups -= lookups; v.lookups == 0 {
-			delete(l.virtuals, id)
-			delete(l.byKey, v.virtualKey)
-		}
+	v := l.virtuals[id]
+	if v == nil {
+		return
+	}
+	v.lookups -= lookups
+	if v.lookups == 0 {
+		delete(l.virtuals, id)
+		delete(l.byKey, v.virtualKey)
 	}
 }
 
@@ -161,7 +175,8 @@ func (l *searchLayer) lastChange() time.Time {
 // advanceStamp needs mu. Samba's times have steps of 100 ns, and the clock may be set back.
 func (l *searchLayer) advanceStamp() {
 	next := l.stamp.Add(time.Microsecond)
-	if l.stamp = time.Now().Round(0); l.stamp.Before(next) {
+	l.stamp = time.Now().Round(0)
+	if l.stamp.Before(next) {
 		l.stamp = next
 	}
 }

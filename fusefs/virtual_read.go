@@ -63,7 +63,7 @@ func (l *searchLayer) Access(cancel <-chan struct{}, in *fuse.AccessIn) fuse.Sta
 
 func (l *searchLayer) StatFs(cancel <-chan struct{}, in *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
 	if isVirtual(in.NodeId) {
-		in = &fuse.InHeader{NodeId: rootID}
+		in = &fuse.InHeader{NodeId: rootID, Caller: in.Caller}
 	}
 	return l.mirror.StatFs(cancel, in, out)
 }
@@ -84,7 +84,7 @@ func (l *searchLayer) Readlink(cancel <-chan struct{}, in *fuse.InHeader) ([]byt
 
 func (l *searchLayer) GetXAttr(cancel <-chan struct{}, in *fuse.InHeader, name string, into []byte) (uint32, fuse.Status) {
 	switch {
-	case !l.options.AllowOther && in.Uid != l.self.uid && in.Uid != 0:
+	case !l.options.AllowOther && !l.isOwner(in.Caller):
 		// The kernel keeps others out of a private mount, except for this call.
 		return 0, fuse.EACCES
 	case !isVirtual(in.NodeId):
@@ -92,7 +92,7 @@ func (l *searchLayer) GetXAttr(cancel <-chan struct{}, in *fuse.InHeader, name s
 	case name == placeAttribute:
 		return 0, fuse.Status(errVirtual)
 	case name == accessACL && l.options.AllowOther:
-		return l.virtualACL(l.virtual(in.NodeId), into)
+		return l.virtualACL(l.virtual(in.NodeId), in.Caller, into)
 	}
 	return 0, fuse.ENOATTR
 }
@@ -195,7 +195,10 @@ func (l *searchLayer) list(in *fuse.ReadIn, add func(fuse.DirEntry) bool) fuse.S
 		if err != nil {
 			return status(err)
 		}
-		dots := []fuse.DirEntry{{Name: ".", Mode: syscall.S_IFDIR, Ino: v.number}, {Name: "..", Mode: syscall.S_IFDIR, Ino: v.parentNumber}}
+		dots := []fuse.DirEntry{
+			{Name: ".", Mode: syscall.S_IFDIR, Ino: v.number},
+			{Name: "..", Mode: syscall.S_IFDIR, Ino: v.parent.number},
+		}
 		h.entries = append(dots, entries...)
 	}
 	for _, e := range h.entries[min(in.Offset, uint64(len(h.entries))):] {

@@ -109,10 +109,15 @@ func (l *searchLayer) Rename(cancel <-chan struct{}, in *fuse.RenameIn, oldName,
 // isFixed reports whether a name lies in a virtual folder, or is the search
 // folder's with no real entry under it.
 func (l *searchLayer) isFixed(folder uint64, name string) bool {
-	return isVirtual(folder) || name == l.options.SearchDir && fuse.ENOENT == l.withFolder(folder, name, func(_ place, folderFD int) error {
-		_, err := statAt(folderFD, name)
-		return err
-	})
+	if isVirtual(folder) || name != l.options.SearchDir {
+		return isVirtual(folder)
+	}
+	h, err := l.reachByName(l.node(folder))
+	defer h.close()
+	if err == nil {
+		_, err = statAt(h.fd, name)
+	}
+	return status(err) == fuse.ENOENT
 }
 
 func (l *searchLayer) CopyFileRange(cancel <-chan struct{}, in *fuse.CopyFileRangeIn) (uint32, fuse.Status) {

@@ -1,7 +1,9 @@
 package fusefs
 
 import (
+	"cmp"
 	"encoding/binary"
+	"slices"
 
 	"github.com/zeebo/blake3"
 	"golang.org/x/sys/unix"
@@ -19,6 +21,37 @@ type volume struct {
 	local bool
 	// refusesPassthrough is guarded by the mirror's mu.
 	refusesPassthrough bool
+}
+
+// meet notes the file system of an entry, if it is the first seen there.
+func (m *mirror) meet(at place, folderFD int, st *stat) {
+	device := st.key().device
+	if device == at.parent.key.device {
+		return
+	}
+	m.mu.Lock()
+	path, _ := at.path()
+	v := m.volumes[device]
+	m.mu.Unlock()
+	// Device numbers are reused once a file system is unmounted.
+	if v != nil && (v.path == "" || v.path == path || !st.isMountRoot() || m.isOn(v.path, device)) {
+		return
+	}
+	v = &volume{path: cmp.Or(path, at.name)}
+	isShare := slices.ContainsFunc(m.shares.reread(), func(s *share) bool { return s.path == path })
+	if !isShare {
+		fd, _ := unix.Openat(folderFD, at.name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+		v = newVolume(fd, v.path)
+		_ = unix.Close(fd)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.volumes[device] = v
+}
+
+// isOn takes a share that does not answer to be where it was.
+func (m *mirror) isOn(path string, device uint64) bool {
+	return !m.shares.answers(path) || m.source.Look(path).Stat.Device == device
 }
 
 func newVolume(fd int, path string) *volume {

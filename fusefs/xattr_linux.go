@@ -24,7 +24,7 @@ func (m *mirror) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, int
 		return m.locate(m.node(in.NodeId), into)
 	}
 	var size int
-	code := m.withNode(in.NodeId, func(_ *node, fd int) (err error) {
+	code := m.withNode(in, func(_ *node, fd int) (err error) {
 		// The way through /proc is slower, but the only one for a file that is not open.
 		if size, err = unix.Fgetxattr(fd, name, into); errors.Is(err, unix.EBADF) {
 			size, err = unix.Getxattr(walker.ProcPath(fd), name, into)
@@ -52,7 +52,7 @@ func answer(into, value []byte) (uint32, fuse.Status) {
 
 func (m *mirror) ListXAttr(_ <-chan struct{}, in *fuse.InHeader, into []byte) (uint32, fuse.Status) {
 	var names []byte
-	code := m.withNode(in.NodeId, func(_ *node, fd int) error {
+	code := m.withNode(in, func(_ *node, fd int) error {
 		const longest = 64 << 10
 		for size := 1 << 10; ; size = longest {
 			names = make([]byte, size)
@@ -83,7 +83,7 @@ func (m *mirror) RemoveXAttr(_ <-chan struct{}, in *fuse.InHeader, name string) 
 }
 
 func (m *mirror) changeXAttr(in *fuse.InHeader, call func(path string) error) fuse.Status {
-	return m.withNode(in.NodeId, func(n *node, fd int) error {
+	return m.withNode(in, func(n *node, fd int) error {
 		err := m.as(in.Caller, func() error { return call(walker.ProcPath(fd)) })
 		if err == nil {
 			m.changed(n, false)

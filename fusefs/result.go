@@ -1,0 +1,176 @@
+package fusefs
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"dowsefs/query"
+	"dowsefs/walker"
+)
+
+const (
+	// nameTime is how long a name stays with its path after it was last listed.
+	nameTime = 5 * time.Minute
+	// reuseTime is how long an answer serves lookups while the index stands still.
+	// Rights and the clock can change it all the same.
+	reuseTime = time.Second
+)
+
+// result is what one user was shown of one query. Its mutex guards all of it, and is held
+// neither through a search nor through a call to the source.
+type result struct {
+	mu sync.Mutex
+	// names maps each path that was shown below the result folder to a hit.
+	names map[string]binding
+	// latest is nil before the first answer.
+	latest     *listing
+	gapsListed time.Time
+	// running is the last search that was begun, until it ends.
+	running *search
+}
+
+type binding struct {
+	path   string
+	id     uint64
+	listed time.Time
+}
+
+// listing is the answer of one search. It does not change once it is filled.
+type listing struct {
+	conditions
+	// folders has the entries, by the folder that they are shown in.
+	folders map[string][]listed
+	// gaps is the text of @incomplete.txt, if there is one.
+	gaps     string
+	searched time.Time
+}
+
+type listed struct {
+	name  string
+	kind  query.Kind
+	inode uint64
+}
+
+// conditions are what the answer to a query depends on.
+type conditions struct {
+	generation uint64
+	// groups are the caller's: a user's processes may differ in them.
+	groups []uint32
+}
+
+func (c conditions) equal(other conditions) bool {
+	return c.generation == other.generation && slices.Equal(c.groups, other.groups)
+}
+
+// current returns the last listing if a search would still give it, or else nil.
+func (r *result) current(now conditions) *listing {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.latest == nil || !r.latest.equal(now) || time.Since(r.latest.searched) >= reuseTime {
+		return nil
+	}
+	return r.latest
+}
+
+// path returns what a name stands for, if it was listed lately.
+func (r *result) path(shown string) (string, bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	b, found := r.names[shown]
+	return b.path, found && time.Since(b.listed) < nameTime
+}
+
+// noteGapsListed is for each listing that has @incomplete.txt.
+func (r *result) noteGapsListed() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.gapsListed = time.Now()
+}
+
+// gaps returns the last text of @incomplete.txt. If that was just listed, it must be there
+// for the stat that follows, whatever a new search would say.
+func (r *result) gaps() (text string, justListed bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.latest == nil || r.latest.gaps == "" {
+		return "", false
+	}
+	return r.latest.gaps, time.Since(r.gapsListed) < reuseTime
+}
+
+// size estimates the bytes that a result takes.
+func (r *result) size() int {
+	const perResult, perName = 1000, 200
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	size := perResult
+	for shown, b := range r.names {
+		size += perName + len(shown) + len(b.path)
+	}
+	return size
+}
+
+// layout puts hits into a result's new listing. It is called under the result's mutex.
+type layout func(r *result, hits []query.Hit)
+
+// take makes an answer the latest listing.
+func (r *result) take(answer query.Result, under conditions, arrange layout) *listing {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := time.Now()
+	r.latest = &listing{conditions: under, folders: map[string][]listed{}, searched: now}
+	if len(answer.Gaps) > 0 {
+		r.latest.gaps = "Hits may be missing here, or out of date.\n" + strings.Join(answer.Gaps, "\n") + "\n"
+	}
+	if r.names == nil {
+		r.names = make(map[string]binding, len(answer.Hits))
+	}
+	maps.DeleteFunc(r.names, func(_ string, b binding) bool { return now.Sub(b.listed) >= nameTime })
+	arrange(r, answer.Hits)
+	return r.latest
+}
+
+// showFlat is the layout with all hits in one folder.
+func (r *result) showFlat(hits []query.Hit) {
+	for i, name := range nameHits(hits, r.mayTake) {
+		r.show(name, hits[i])
+	}
+}
+
+// showTree is the layout with each hit at its own path.
+func (r *result) showTree(hits []query.Hit) {
+	for _, hit := range hits {
+		r.showWithFolders(hit)
+	}
+}
+
+// mayTake keeps a name from opening another file than it did. The same file may
+// take its name along when it moves.
+func (r *result) mayTake(name string, hit query.Hit) bool {
+	b, taken := r.names[name]
+	return !taken || b.path == hit.Path || b.id == hit.ID
+}
+
+func (r *result) show(shown string, hit query.Hit) {
+	folder, name := walker.Split(shown)
+	r.names[shown] = binding{path: hit.Path, id: hit.ID, listed: r.latest.searched}
+	r.latest.folders[folder] = append(r.latest.folders[folder], listed{name: name, kind: hit.Kind, inode: hit.Inode})
+}
+
+func (r *result) showWithFolders(hit query.Hit) {
+	for hit.Path != "" {
+		shown := hit.Path
+		if below, ok := walker.Below(incompleteFile, shown); ok {
+			shown = walker.Join(nameInRound(query.Hit{Path: incompleteFile}, 2), below)
+		}
+		if r.names[shown].listed.Equal(r.latest.searched) {
+			return // and so are the folders above it
+		}
+		r.show(shown, hit)
+		folder, _ := walker.Split(hit.Path)
+		hit = query.Hit{Path: folder, Kind: query.Folder}
+	}
+}
