@@ -11,10 +11,9 @@ import (
 
 var completionCommand = command{
 	name: "completion", operands: "SHELL", summary: "Print a script that completes commands and flags",
-	define: func(flags *pflag.FlagSet) func([]string) error {
-		indexFlag(flags)
-		return func(operands []string) error {
-			switch operands[0] {
+	define: func(in *invocation) func() error {
+		return func() error {
+			switch in.flags.Arg(0) {
 			case "bash":
 				return completer().GenBashCompletionV2(os.Stdout, true)
 			case "zsh":

@@ -7,20 +7,17 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/spf13/pflag"
-
 	"dowsefs/cmd/dowsefs/internal/display"
 	"dowsefs/query"
 )
 
 var dupesCommand = command{
 	name: "dupes", operands: "PATH", summary: "List the files with equal content below PATH, the largest waste first",
-	define: func(flags *pflag.FlagSet) func([]string) error {
-		chosenIndex := indexFlag(flags)
-		asJSON := flags.Bool("json", false, "print a JSON record a line")
-		where := everywhereFlags(flags)
-		return func(operands []string) error {
-			result, err := findTwins(*chosenIndex, where, operands)
+	define: func(in *invocation) func() error {
+		asJSON := in.flags.Bool("json", false, "print a JSON record a line")
+		where := everywhereFlags(in.flags)
+		return func() error {
+			result, err := findTwins(in, where)
 			if refusal, ok := errors.AsType[*query.Error](err); ok {
 				return errors.New("duplicates are found by content, and " + refusal.Reason)
 			}
@@ -34,20 +31,20 @@ var dupesCommand = command{
 }
 
 // findTwins returns the files that may be duplicates.
-func findTwins(chosenIndex string, where *everywhere, operands []string) (query.Result, error) {
+func findTwins(in *invocation, where *everywhere) (query.Result, error) {
 	engine, err := where.cluster()
 	if err != nil {
 		return query.Result{}, err
 	}
 	request := query.Request{Text: "is=duplicate", Details: true}
 	if !where.all {
-		return searchBelow(chosenIndex, operands[0], request)
+		return searchBelow(in, request)
 	}
 	if engine.URL == "" {
 		// No index knows what the others hold. The first term has each wait for its hashes.
 		request.Text = "(is=duplicate OR type=file) -is=empty"
 	}
-	return searchAll(chosenIndex, engine, request)
+	return searchAll(in.chosenIndex, engine, request)
 }
 
 // setRecord is a line of dupes --json.

@@ -27,8 +27,8 @@ func (o *mountOptions) prepareEphemeral(source string) (config supervisor.Config
 		err = errors.New("--ephemeral keeps names in memory alone; leave out it or --engine")
 	case o.settings.movedFrom != "":
 		err = errors.New("--ephemeral takes over no index; leave out it or --moved-from")
-	case *o.settings.chosen != "":
-		*o.settings.chosen, err = home.Real(*o.settings.chosen) // the working directory will change
+	case o.settings.chosenIndex != "":
+		o.settings.chosenIndex, err = home.Real(o.settings.chosenIndex) // the working directory will change
 	}
 	if err == nil {
 		o.index.Ephemeral = &settings
@@ -40,7 +40,7 @@ func (o *mountOptions) prepareEphemeral(source string) (config supervisor.Config
 // claimLater makes the index folder of a mount that began without one.
 func (o *mountOptions) claimLater(chosen string, config supervisor.Config) (*os.File, error) {
 	source := config.Source.Name()
-	dir, err := indexFolder(cmp.Or(chosen, *o.settings.chosen), source, config.Mountpoint)
+	dir, err := indexFolder(cmp.Or(chosen, o.settings.chosenIndex), source, config.Mountpoint)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"log/slog"
 	"os"
 	"slices"
@@ -34,7 +35,8 @@ func reopenIfBack(fd int, path string, s *supervisor.Supervisor, server *fusefs.
 	if unix.Stat(path, &named) != nil || named.Dev == server.Device() || heldErr == nil && held.Dev == named.Dev && held.Ino == named.Ino {
 		return
 	}
-	if status, _ := s.Status(me()); !slices.Contains(status.Offline, ".") && (heldErr != nil || held.Nlink > 0) {
+	status := s.Status(context.Background(), me())
+	if !slices.Contains(status.Offline, ".") && (heldErr != nil || held.Nlink > 0) {
 		return
 	}
 	fresh, err := openSource(path)

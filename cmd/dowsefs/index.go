@@ -2,42 +2,43 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"sync"
 	"syscall"
 
 	"github.com/dustin/go-humanize"
-	"github.com/spf13/pflag"
 
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/display"
 	"dowsefs/cmd/dowsefs/internal/supervisor"
+	"dowsefs/query"
 )
 
 var indexCommand = command{
 	name: "index", operands: "SOURCE", summary: "Bring the index up to date once, without mounting",
-	define: func(flags *pflag.FlagSet) func([]string) error {
-		options := indexFlags(flags)
-		return func(operands []string) error {
-			config, err := options.claim(operands[0])
+	define: func(in *invocation) func() error {
+		options := indexFlags(in)
+		return func() error {
+			config, err := options.claim(in.path())
 			if err != nil {
 				return err
 			}
 			defer config.Source.Close()
-			defer config.Index.Close()
-			status, err := indexOnce(config, make(chan error, 1), nil)
+			status, err := indexOnce(context.Background(), config, nil)
 			if status.State != "" && display.IsTerminal(os.Stdout) {
-				fmt.Printf("%s. Search with: dowsefs search %s QUERY\n", summary(status), display.Quote(operands[0]))
+				fmt.Printf("%s. Search with: dowsefs search %s QUERY\n", summary(status), display.Quote(in.path()))
 			}
 			return err
 		}
 	},
 }
 
-func summary(s control.Status) string {
+func summary(s control.Health) string {
 	text := "Indexed " + display.Count(s.Files, "file") + " in " + display.Count(s.Folders, "folder")
 	if s.Skipped > 0 {
 		text += ", " + humanize.Comma(int64(s.Skipped)) + " skipped"
@@ -54,50 +55,53 @@ func stopSignals() chan os.Signal {
 	return signals
 }
 
-// indexOnce runs an indexer until it has caught up, or an error comes on giveUp. If
-// first is not nil, it comes before the waiting.
-func indexOnce(config supervisor.Config, giveUp chan error, first func(control.Backend) error) (control.Status, error) {
+// indexOnce runs an indexer until it has caught up. If first is not nil, it comes before the waiting.
+func indexOnce(
+	ctx context.Context, config supervisor.Config, first func(*control.Client) error,
+) (status control.Health, _ error) {
 	s, err := newService()
 	if err != nil {
-		return control.Status{}, err
+		return status, err
 	}
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
 	signals := stopSignals()
 	go func() {
 		<-signals
 		signal.Stop(signals)
-		giveUp <- errors.New("interrupted; the work so far is kept, and the next run goes on from there")
+		interrupt(errors.New("interrupted; the work so far is kept, and the next run goes on from there"))
 	}()
 	s.start(config, false)
-	if first != nil {
-		if err := first(s); err != nil {
-			return control.Status{}, errors.Join(err, s.stop())
-		}
+	client, err := control.Dial(s.listener.Address, control.AnyOwner)
+	if err == nil && first != nil {
+		err = first(client)
 	}
-	status, err := catchUp(s, false, giveUp)
+	if err != nil {
+		return status, errors.Join(err, s.stop())
+	}
+	status, err = catchUp(ctx, client, false)
 	return status, cmp.Or(s.stop(), err)
 }
 
 // catchUp waits for the index, with a progress bar, and returns its status then.
-func catchUp(backend control.Backend, rescan bool, giveUp <-chan error) (control.Status, error) {
-	stop := display.Progress(func() (control.Status, error) { return backend.Status(me()) })
-	done := make(chan error, 1)
-	go func() { done <- backend.Wait(rescan) }()
-	var err error
-	select {
-	case err = <-done:
-	case err = <-giveUp:
+func catchUp(ctx context.Context, client *control.Client, rescan bool) (control.Health, error) {
+	waiting, done := context.WithCancel(ctx)
+	var bar sync.WaitGroup
+	bar.Go(func() { display.Progress(waiting, client, me()) })
+	_, err := control.Wait.Do(ctx, client, rescan)
+	done()
+	bar.Wait()
+	if err != nil {
+		return control.Health{}, err
 	}
-	if stop(); err != nil {
-		return control.Status{}, err
-	}
-	status, err := backend.Status(me())
+	status, err := control.Status.Do(context.Background(), client, me())
 	if status.Notice != "" {
 		warn(status.Notice)
 	}
 	if err != nil || status.Unlisted == 0 {
 		return status, err
 	}
-	problems, err := backend.Problems(me(), "")
+	problems, err := control.Problems.Do(context.Background(), client, query.Request{Caller: me()})
 	const most = 10
 	shown := 0
 	for _, p := range problems {

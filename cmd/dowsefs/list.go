@@ -10,7 +10,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
-	"github.com/spf13/pflag"
 
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/display"
@@ -20,11 +19,10 @@ import (
 
 var listCommand = command{
 	name: "list", summary: "Show every known index, with its source, size and state",
-	define: func(flags *pflag.FlagSet) func([]string) error {
-		chosenIndex := indexFlag(flags)
-		asJSON := flags.Bool("json", false, "print a JSON record a line")
-		cluster := engineFlags(flags, "show the sources that all hosts have on the cluster at `URL` instead")
-		return func([]string) error {
+	define: func(in *invocation) func() error {
+		asJSON := in.flags.Bool("json", false, "print a JSON record a line")
+		cluster := engineFlags(in.flags, "show the sources that all hosts have on the cluster at `URL` instead")
+		return func() error {
 			var engine index.Engine
 			if err := cluster.apply(&engine); err != nil {
 				return err
@@ -32,7 +30,7 @@ var listCommand = command{
 			if engine.URL != "" {
 				return listCluster(engine, *asJSON)
 			}
-			places, err := home.List(*chosenIndex)
+			places, err := home.List(in.chosenIndex)
 			if err != nil {
 				return err
 			}
@@ -63,11 +61,12 @@ type indexRecord struct {
 
 func describe(place home.Known) indexRecord {
 	r := indexRecord{Source: place.Source, SourceBase64: pathOf(place.Source).PathBase64, Index: place.Index}
-	err := consultKnown(place, func(backend control.Backend) error {
-		status, err := backend.Status(me())
+	err := place.Err
+	if err == nil {
+		var status control.Health
+		status, err = ask(target{Place: place.Place}, control.Status, me())
 		r.Files, r.State, r.Error, r.Mountpoint = status.Files, status.State, status.Error, status.Mountpoint
-		return err
-	})
+	}
 	if err != nil {
 		r.State, r.Error = "failed", err.Error()
 	}
@@ -88,7 +87,8 @@ func printIndexes(records []indexRecord) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "SOURCE\tSTATE\tFILES\tSIZE\tMOUNT\tINDEX") // Flush has the error
 	for _, r := range records {
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", display.Escape(cmp.Or(r.Source, "?")), r.State, humanize.Comma(int64(r.Files)),
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n",
+			display.Escape(cmp.Or(r.Source, "?")), r.State, humanize.Comma(int64(r.Files)),
 			humanize.IBytes(uint64(r.Size)), display.Escape(cmp.Or(r.Mountpoint, "-")), display.Escape(r.Index))
 		if r.Error != "" {
 			defer warn(r.Index + ": " + r.Error)

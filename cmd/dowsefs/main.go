@@ -32,10 +32,20 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 type command struct {
 	name, operands, summary string
 	// define declares the flags, and returns what runs once they are parsed.
-	define func(*pflag.FlagSet) func(operands []string) error
+	define func(*invocation) func() error
 	// reorder, if set, rewrites the arguments before they are parsed.
 	reorder func(*pflag.FlagSet, []string) []string
 }
+
+// invocation is what a command was given. Its operands are what is left of the flags.
+type invocation struct {
+	flags *pflag.FlagSet
+	// chosenIndex is the flag --index, which every command has.
+	chosenIndex string
+}
+
+// path returns the first operand.
+func (in *invocation) path() string { return in.flags.Arg(0) }
 
 // commands is set in init, as some of them describe all.
 var commands []command
@@ -83,11 +93,7 @@ func run(args []string) error {
 	case cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd:
 		return completer().Execute()
 	case supervisor.IndexerCommand:
-		if err := supervisor.RunIndexer(); err != nil {
-			fmt.Println(err)
-			return exitError
-		}
-		return nil
+		return supervisor.RunIndexer()
 	}
 	for _, c := range commands {
 		if c.name == args[0] {
@@ -106,10 +112,12 @@ func run(args []string) error {
 	return fmt.Errorf("there is no command %q; see dowsefs --help", args[0])
 }
 
-func (c command) describe() (_ manual.Command, action func([]string) error) {
-	flags := pflag.NewFlagSet(c.name, pflag.ContinueOnError)
-	flags.SortFlags, flags.Usage = false, func() {}
-	return manual.Command{Name: c.name, Operands: c.operands, Summary: c.summary, Flags: flags}, c.define(flags)
+func (c command) describe() (_ manual.Command, action func() error) {
+	in := &invocation{flags: pflag.NewFlagSet(c.name, pflag.ContinueOnError)}
+	in.flags.SortFlags, in.flags.Usage = false, func() {}
+	in.flags.StringVar(&in.chosenIndex, "index", "",
+		"keep the index in `DIR` (default: a folder for the source under $XDG_STATE_HOME/dowsefs)")
+	return manual.Command{Name: c.name, Operands: c.operands, Summary: c.summary, Flags: in.flags}, c.define(in)
 }
 
 func (c command) run(args []string) error {
@@ -127,13 +135,14 @@ func (c command) run(args []string) error {
 	if all, _ := flags.GetBool("all"); all {
 		operands = strings.TrimSpace(strings.TrimPrefix(operands, "PATH"))
 	}
-	if want := len(strings.Fields(operands)); err == nil && (flags.NArg() < want || flags.NArg() > want && !strings.HasSuffix(operands, "...")) {
+	extra := flags.NArg() - len(strings.Fields(operands))
+	if err == nil && (extra < 0 || extra > 0 && !strings.HasSuffix(operands, "...")) {
 		err = fmt.Errorf("%s takes %s", c.name, cmp.Or(operands, "no operand"))
 	}
 	if err != nil {
 		return fmt.Errorf("%w; see dowsefs %s --help", err, c.name)
 	}
-	return action(flags.Args())
+	return action()
 }
 
 func version() string {

@@ -4,17 +4,14 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/spf13/pflag"
-
 	"dowsefs/cmd/dowsefs/internal/manual"
 )
 
 var manualCommand = command{
 	name: "manual", summary: "Print the man page",
-	define: func(flags *pflag.FlagSet) func([]string) error {
-		indexFlag(flags)
-		markdown := flags.Bool("markdown", false, "print it as Markdown")
-		return func([]string) (err error) {
+	define: func(in *invocation) func() error {
+		markdown := in.flags.Bool("markdown", false, "print it as Markdown")
+		return func() (err error) {
 			if *markdown {
 				_, err = fmt.Print(manual.Markdown(described()))
 			} else {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +11,6 @@ import (
 	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
-	"github.com/spf13/pflag"
 
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/display"
@@ -31,24 +31,24 @@ type mountOptions struct {
 var mountCommand, mountHelper = mounting(false), mounting(true)
 
 func mounting(quiet bool) command {
-	return command{name: "mount", operands: "SOURCE MOUNTPOINT", summary: "Mount SOURCE in the background, and index it", define: func(flags *pflag.FlagSet) func([]string) error {
-		o := mountOptions{settings: indexFlags(flags), quiet: quiet}
-		flags.BoolVar(&o.wait, "wait", false, "return when the index has caught up, showing progress")
-		flags.BoolVar(&o.foreground, "foreground", false, "stay in the foreground, and log to standard error")
-		flags.BoolVar(&o.ephemeral, "ephemeral", false, "keep names and metadata in memory, and write nothing to disk until dowsefs promote")
-		flags.BoolVar(&o.fs.ReadOnly, "read-only", false, "refuse every change through the mount")
-		flags.BoolVar(&o.fs.AllowOther, "allow-other", false, "let other users in, each with their own rights")
-		flags.DurationVar(&o.index.Rescan, "rescan", time.Hour, "the `DURATION` between full scans, such as 30s or 6h; 0 for none after the first")
-		flags.BoolVar(&o.fs.NoWatch, "no-watch", false, "leave changes behind the mount to the full scans")
-		flags.BoolVar(&o.fs.NoPassthrough, "no-passthrough", false, "serve file data from the daemon, as a mount without privileges does")
-		flags.StringVar(&o.fs.SearchDir, "search-dir", ".search", "the `NAME` of the search folder")
-		flags.BoolVar(&o.fs.ShowSearch, "show-search", false, "list the search folder at the top of the mount")
-		lists := flags.StringArrayP("options", "o", nil, "give flags as mount(8) does, in a list of `OPTIONS` such as ro,mode=deep")
-		return func(operands []string) error {
-			if err := o.applyOptions(flags, *lists); err != nil {
+	return command{name: "mount", operands: "SOURCE MOUNTPOINT", summary: "Mount SOURCE in the background, and index it", define: func(in *invocation) func() error {
+		o := mountOptions{settings: indexFlags(in), quiet: quiet}
+		in.flags.BoolVar(&o.wait, "wait", false, "return when the index has caught up, showing progress")
+		in.flags.BoolVar(&o.foreground, "foreground", false, "stay in the foreground, and log to standard error")
+		in.flags.BoolVar(&o.ephemeral, "ephemeral", false, "keep names and metadata in memory, and write nothing to disk until dowsefs promote")
+		in.flags.BoolVar(&o.fs.ReadOnly, "read-only", false, "refuse every change through the mount")
+		in.flags.BoolVar(&o.fs.AllowOther, "allow-other", false, "let other users in, each with their own rights")
+		in.flags.DurationVar(&o.index.Rescan, "rescan", time.Hour, "the `DURATION` between full scans, such as 30s or 6h; 0 for none after the first")
+		in.flags.BoolVar(&o.fs.NoWatch, "no-watch", false, "leave changes behind the mount to the full scans")
+		in.flags.BoolVar(&o.fs.NoPassthrough, "no-passthrough", false, "serve file data from the daemon, as a mount without privileges does")
+		in.flags.StringVar(&o.fs.SearchDir, "search-dir", ".search", "the `NAME` of the search folder")
+		in.flags.BoolVar(&o.fs.ShowSearch, "show-search", false, "list the search folder at the top of the mount")
+		lists := in.flags.StringArrayP("options", "o", nil, "give flags as mount(8) does, in a list of `OPTIONS` such as ro,mode=deep")
+		return func() error {
+			if err := o.applyOptions(in.flags, *lists); err != nil {
 				return err
 			}
-			o.source, o.mountpoint, o.index.Watch = operands[0], operands[1], !o.fs.NoWatch
+			o.source, o.mountpoint, o.index.Watch = in.path(), in.flags.Arg(1), !o.fs.NoWatch
 			return o.run()
 		}
 	}}
@@ -83,7 +83,7 @@ func (o *mountOptions) run() error {
 
 // announce says how to search a mount that is up, and waits for it if asked to.
 func (o *mountOptions) announce(address string) error {
-	client, err := control.Dial(address, -1)
+	client, err := control.Dial(address, control.AnyOwner)
 	if err != nil {
 		return fmt.Errorf("reaching the new mount: %w", err)
 	}
@@ -96,13 +96,14 @@ func (o *mountOptions) announce(address string) error {
 	_, _ = fmt.Fprintf(out, "Mounted %s on %s\n  search:   ls %s/'some words'\n  queries:  cat %[3]s/@help.txt\n",
 		display.Quote(o.source), display.Quote(o.mountpoint), searchDir)
 	if !o.wait {
-		if status, err := client.Status(me()); err == nil && status.Error != "" {
+		status, _ := control.Status.Do(context.Background(), client, me())
+		if status.Error != "" {
 			warn("the files are served, but searches fail: " + status.Error)
 		}
 		_, _ = fmt.Fprintf(out, "  progress: dowsefs status %s\n", display.Quote(o.mountpoint))
 		return nil
 	}
-	status, err := catchUp(client, false, nil)
+	status, err := catchUp(context.Background(), client, false)
 	if status.State == "" {
 		return fmt.Errorf("the mount is up, but its index is not: %w", err)
 	}

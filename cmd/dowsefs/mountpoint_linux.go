@@ -42,21 +42,21 @@ func mayUnmount(mount *mountinfo.Info) bool {
 	return uid == 0 || slices.Contains(strings.Split(mount.VFSOptions, ","), "user_id="+strconv.Itoa(uid))
 }
 
-// isDead tells a mount whose process was killed. A stat would still be answered
-// from the kernel's cache.
-func isDead(mountpoint string) bool {
-	err := syscall.Statfs(mountpoint, new(syscall.Statfs_t))
-	return errors.Is(err, syscall.ENOTCONN) || errors.Is(err, syscall.ECONNABORTED)
+// isDead tells a mount whose process was killed, by the error of [fusefs.Locate]. A stat would
+// still be answered from the kernel's cache, and a statfs would go on to the source.
+func isDead(located error) bool {
+	return errors.Is(located, syscall.ENOTCONN) || errors.Is(located, syscall.ECONNABORTED)
 }
 
 // checkMountpoint clears a dead mount away, and refuses a place where a mount
 // would hide something other than its own source.
 func checkMountpoint(mountpoint, source string) error {
 	mount, err := mountedOn(mountpoint)
+	_, _, located := fusefs.Locate(mountpoint)
 	switch {
 	case err != nil:
 		return err
-	case mount != nil && mount.FSType == fusefs.Type && isDead(mountpoint):
+	case mount != nil && mount.FSType == fusefs.Type && isDead(located):
 		if err := fusefs.Unmount(mountpoint, true); err != nil {
 			return fmt.Errorf("clearing the dead mount on %s: %w", mountpoint, err)
 		}

@@ -1,9 +1,10 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
-	"github.com/spf13/pflag"
+	"dowsefs/cmd/dowsefs/internal/control"
 )
 
 var (
@@ -14,16 +15,17 @@ var (
 func pausing(name, summary string, paused bool) command {
 	return command{
 		name: name, operands: "PATH", summary: summary,
-		define: func(flags *pflag.FlagSet) func([]string) error {
-			chosenIndex := indexFlag(flags)
-			return func(operands []string) error {
-				return withSession(*chosenIndex, operands[0], mustExist, func(s *session) error {
-					if s.client == nil {
-						return fmt.Errorf("nothing is indexing %s now, so there is nothing to %s", s.Source, name)
-					}
-					return s.client.Pause(paused)
-				})
-			}
+		define: func(in *invocation) func() error {
+			return in.onTarget(mustExist, func(t target) error {
+				client, claimed, err := t.acquire()
+				switch {
+				case client != nil:
+					_, err = control.Pause.Do(context.Background(), client, paused)
+				case claimed != nil:
+					err = fmt.Errorf("nothing is indexing %s now, so there is nothing to %s", t.Source, name)
+				}
+				return err
+			})
 		},
 	}
 }

@@ -1,10 +1,9 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
-
-	"github.com/spf13/pflag"
 
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/home"
@@ -13,34 +12,38 @@ import (
 
 var promoteCommand = command{
 	name: "promote", operands: "PATH", summary: "Make an ephemeral index durable, and index more of this folder",
-	define: func(flags *pflag.FlagSet) func([]string) error {
-		chosenIndex := indexFlag(flags)
-		mode := flags.String("mode", string(index.Content), "the `MODE` below PATH: shallow, content or deep; never less than before")
-		return func(operands []string) error {
-			request := control.Promotion{Mode: index.Mode(*mode)}
-			err := request.Mode.Check()
-			if info, statErr := os.Stat(operands[0]); statErr == nil && !info.IsDir() {
-				err = fmt.Errorf("%s is no folder; promote the one that it lies in", operands[0])
-			}
-			if *chosenIndex != "" && err == nil {
-				request.Index, err = home.Real(*chosenIndex)
-			}
-			if err != nil {
-				return err
-			}
-			return withSession(*chosenIndex, operands[0], mustExist, func(s *session) error {
-				request.Path = s.Scope
-				promote := func(backend control.Backend) error {
-					if err := backend.Promote(request); err != nil {
-						return fmt.Errorf("%s: %w", operands[0], err)
-					}
-					return nil
-				}
-				if s.client != nil {
-					return promote(s.client)
-				}
-				return s.indexOnce(make(chan error, 1), promote)
-			})
-		}
+	define: func(in *invocation) func() error {
+		mode := in.flags.String("mode", string(index.Content),
+			"the `MODE` below PATH: shallow, content or deep; never less than before")
+		return in.onTarget(mustExist, func(t target) error { return promote(in, t, index.Mode(*mode)) })
 	},
+}
+
+func promote(in *invocation, t target, mode index.Mode) error {
+	info, err := os.Stat(in.path())
+	if err == nil && !info.IsDir() {
+		return fmt.Errorf("%s is no folder; promote the one that it lies in", in.path())
+	}
+	request := control.Promotion{Path: t.Scope, Mode: mode}
+	err = mode.Check()
+	if err == nil && in.chosenIndex != "" {
+		request.Index, err = home.Real(in.chosenIndex)
+	}
+	if err != nil {
+		return err
+	}
+	call := func(client *control.Client) error {
+		if _, err := control.Promote.Do(context.Background(), client, request); err != nil {
+			return fmt.Errorf("%s: %w", in.path(), err)
+		}
+		return nil
+	}
+	client, claimed, err := t.acquire()
+	switch {
+	case client != nil:
+		return call(client)
+	case claimed != nil:
+		return t.indexOnce(context.Background(), claimed, call)
+	}
+	return err
 }

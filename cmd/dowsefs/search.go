@@ -17,18 +17,18 @@ import (
 var searchCommand = command{
 	name: "search", operands: "PATH QUERY...", summary: "Print the hits below PATH, a line each",
 	reorder: flagsFirst,
-	define: func(flags *pflag.FlagSet) func([]string) error {
-		chosenIndex := indexFlag(flags)
+	define: func(in *invocation) func() error {
 		var format hitFormat
-		flags.BoolVarP(&format.null, "null", "0", false, "end each path with a NUL, for xargs -0")
-		flags.BoolVar(&format.json, "json", false, "print a JSON record a line")
-		flags.BoolVar(&format.snippets, "snippets", false, "show the matching passage under each hit, with the words marked")
-		where := everywhereFlags(flags)
-		return func(operands []string) error {
+		in.flags.BoolVarP(&format.null, "null", "0", false, "end each path with a NUL, for xargs -0")
+		in.flags.BoolVar(&format.json, "json", false, "print a JSON record a line")
+		in.flags.BoolVar(&format.snippets, "snippets", false,
+			"show the matching passage under each hit, with the words marked")
+		where := everywhereFlags(in.flags)
+		return func() error {
 			if format.null && (format.json || format.snippets) {
 				return errors.New("-0 prints paths alone; give it without --json and --snippets")
 			}
-			return search(*chosenIndex, where, operands, format)
+			return search(in, where, format)
 		}
 	},
 }
@@ -44,7 +44,8 @@ func flagsFirst(flags *pflag.FlagSet, args []string) []string {
 		case strings.HasPrefix(arg, "--"):
 			front = append(front, arg)
 			if flag := flags.Lookup(arg[2:]); flag != nil && flag.NoOptDefVal == "" {
-				if i++; i == len(args) {
+				i++
+				if i == len(args) {
 					return front
 				}
 				front = append(front, args[i])
@@ -58,22 +59,20 @@ func flagsFirst(flags *pflag.FlagSet, args []string) []string {
 	return append(append(front, "--"), operands...)
 }
 
-// patience is how long a search waits for earlier writes.
-const patience = 5 * time.Second
-
-func search(chosenIndex string, where *everywhere, operands []string, format hitFormat) error {
+func search(in *invocation, where *everywhere, format hitFormat) error {
 	engine, err := where.cluster()
 	if err != nil {
 		return err
 	}
-	request := query.Request{Text: strings.Join(operands, " "), Details: format.json, Snippets: format.snippets}
+	request := query.Request{Text: strings.Join(in.flags.Args(), " "), Details: format.json, Snippets: format.snippets}
 	var result query.Result
 	if where.all {
-		result, err = searchAll(chosenIndex, engine, request)
+		result, err = searchAll(in.chosenIndex, engine, request)
 	} else {
-		request.Text = strings.Join(operands[1:], " ")
-		if _, err = query.Parse(request.Text, time.Now()); err == nil {
-			result, err = searchBelow(chosenIndex, operands[0], request)
+		request.Text = strings.Join(in.flags.Args()[1:], " ")
+		_, err = query.Parse(request.Text, time.Now())
+		if err == nil {
+			result, err = searchBelow(in, request)
 		}
 		if errors.Is(err, fs.ErrNotExist) {
 			err = fmt.Errorf("%w; the folder to search comes first, as in dowsefs search . QUERY, or give --all", err)
@@ -82,26 +81,30 @@ func search(chosenIndex string, where *everywhere, operands []string, format hit
 	if err := format.print(result.Hits); err != nil {
 		return fmt.Errorf("printing the hits: %w", err)
 	}
-	if warnOfGaps(result.Gaps); err == nil && len(result.Hits) == 0 {
+	warnOfGaps(result.Gaps)
+	if err == nil && len(result.Hits) == 0 {
 		return exitNothing
 	}
 	return err
 }
 
 // searchBelow returns the hits with their paths joined to the one given.
-func searchBelow(chosenIndex, path string, request query.Request) (result query.Result, _ error) {
-	err := consult(chosenIndex, path, mustExist, func(s *session, backend control.Backend) (err error) {
-		request.Scope, request.Caller, request.Patience = s.Scope, me(), patience
-		result, err = backend.Search(request)
-		return err
-	})
+func searchBelow(in *invocation, request query.Request) (query.Result, error) {
+	t, err := in.target(mustExist)
 	if err != nil {
 		return query.Result{}, err
 	}
+	return t.search(request, in.path())
+}
+
+// search asks as this user, and joins the path of each hit to top.
+func (t target) search(request query.Request, top string) (query.Result, error) {
+	request.Scope, request.Caller, request.Patience = t.Scope, me(), control.ShortWait
+	result, err := control.ResultOf(ask(t, control.Search, request))
 	for i := range result.Hits {
-		result.Hits[i].Path = below(path, result.Hits[i].Path)
+		result.Hits[i].Path = below(top, result.Hits[i].Path)
 	}
-	return result, nil
+	return result, err
 }
 
 func warnOfGaps(gaps []string) {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/home"
 	"dowsefs/index"
 	"dowsefs/query"
@@ -59,17 +58,13 @@ func askKnown(chosenIndex string, request query.Request) ([]answer, error) {
 	if len(places) == 0 {
 		return nil, cmp.Or(err, errors.New("there is no index yet; make one with dowsefs index or dowsefs mount"))
 	}
-	request.Caller, request.Patience = me(), patience
 	answers := make([]answer, len(places))
 	for i, place := range places {
 		a := &answers[i]
 		a.name = cmp.Or(place.Source, place.Index)
-		a.err = consultKnown(place, func(backend control.Backend) (err error) {
-			a.Result, err = backend.Search(request)
-			return err
-		})
-		for i := range a.Hits {
-			a.Hits[i].Path = filepath.Join(place.Source, a.Hits[i].Path)
+		a.err = place.Err
+		if a.err == nil {
+			a.Result, a.err = target{Place: place.Place}.search(request, place.Source)
 		}
 	}
 	return answers, nil

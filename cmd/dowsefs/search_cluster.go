@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
-	"time"
 
+	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/home"
 	"dowsefs/index"
 	"dowsefs/query"
@@ -46,6 +46,8 @@ func awaitOwnMounts(engine index.Engine) (gaps []answer) {
 	places, _ := home.List("") // who cannot list them has mounted none
 	var group sync.WaitGroup
 	var mu sync.Mutex
+	ctx, cancel := context.WithTimeout(context.Background(), control.ShortWait)
+	defer cancel()
 	for _, place := range places {
 		if settings, _ := index.LoadSettings(place.Index); settings.Engine.URL != engine.URL {
 			continue
@@ -55,12 +57,12 @@ func awaitOwnMounts(engine index.Engine) (gaps []answer) {
 			continue
 		}
 		group.Go(func() {
-			defer time.AfterFunc(patience, func() { _ = holder.Close() }).Stop()
 			defer holder.Close()
-			if err := holder.Wait(false); err != nil {
+			if _, err := control.Wait.Do(ctx, holder.Client, false); err != nil {
 				mu.Lock()
 				defer mu.Unlock()
-				gaps = append(gaps, answer{name: place.Source, Result: query.Result{Gaps: []string{"The latest changes have not reached the cluster yet."}}})
+				late := query.Result{Gaps: []string{"The latest changes have not reached the cluster yet."}}
+				gaps = append(gaps, answer{name: place.Source, Result: late})
 			}
 		})
 	}

@@ -24,7 +24,6 @@ func (o *mountOptions) serve(openLog func(indexFolder *os.File) bool, ready func
 		return err
 	}
 	defer config.Source.Close()
-	defer config.Index.Close()
 	s, err := newService()
 	if err != nil {
 		return err
@@ -35,7 +34,8 @@ func (o *mountOptions) serve(openLog func(indexFolder *os.File) bool, ready func
 	if err != nil {
 		return err
 	}
-	if s.openLog = openLog; o.ephemeral {
+	s.openLog = openLog
+	if o.ephemeral {
 		s.claim = func(chosen string) (*os.File, error) { return o.claimLater(chosen, config) }
 		if openLog != nil {
 			openLog(nil)
@@ -71,7 +71,7 @@ func (o *mountOptions) prepare() (config supervisor.Config, err error) {
 	}
 	if o.ephemeral {
 		config, err = o.prepareEphemeral(source)
-	} else if _, err = indexFolder(*o.settings.chosen, source, mountpoint); err == nil {
+	} else if _, err = indexFolder(o.settings.chosenIndex, source, mountpoint); err == nil {
 		config, err = o.settings.claim(source)
 	}
 	if err != nil {

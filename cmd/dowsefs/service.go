@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -18,93 +19,107 @@ import (
 )
 
 // service is an indexer with the socket on which commands reach it, and is the index
-// as a mount sees it.
+// as a mount sees it. Its mutex guards claim, and is held through a promotion.
 type service struct {
 	*supervisor.Supervisor
 	saved.Searches
 	listener   *control.Listener
 	mountpoint string
-	// openLog, if not nil, is given the index folder once there is one.
+	// hangUp ends the commands' connections, which tells dowsefs unmount that the index is free.
+	hangUp func()
+	// folder is the index folder, once there is one. If openLog is not nil, it is given that.
+	folder  atomic.Pointer[os.File]
 	openLog func(indexFolder *os.File) bool
 	hasLog  atomic.Bool
 
-	// mu guards the rest, and is held through a promotion.
-	mu sync.Mutex
+	promoting sync.Mutex
 	// claim makes the folder of an index that is still ephemeral.
-	claim   func(chosen string) (*os.File, error)
-	retract func()
+	claim func(chosen string) (*os.File, error)
 }
 
 func newService() (*service, error) {
 	listener, err := control.Listen()
-	return &service{Supervisor: supervisor.New(), listener: listener, retract: func() {}}, err
+	return &service{Supervisor: supervisor.New(), listener: listener}, err
 }
 
 func (s *service) start(config supervisor.Config, shared bool) {
 	s.mountpoint = config.Mountpoint
-	config.Options.Thumbnails, config.Options.ShownAt = home.Thumbnails(), cmp.Or(config.Mountpoint, config.Source.Name())
+	config.Options.Thumbnails = home.Thumbnails()
+	config.Options.ShownAt = cmp.Or(config.Mountpoint, config.Source.Name())
 	if config.Index != nil {
 		s.moveInto(config.Index)
 	}
 	s.Start(config)
-	go s.listener.Serve(s, shared)
+	s.hangUp = s.listener.Serve(control.Server{Handlers: append(s.Handlers(),
+		control.Status.By(s.status),
+		control.Promote.By(s.promote),
+	)}, shared)
 }
 
 func (s *service) moveInto(folder *os.File) {
+	s.folder.Store(folder)
 	if s.openLog != nil {
 		s.hasLog.Store(s.openLog(folder))
 	}
 	if err := s.KeepIn(walker.ProcPath(int(folder.Fd()))); err != nil {
 		slog.Error("some saved searches could not be stored", "error", err)
 	}
-	var err error
-	if s.retract, err = home.Publish(folder, s.listener.Address, s.mountpoint); err != nil {
+	if err := home.Publish(folder, s.listener.Address, s.mountpoint); err != nil {
 		slog.Warn("commands will not find this index by the source's path", "error", err)
 	}
 }
 
-// Promote implements [control.Backend].
-func (s *service) Promote(request control.Promotion) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (s *service) promote(ctx context.Context, request control.Promotion) (none control.Nothing, _ error) {
+	s.promoting.Lock()
+	defer s.promoting.Unlock()
 	if s.claim != nil {
 		folder, err := s.claim(request.Index)
 		if err != nil {
-			return err
+			return none, err
 		}
 		s.claim = nil
 		s.moveInto(folder)
 		if err := s.Persist(folder); err != nil {
-			return err
+			return none, err
 		}
 	}
-	return s.Supervisor.Promote(request)
+	return supervisor.Forward(ctx, s.Supervisor, control.Promote, request)
 }
 
-// Status implements [control.Backend].
-func (s *service) Status(caller query.Caller) (control.Status, error) {
-	status, err := s.Supervisor.Status(caller)
+func (s *service) status(ctx context.Context, caller query.Caller) (control.Health, error) {
+	status := s.Status(ctx, caller)
 	if s.hasLog.Load() && status.Index != "" {
 		status.Log = filepath.Join(status.Index, logFile)
 	}
-	return status, err
+	return status, nil
 }
 
+// stop closes the index and gives it up. Commands that come meanwhile wait for its lock.
 func (s *service) stop() error {
-	s.mu.Lock()
-	s.retract()
-	s.claim = nil
-	s.mu.Unlock()
-	_ = s.listener.Close()
+	defer s.hangUp()
+	if folder := s.folder.Load(); folder != nil {
+		home.Retract(folder)
+		defer home.Release(folder)
+	}
 	return s.Stop()
 }
 
+// SearchContext ends the search in the indexer when ctx ends.
+func (s *service) SearchContext(ctx context.Context, request query.Request) (query.Result, error) {
+	return control.ResultOf(supervisor.Forward(ctx, s.Supervisor, control.Search, request))
+}
+
+func (s *service) Search(request query.Request) (query.Result, error) {
+	return s.SearchContext(context.Background(), request)
+}
+
 func (s *service) StatusText(caller query.Caller) string {
-	status, _ := s.Status(caller) // a failure is part of the status
+	status, _ := s.status(context.Background(), caller) // a failure is part of the status
 	return display.Status(status)
 }
 
 func (s *service) ProblemsText(caller query.Caller, scope string) (string, error) {
-	problems, err := s.Problems(caller, scope)
+	request := query.Request{Caller: caller, Scope: scope}
+	problems, err := supervisor.Forward(context.Background(), s.Supervisor, control.Problems, request)
 	return display.Problems(problems), err
 }

@@ -9,8 +9,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/spf13/pflag"
-
 	"dowsefs/cmd/dowsefs/internal/home"
 	"dowsefs/cmd/dowsefs/internal/supervisor"
 	"dowsefs/index"
@@ -18,16 +16,15 @@ import (
 
 // indexOptions are the flags that mount and index share.
 type indexOptions struct {
-	flags                     *pflag.FlagSet
-	chosen                    *string
+	*invocation
 	rules, exclude, encodings []string
 	depth                     int
 	mode, movedFrom           string
 	engine                    *engineOptions
 }
 
-func indexFlags(flags *pflag.FlagSet) *indexOptions {
-	o := &indexOptions{flags: flags, chosen: indexFlag(flags)}
+func indexFlags(in *invocation) *indexOptions {
+	o, flags := &indexOptions{invocation: in}, in.flags
 	flags.StringVar(&o.mode, "mode", "", "the `MODE` of indexing: shallow for names and metadata, content for hash, type and text too, deep for media tags and thumbnails too (default: as before, at first content)")
 	flags.StringSliceVar(&o.rules, "rules", nil, "what the index skips: a `LIST` of hidden, dev, system and gitignore, or none (default: as before, at first all four)")
 	flags.StringArrayVar(&o.exclude, "exclude", nil, "skip this `PATTERN` too, in gitignore syntax; repeatable; replaces the remembered ones, and '' clears them")
@@ -81,7 +78,7 @@ func (o *indexOptions) claim(source string) (config supervisor.Config, err error
 	if source, err = home.Real(source); err != nil {
 		return config, err
 	}
-	dir, err := indexFolder(*o.chosen, source, "")
+	dir, err := indexFolder(o.chosenIndex, source, "")
 	if err != nil {
 		return config, err
 	}
@@ -130,7 +127,7 @@ func (o *indexOptions) takeOver(dir, source string) error {
 	if err != nil {
 		return err
 	}
-	formerDir, err := home.Folder(*o.chosen, former)
+	formerDir, err := home.Folder(o.chosenIndex, former)
 	if err != nil {
 		return err
 	}

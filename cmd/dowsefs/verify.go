@@ -2,10 +2,9 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-
-	"github.com/spf13/pflag"
 
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/display"
@@ -14,22 +13,17 @@ import (
 
 var verifyCommand = command{
 	name: "verify", operands: "PATH", summary: "Compare the index with the disk",
-	define: func(flags *pflag.FlagSet) func([]string) error {
-		chosenIndex := indexFlag(flags)
+	define: func(in *invocation) func() error {
 		var request index.Verification
-		flags.BoolVar(&request.Content, "content", false, "also compare hashes, which reads every file")
-		flags.BoolVar(&request.Repair, "repair", false, "mend the differences")
-		asJSON := flags.Bool("json", false, "print one JSON object")
-		return func(operands []string) error {
-			var report index.Report
-			err := withSession(*chosenIndex, operands[0], mustExist, func(s *session) (err error) {
-				report, err = verify(s, request)
-				return err
-			})
+		in.flags.BoolVar(&request.Content, "content", false, "also compare hashes, which reads every file")
+		in.flags.BoolVar(&request.Repair, "repair", false, "mend the differences")
+		asJSON := in.flags.Bool("json", false, "print one JSON object")
+		return in.onTarget(mustExist, func(t target) error {
+			report, err := verify(t, request)
 			if err != nil {
 				return err
 			}
-			if err := printReport(operands[0], report, request.Repair, *asJSON); err != nil {
+			if err := printReport(in.path(), report, request.Repair, *asJSON); err != nil {
 				return err
 			}
 			switch {
@@ -39,23 +33,21 @@ var verifyCommand = command{
 				return exitIncomplete
 			}
 			return nil
-		}
+		})
 	},
 }
 
-func verify(s *session, request index.Verification) (report index.Report, err error) {
-	request.Scope = s.Scope
-	err = s.consult(func(backend control.Backend) error {
-		report, err = backend.Verify(request)
-		return err
-	})
+func verify(t target, request index.Verification) (index.Report, error) {
+	request.Scope = t.Scope
+	report, err := ask(t, control.Verify, request)
 	if errors.Is(err, index.ErrDamaged) {
 		report.Differences, err = []index.Difference{{Kind: "damaged", Detail: err.Error()}}, nil
 	}
 	if err == nil && request.Repair && len(report.Differences) > 0 {
-		if err = s.catchUp(false, make(chan error, 1)); errors.Is(err, exitIncomplete) {
-			err = nil
-		}
+		err = t.catchUp(context.Background(), false)
+	}
+	if errors.Is(err, exitIncomplete) {
+		return report, nil
 	}
 	return report, err
 }
@@ -97,6 +89,7 @@ func printReport(top string, report index.Report, repaired, asJSON bool) error {
 	} else if len(differences) > 0 {
 		outcome = "; --repair mends them."
 	}
-	_, err := fmt.Printf("%s compared, %s%s\n", display.Count(report.Entries, "name"), display.Count(len(differences), "difference"), outcome)
+	_, err := fmt.Printf("%s compared, %s%s\n",
+		display.Count(report.Entries, "name"), display.Count(len(differences), "difference"), outcome)
 	return err
 }

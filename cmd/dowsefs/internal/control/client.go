@@ -1,138 +1,119 @@
 package control
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"io"
-	"net/rpc"
-	"strings"
-	"time"
-
-	"dowsefs/index"
-	"dowsefs/query"
-	"dowsefs/walker"
+	"net"
 )
 
 // ErrGone is the error of a call whose other end has stopped.
 var ErrGone = errors.New("the process that holds the index has stopped")
 
-// Client is a [Backend] in another process. It is safe for concurrent use.
+const (
+	mostIdle = 4
+	// largeReply is the size from which a connection is not used again: both its ends
+	// would keep a buffer of that size.
+	largeReply = 256 << 10
+)
+
+// Client makes calls to another process. It is safe for concurrent use.
 type Client struct {
-	rpc *rpc.Client
 	// Peer is the other process, if it was reached by [Dial].
 	Peer int
-	// alive, if not nil, is asked now and then during a call. Its error ends it.
-	alive func() error
+	// Heard, if not nil, is given the generation that comes with each reply.
+	Heard func(generation uint64)
+	// Close hangs up. Calls that are under way end with [ErrGone].
+	Close func()
+
+	life    context.Context
+	connect func() (net.Conn, error)
+	idle    chan *stream
 }
 
-// NewClient calls over conn. A call gives up when alive returns an error.
-func NewClient(conn io.ReadWriteCloser, alive func() error) *Client {
-	return &Client{rpc: rpc.NewClient(conn), alive: alive}
+// NewClient returns a client that is closed when ctx ends.
+func NewClient(ctx context.Context, connect func() (net.Conn, error)) *Client {
+	life, end := context.WithCancel(ctx)
+	return &Client{Close: end, life: life, connect: connect, idle: make(chan *stream, mostIdle)}
 }
 
-// Close hangs up.
-func (c *Client) Close() error { return c.rpc.Close() }
-
-// call sends from a goroutine of its own, as even that blocks on a stopped peer.
-func call[Request, Reply any](c *Client, method string, request Request, patient bool) (Reply, error) {
-	var reply, none Reply
-	done := make(chan error, 1)
-	go func() { done <- c.rpc.Call(method, request, &reply) }()
-	var checks <-chan time.Time
-	if c.alive != nil && !patient {
-		checks = time.Tick(100 * time.Millisecond)
+// Do makes the call. When ctx ends, so does the work at the other end, and Do returns the cause.
+func (c Call[Request, Reply]) Do(ctx context.Context, client *Client, request Request) (Reply, error) {
+	var none Reply
+	s, err := client.take(ctx)
+	if err != nil {
+		return none, err
 	}
-	for {
+	s.input.N = unlimited
+	stopWatching := context.AfterFunc(ctx, s.close)
+	head, reply, err := c.exchange(s, request)
+	stopWatching()
+	client.putBack(s, err == nil && head.Error == "" && ctx.Err() == nil)
+	switch {
+	case err != nil || head.Stopped:
+		return none, cmp.Or(context.Cause(ctx), ErrGone)
+	case client.Heard != nil:
+		client.Heard(head.Generation)
+	}
+	if head.Error != "" {
+		return none, errors.New(head.Error)
+	}
+	return reply, nil
+}
+
+// exchange leaves the body of an error unread.
+func (c Call[Request, Reply]) exchange(s *stream, request Request) (head header, reply Reply, err error) {
+	err = send(s, header{ServiceMethod: c.name}, request)
+	if err == nil {
+		err = s.decoder.Decode(&head)
+	}
+	if err == nil && head.Error == "" {
+		err = s.decoder.Decode(&reply)
+	}
+	return head, reply, err
+}
+
+// take returns a connection that no other call is using.
+func (c *Client) take(ctx context.Context) (*stream, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if c.life.Err() != nil {
+		return nil, ErrGone
+	}
+	select {
+	case s := <-c.idle:
+		return s, nil
+	default:
+	}
+	conn, err := c.connect()
+	if err != nil {
+		return nil, err
+	}
+	return newStream(c.life, conn), nil
+}
+
+// putBack keeps a connection for the next call, or closes it.
+func (c *Client) putBack(s *stream, sound bool) {
+	received := unlimited - s.input.N
+	if sound && received < largeReply {
 		select {
-		case err := <-done:
-			if _, answered := errors.AsType[rpc.ServerError](err); err != nil && (!answered || strings.HasPrefix(err.Error(), index.ErrStopped.Error())) {
-				return none, ErrGone
-			}
-			return reply, err
-		case <-checks:
-			if err := c.alive(); err != nil {
-				return none, err
-			}
+		case c.idle <- s:
+			return
+		default:
 		}
 	}
+	s.close()
 }
 
-// Search implements [Backend].
-func (c *Client) Search(request query.Request) (query.Result, error) {
-	reply, err := call[query.Request, SearchReply](c, "Index.Search", request, false)
-	if reply.Refusal != nil {
-		return query.Result{}, reply.Refusal
+// AwaitHangUp reports whether the other process hung up before ctx ended.
+func (c *Client) AwaitHangUp(ctx context.Context) bool {
+	s, err := c.take(ctx)
+	if err == nil {
+		defer s.close()
+		context.AfterFunc(ctx, s.close)
+		_, _ = io.Copy(io.Discard, &s.input) // nothing comes unasked
 	}
-	return reply.Result, err
-}
-
-// Status implements [Backend].
-func (c *Client) Status(caller query.Caller) (Status, error) {
-	return call[query.Caller, Status](c, "Index.Status", caller, false)
-}
-
-// Problems implements [Backend].
-func (c *Client) Problems(caller query.Caller, scope string) ([]index.Problem, error) {
-	return call[query.Request, []index.Problem](c, "Index.Problems", query.Request{Caller: caller, Scope: scope}, false)
-}
-
-// Wait implements [Backend].
-func (c *Client) Wait(rescan bool) error {
-	_, err := call[bool, Nothing](c, "Index.Wait", rescan, true)
-	return err
-}
-
-// Why implements [Backend].
-func (c *Client) Why(caller query.Caller, path string) (string, error) {
-	return call[query.Request, string](c, "Index.Why", query.Request{Caller: caller, Scope: path}, false)
-}
-
-// Verify implements [Backend].
-func (c *Client) Verify(request index.Verification) (index.Report, error) {
-	return call[index.Verification, index.Report](c, "Index.Verify", request, true)
-}
-
-// Pause implements [Backend].
-func (c *Client) Pause(paused bool) error {
-	_, err := call[bool, Nothing](c, "Index.Pause", paused, false)
-	return err
-}
-
-// Forget implements [Backend].
-func (c *Client) Forget(path string) error {
-	_, err := call[string, Nothing](c, "Index.Forget", path, false)
-	return err
-}
-
-// Usage implements [Backend].
-func (c *Client) Usage(request query.Request) (index.Usage, error) {
-	return call[query.Request, index.Usage](c, "Index.Usage", request, false)
-}
-
-// Promote implements [Backend].
-func (c *Client) Promote(request Promotion) error {
-	_, err := call[Promotion, Nothing](c, "Index.Promote", request, true)
-	return err
-}
-
-// Persist has an ephemeral indexer move into the folder that it has been sent.
-func (c *Client) Persist() error {
-	_, err := call[Nothing, Nothing](c, "Feed.Persist", Nothing{}, true)
-	return err
-}
-
-// Behind waits for paths that an indexer has seen change in the source.
-func (c *Client) Behind() ([]string, error) {
-	return call[Nothing, []string](c, "Feed.Behind", Nothing{}, true)
-}
-
-// Apply hands changes to an indexer.
-func (c *Client) Apply(changes []walker.Change) error {
-	_, err := call[[]walker.Change, Nothing](c, "Feed.Apply", changes, true)
-	return err
-}
-
-// Generation returns an indexer's generation, once it is not seen or after
-// [Heartbeat]. With a seen of 0 it returns at once.
-func (c *Client) Generation(seen uint64) (uint64, error) {
-	return call[uint64, uint64](c, "Feed.Generation", seen, seen != 0)
+	return ctx.Err() == nil
 }

@@ -1,14 +1,15 @@
 package control
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"errors"
 	"io"
 	"net"
-	"net/rpc"
 	"os"
 	"strings"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -17,6 +18,10 @@ import (
 	"dowsefs/query"
 )
 
+// Guests get so many connections in all, as their descriptors are missing from the
+// mount, and may send so many bytes on each.
+const mostGuests, mostInput = 256, 16 << 20
+
 // Listener is the socket of the commands. It is abstract, so that every user of a
 // shared mount can reach it, and its name is random, so that none can take it
 // first. It knows each caller by the kernel's word.
@@ -24,77 +29,99 @@ import (
 // Anybody can read that name in /proc, so an address also holds a key. Only those
 // who can reach the mount or the index folder learn it.
 type Listener struct {
-	socket *net.UnixListener
-	key    string
 	// Address is what [Dial] takes.
 	Address string
+	socket  *net.UnixListener
+	key     string
+	guests  chan struct{}
 }
 
 // Listen opens a socket, on which callers wait until [Listener.Serve].
 func Listen() (*Listener, error) {
 	name, key := "@dowsefs-"+rand.Text(), rand.Text()
 	socket, err := net.ListenUnix("unix", &net.UnixAddr{Name: name})
-	return &Listener{socket: socket, key: key, Address: name + "/" + key}, err
+	return &Listener{Address: name + "/" + key, socket: socket, key: key, guests: make(chan struct{}, mostGuests)}, err
 }
 
-// Close stops taking callers.
-func (l *Listener) Close() error { return l.socket.Close() }
-
-// Serve answers the owner and root, and others if shared, until Close.
-func (l *Listener) Serve(backend Backend, shared bool) {
-	// Descriptors that callers take are missing from the mount.
-	const mostGuests, mostInput = 256, 16 << 20
-	guests := make(chan struct{}, mostGuests)
-	for {
-		conn, err := l.socket.AcceptUnix()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		if err != nil {
-			time.Sleep(100 * time.Millisecond)
-			continue
-		}
-		go func() {
-			defer conn.Close()
-			peer, _, err := peerOf(conn)
-			s := &service{backend: backend, peer: &peer}
-			var input io.Reader = conn
-			if s.mayControl() != nil {
-				select {
-				case guests <- struct{}{}:
-					defer func() { <-guests }()
-				default:
-					return
-				}
-				input = io.LimitReader(conn, mostInput)
+// Serve starts to answer the owner and root, and guests if shared. The function that it
+// returns closes the listener and every connection.
+func (l *Listener) Serve(server Server, shared bool) (hangUp func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var open sync.WaitGroup
+	open.Go(func() {
+		for {
+			conn, err := l.socket.AcceptUnix()
+			switch {
+			case errors.Is(err, net.ErrClosed):
+				return
+			case err != nil:
+				time.Sleep(100 * time.Millisecond)
+			default:
+				open.Go(func() { l.admit(ctx, conn, server, shared) })
 			}
-			server := rpc.NewServer()
-			if err == nil && (shared || s.mayControl() == nil) && l.admits(conn) && server.RegisterName("Index", s) == nil {
-				server.ServeConn(struct {
-					io.Reader
-					io.WriteCloser
-				}{input, conn})
-			}
-		}()
+		}
+	})
+	return func() {
+		_ = l.socket.Close()
+		cancel()
+		open.Wait()
 	}
 }
 
-func (l *Listener) admits(conn io.Reader) bool {
+func (l *Listener) admit(ctx context.Context, conn *net.UnixConn, server Server, shared bool) {
+	defer conn.Close()
+	s := newStream(ctx, conn)
+	defer s.close()
+	peer, _, err := peerOf(conn)
+	if err != nil || IsGuest(peer) && !shared {
+		return
+	}
+	if IsGuest(peer) {
+		select {
+		case l.guests <- struct{}{}:
+			defer func() { <-l.guests }()
+		default:
+			return
+		}
+		s.input.N = mostInput
+	}
 	key := make([]byte, len(l.key))
-	_, err := io.ReadFull(conn, key)
-	return err == nil && subtle.ConstantTimeCompare(key, []byte(l.key)) == 1
+	_, err = io.ReadFull(conn, key)
+	if err == nil && subtle.ConstantTimeCompare(key, []byte(l.key)) == 1 {
+		server.serve(s, &peer)
+	}
 }
 
-// Dial connects to a listener. Unless owner is negative, that user or root must
-// run it: anybody can take over the name that a killed process leaves in a file.
+// AnyOwner lets [Dial] reach a listener of any user.
+const AnyOwner = -1
+
+// Dial connects to a listener that owner or root runs: anybody can take over the name
+// that a killed process leaves in a file.
 func Dial(address string, owner int) (*Client, error) {
-	name, key, _ := strings.Cut(address, "/")
-	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: name})
+	first, process, err := dial(address, owner)
 	if err != nil {
 		return nil, err
 	}
-	peer, pid, err := peerOf(conn)
-	if err == nil && owner >= 0 && peer.UID != 0 && int(peer.UID) != owner {
+	client := NewClient(context.Background(), func() (net.Conn, error) {
+		conn, _, err := dial(address, owner)
+		if errors.Is(err, unix.ECONNREFUSED) {
+			err = ErrGone
+		}
+		return conn, err
+	})
+	client.Peer = process
+	client.idle <- newStream(client.life, first)
+	return client, nil
+}
+
+func dial(address string, owner int) (_ net.Conn, process int, _ error) {
+	name, key, _ := strings.Cut(address, "/")
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: name})
+	if err != nil {
+		return nil, 0, err
+	}
+	peer, process, err := peerOf(conn)
+	if err == nil && owner != AnyOwner && peer.UID != 0 && int(peer.UID) != owner {
 		err = os.ErrPermission
 	}
 	if err == nil {
@@ -102,11 +129,9 @@ func Dial(address string, owner int) (*Client, error) {
 	}
 	if err != nil {
 		_ = conn.Close()
-		return nil, err
+		return nil, 0, err
 	}
-	client := NewClient(conn, nil)
-	client.Peer = pid
-	return client, nil
+	return conn, process, nil
 }
 
 func peerOf(conn *net.UnixConn) (peer query.Caller, pid int, err error) {
@@ -116,7 +141,8 @@ func peerOf(conn *net.UnixConn) (peer query.Caller, pid int, err error) {
 	}
 	controlErr := raw.Control(func(fd uintptr) {
 		var credentials *unix.Ucred
-		if credentials, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED); err != nil {
+		credentials, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
+		if err != nil {
 			return
 		}
 		peer.UID, pid = credentials.Uid, int(credentials.Pid)

@@ -12,7 +12,7 @@ var labelEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 // Metrics returns a status in Prometheus's text format. An index that does not answer has
 // only its state, rather than counts of 0.
-func Metrics(s control.Status) string {
+func Metrics(s control.Health) string {
 	var out strings.Builder
 	source := `source="` + labelEscaper.Replace(Escape(s.Source)) + `"`
 	head := func(name, help string) {

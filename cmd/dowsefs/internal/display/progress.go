@@ -1,6 +1,7 @@
 package display
 
 import (
+	"context"
 	"os"
 	"sync/atomic"
 	"time"
@@ -11,58 +12,40 @@ import (
 	"golang.org/x/term"
 
 	"dowsefs/cmd/dowsefs/internal/control"
+	"dowsefs/query"
 )
 
 // IsTerminal reports whether a person is at the other end of a file.
 func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-// Progress draws a bar on standard error, if that is a terminal, until the
-// function that it returns is called. Short work shows none.
-func Progress(status func() (control.Status, error)) (stop func()) {
+// Progress draws a bar on standard error, if that is a terminal, until ctx ends. Short work shows none.
+func Progress(ctx context.Context, client *control.Client, caller query.Caller) {
 	const interval = 200 * time.Millisecond
 	if !IsTerminal(os.Stderr) {
-		return func() {}
+		return
 	}
-	var latest atomic.Pointer[control.Status]
-	stopped, erased := make(chan struct{}), make(chan struct{})
-	updates := make(chan control.Status)
-	go func() {
-		for {
-			time.Sleep(interval)
-			s, _ := status()
-			select {
-			case updates <- s:
-			case <-stopped:
-				return
-			}
+	screen := mpb.New(mpb.WithOutput(os.Stderr), mpb.WithRefreshRate(interval))
+	defer screen.Wait()
+	var latest atomic.Pointer[control.Health]
+	var bar *mpb.Bar
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(interval):
 		}
-	}()
-	go func() {
-		defer close(erased)
-		screen := mpb.New(mpb.WithOutput(os.Stderr), mpb.WithRefreshRate(interval))
-		defer screen.Wait()
-		var bar *mpb.Bar
-		for {
-			select {
-			case s := <-updates:
-				if latest.Store(&s); bar == nil {
-					bar = newBar(screen, &latest)
-					defer bar.Abort(true)
-				}
-				bar.SetTotal(int64(s.Done+s.Pending), false)
-				bar.SetCurrent(int64(s.Done))
-			case <-stopped:
-				return
-			}
+		s, _ := control.Status.Do(ctx, client, caller)
+		latest.Store(&s)
+		if bar == nil {
+			bar = newBar(screen, &latest)
+			defer bar.Abort(true)
 		}
-	}()
-	return func() {
-		close(stopped)
-		<-erased
+		bar.SetTotal(int64(s.Done+s.Pending), false)
+		bar.SetCurrent(int64(s.Done))
 	}
 }
 
-func newBar(screen *mpb.Progress, latest *atomic.Pointer[control.Status]) *mpb.Bar {
+func newBar(screen *mpb.Progress, latest *atomic.Pointer[control.Health]) *mpb.Bar {
 	return screen.AddBar(0,
 		mpb.PrependDecorators(decor.Any(func(decor.Statistics) string {
 			s := latest.Load()

@@ -13,7 +13,7 @@ import (
 )
 
 // Status returns the text of dowsefs status and of @status.txt.
-func Status(s control.Status) string {
+func Status(s control.Health) string {
 	var out strings.Builder
 	row := func(name, value string) {
 		if value != "" {

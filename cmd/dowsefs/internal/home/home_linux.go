@@ -131,9 +131,22 @@ func Find(chosen, path string) (Place, error) {
 }
 
 // Publish tells later commands where the holder of an index answers.
-func Publish(folder *os.File, address, mountpoint string) (retract func(), err error) {
-	path := filepath.Join(walker.ProcPath(int(folder.Fd())), controlFile)
-	return func() { _ = os.Remove(path) }, os.WriteFile(path, []byte(address+"\x00"+mountpoint), 0o600)
+func Publish(folder *os.File, address, mountpoint string) error {
+	return os.WriteFile(controlPath(folder), []byte(address+"\x00"+mountpoint), 0o600)
+}
+
+// Retract undoes [Publish].
+func Retract(folder *os.File) { _ = os.Remove(controlPath(folder)) }
+
+func controlPath(folder *os.File) string {
+	return walker.ProcPath(int(folder.Fd())) + "/" + controlFile
+}
+
+// Release gives up a claim. To close the folder would not do that while a
+// process that has it open is stuck in a hung share.
+func Release(folder *os.File) {
+	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_UN)
+	_ = folder.Close()
 }
 
 // Holder is a process that serves an index.
@@ -150,7 +163,7 @@ func Acquire(dir, source string) (*os.File, *Holder, error) {
 		// Seen through a mount, the folder has a lock of its own, which is free.
 		if holder := HolderOf(dir); holder != nil {
 			if known, err := index.SourceOf(dir); err == nil && known != source {
-				_ = holder.Close()
+				holder.Close()
 				return nil, nil, fmt.Errorf("%s is in use as the index of %s; choose another folder with --index", dir, known)
 			}
 			return nil, holder, nil

@@ -33,7 +33,7 @@ func Register(dir string) {
 
 // Known is an index of this user.
 type Known struct {
-	Source, Index string
+	Place
 	// Err says why it cannot be used.
 	Err error
 }
@@ -44,7 +44,7 @@ func List(chosen string) ([]Known, error) {
 	var known []Known
 	for _, dir := range dirs {
 		if source, err := index.SourceOf(dir); !errors.Is(err, fs.ErrNotExist) {
-			known = append(known, Known{Source: source, Index: dir, Err: err})
+			known = append(known, Known{Place{Source: source, Index: dir}, err})
 		}
 	}
 	if chosen != "" && len(known) == 0 && err == nil {

@@ -2,13 +2,15 @@ package supervisor
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -20,135 +22,181 @@ import (
 	"dowsefs/walker"
 )
 
-// child is one life of the indexer.
-type child struct {
-	command *exec.Cmd
-	client  *control.Client
-	// door takes the index folder to an indexer that started without one.
-	door *os.File
-	// heard is how long after born it last answered.
-	born  time.Time
-	heard atomic.Int64
-	// generation is guarded by the supervisor's mutex.
-	generation uint64
+const (
+	// closingTime is how long an indexer gets to close the index.
+	closingTime = 20 * time.Second
+	// ExitTime is how long to wait for a process that has said its last word, or was killed.
+	// One that has a thread stuck in a hung share stays until the share answers.
+	ExitTime = 3 * time.Second
+)
 
-	exited chan struct{}
-	err    error // why it exited
-	// crashed is set if it ended of itself, without giving a reason.
+// errStillHeld explains why the stores are locked although their folder was free.
+var errStillHeld = errors.New("an earlier indexer still holds the index, most likely because it is stuck in a share " +
+	"that does not answer; it lets go when that share answers, or is unmounted with umount -f")
+
+// child is one life of the indexer. Its mutex guards generation.
+type child struct {
+	config  Config
+	command *exec.Cmd
+	door    door
+	client  *control.Client
+	// life, and every call with it, ends when either side hangs up.
+	life   context.Context
+	hangUp context.CancelFunc
+	// opened is closed when it first answers, and silence counts the ticks since it last did.
+	opened  chan struct{}
+	silence atomic.Int64
+	// lastWord gets the reason that it gives for its end, and is closed then.
+	lastWord chan string
+	// crashed is set by stop if it ended of itself, without giving a reason.
 	crashed bool
+
+	mu         sync.Mutex
+	generation uint64
+	// changed is called when the generation has grown.
+	changed func()
 }
 
-var errStalled = errors.New("the indexer does not answer")
-
-func startChild(config Config) (*child, error) {
-	c := &child{command: Self(IndexerCommand), born: time.Now(), exited: make(chan struct{})}
-	own := walker.Own{MountDevice: config.MountDevice}
-	var err error
-	if config.Index == nil {
-		if c.door, config.Index, err = socketPair("the index"); err != nil {
-			return nil, err
-		}
-		defer config.Index.Close()
-	} else if st, err := walker.StatAt(int(config.Index.Fd()), ""); err == nil {
-		own.IndexDevice, own.IndexInode = st.Device, st.Inode
-	}
-	var input, output bytes.Buffer
-	if err := gob.NewEncoder(&input).Encode(setup{Own: own, Options: config.Options}); err != nil {
-		return nil, err
-	}
-	ours, theirs, err := socketPair("socket")
+// startChild starts an indexer, which [child.stop] must end.
+func startChild(ctx context.Context, config Config, changed func()) (*child, error) {
+	ours, theirs, err := socketPair(unix.SOCK_SEQPACKET)
 	if err != nil {
 		return nil, err
 	}
 	defer theirs.Close()
-	conn, err := connect(ours)
+	command, err := startProcess(config, theirs)
 	if err != nil {
-		return nil, err
-	}
-	c.command.Stdin, c.command.Stdout, c.command.Stderr, c.command.Dir = &input, &output, os.Stderr, "/"
-	c.command.ExtraFiles = []*os.File{config.Source, config.Index, theirs}
-	// A Ctrl-C is for the parent, which stops the indexer in good order.
-	c.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	alive := c.alive
-	if config.Options.Passive {
-		alive, c.command.Stderr = nil, nil // a person is waiting, who needs no stack trace
-	}
-	if err := c.command.Start(); err != nil {
-		_ = conn.Close()
+		_ = ours.Close()
 		return nil, fmt.Errorf("starting the indexer: %w", err)
 	}
-	c.client = control.NewClient(conn, alive)
+	c := &child{config: config, command: command, door: door{ours}, changed: changed}
+	c.opened, c.lastWord = make(chan struct{}), make(chan string, 1)
+	c.life, c.hangUp = context.WithCancel(ctx)
+	c.client = c.newClient()
+	go c.followGeneration()
+	go c.killIfHung()
 	go func() {
-		defer close(c.exited)
-		err := c.command.Wait()
-		reason := strings.ReplaceAll(strings.TrimSpace(output.String()), walker.ProcPath(indexFD), config.Index.Name())
-		c.crashed = reason == "" && c.command.ProcessState.ExitCode() > 0
-		switch detail, damaged := strings.CutPrefix(reason, index.ErrDamaged.Error()); {
-		case damaged || c.crashed && config.Options.Passive:
-			c.err = fmt.Errorf("%w%s; dowsefs index or dowsefs mount rebuilds it", index.ErrDamaged, detail)
-		case reason != "":
-			c.err = errors.New(reason)
-		case err != nil:
-			c.err = fmt.Errorf("the indexer ended with %w", err)
+		if reason, said := c.door.awaitLastWord(); said {
+			c.lastWord <- reason
 		}
+		close(c.lastWord)
+		c.hangUp()
 	}()
 	return c, nil
 }
 
-func socketPair(name string) (ours, theirs *os.File, _ error) {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, nil, err
+func startProcess(config Config, door *os.File) (*exec.Cmd, error) {
+	folder := cmp.Or(config.Index, door)
+	own := walker.Own{MountDevice: config.MountDevice}
+	if st, err := walker.StatAt(int(folder.Fd()), ""); err == nil && st.IsFolder() {
+		own.IndexDevice, own.IndexInode = st.Device, st.Inode
 	}
-	return os.NewFile(uintptr(pair[0]), name), os.NewFile(uintptr(pair[1]), name), nil
+	var input bytes.Buffer
+	if err := gob.NewEncoder(&input).Encode(setup{Own: own, Options: config.Options}); err != nil {
+		return nil, err
+	}
+	command := Self(IndexerCommand)
+	command.Stdin, command.Dir = &input, "/"
+	command.ExtraFiles = []*os.File{config.Source, folder, door}
+	if !config.Options.Passive { // else a person is waiting, who needs no stack trace
+		command.Stderr = os.Stderr
+	}
+	// A Ctrl-C is for the parent, which stops the indexer in good order.
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	return command, command.Start()
 }
 
-func (c *child) persist(folder *os.File) error {
-	if c.door == nil {
-		return nil
+// newClient returns a client with connections of its own. Those who call all the time have
+// one each, so that they need no new descriptor when the mount has none left.
+func (c *child) newClient() *control.Client {
+	client := control.NewClient(c.life, c.door.connect)
+	client.Heard = c.hear
+	return client
+}
+
+// hear runs before a reply is handed on: whoever has seen an answer must find the generation behind it.
+func (c *child) hear(generation uint64) {
+	c.silence.Store(0)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if generation > c.generation {
+		c.generation = generation
+		c.changed()
 	}
+}
+
+// followGeneration always has a call under way, whose replies are the heartbeat.
+func (c *child) followGeneration() {
+	const never, pause = ^uint64(0), 20 * time.Millisecond
+	defer c.hangUp()
+	client := c.newClient()
+	seen, err := control.Generation.Do(c.life, client, never)
+	if err == nil {
+		close(c.opened)
+	}
+	for err == nil {
+		time.Sleep(pause)
+		seen, err = control.Generation.Do(c.life, client, seen)
+	}
+}
+
+// stop hangs up, on which the indexer closes the index, and returns why it ended. After
+// that the indexer changes nothing, though its process may stay.
+func (c *child) stop() error {
+	c.hangUp()
 	defer c.door.Close()
-	if unix.Sendmsg(int(c.door.Fd()), []byte{0}, unix.UnixRights(int(folder.Fd())), nil, unix.MSG_NOSIGNAL) != nil {
-		return control.ErrGone
+	_ = c.door.CloseWrite()
+	_ = c.command.Process.Signal(syscall.SIGCONT)
+	reason, said := "", false
+	select {
+	case reason, said = <-c.lastWord:
+	case <-time.After(closingTime):
+		_ = c.command.Process.Kill()
 	}
-	return c.client.Persist()
-}
-
-func (c *child) silence() time.Duration { return time.Since(c.born) - time.Duration(c.heard.Load()) }
-
-func (c *child) alive() error {
-	if c.silence() > 2*control.Heartbeat+time.Second {
-		return errStalled
+	exit := c.awaitExit()
+	if failure, failed := errors.AsType[*exec.ExitError](exit); failed && !said {
+		c.crashed = failure.Exited()
+	}
+	if c.config.Index != nil {
+		reason = strings.ReplaceAll(reason, walker.ProcPath(indexFD), c.config.Index.Name())
+	}
+	detail, damaged := strings.CutPrefix(reason, index.ErrDamaged.Error())
+	switch {
+	case damaged || c.crashed && c.config.Options.Passive:
+		return fmt.Errorf("%w%s; dowsefs index or dowsefs mount rebuilds it", index.ErrDamaged, detail)
+	case strings.Contains(reason, index.ErrInUse.Error()):
+		return errStillHeld
+	case reason != "":
+		return errors.New(reason)
+	case exit != nil && !said:
+		return fmt.Errorf("the indexer ended with %w", exit)
 	}
 	return nil
 }
 
-// killIfHung returns when the indexer has ended.
-func (c *child) killIfHung() {
-	const hung = 20 * time.Second
-	for {
-		select {
-		case <-c.exited:
-			return
-		case <-time.After(control.Heartbeat):
-		}
-		if c.silence() > hung {
-			slog.Warn("killing the indexer", "reason", errStalled)
-			_ = c.command.Process.Kill()
-		}
+func (c *child) awaitExit() error {
+	exited := make(chan error, 1)
+	go func() { exited <- c.command.Wait() }()
+	select {
+	case err := <-exited:
+		return err
+	case <-time.After(ExitTime):
+		return errors.New("a call to the kernel that does not return")
 	}
 }
 
-// stop hangs up, on which the indexer closes the index, and waits for its end.
-func (c *child) stop() error {
-	const patience = 20 * time.Second
-	_ = c.client.Close()
-	_ = c.command.Process.Signal(syscall.SIGCONT)
-	select {
-	case <-c.exited:
-	case <-time.After(patience):
-		_ = c.command.Process.Kill()
-		<-c.exited
+// Consult opens an index as it was left, for the length of one call. Even that
+// takes a process of its own, since damaged files can crash the stores.
+func Consult[Request, Reply any](config Config, call control.Call[Request, Reply], request Request) (Reply, error) {
+	var none Reply
+	config.Options.Passive = true
+	c, err := startChild(context.Background(), config, func() {})
+	if err != nil {
+		return none, err
 	}
-	return c.err
+	reply, err := call.Do(context.Background(), c.client, request)
+	if failure := c.stop(); failure != nil {
+		return none, failure
+	}
+	return reply, err
 }

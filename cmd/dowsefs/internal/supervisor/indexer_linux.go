@@ -5,29 +5,30 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"os/signal"
 	"runtime"
+	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/index"
+	"dowsefs/query"
 	"dowsefs/walker"
 )
 
 // IndexerCommand is the argument that makes the program call [RunIndexer].
 const IndexerCommand = "--indexer"
 
-// The descriptors that an indexer inherits. Its setup comes on standard input, and
-// the reason why it stopped goes to standard output.
+// The descriptors that an indexer inherits. Its setup comes on standard input.
 const (
 	sourceFD = 3 + iota
-	indexFD  // of an ephemeral index: a socket on which the folder may come later
-	socketFD
+	indexFD  // of an ephemeral index: a stand-in, until the folder comes through the door
+	doorFD
 )
 
 // setup is what an indexer is told.
@@ -44,11 +45,11 @@ func Self(args ...string) *exec.Cmd {
 	return command
 }
 
-// RunIndexer is the life of the indexer process.
+// RunIndexer is the life of the indexer process. The errors of the index go to its parent.
 func RunIndexer() error {
 	unix.Umask(0o077)
-	stopped, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
-	defer stop()
+	life, end := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	defer end()
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
 	unix.CloseOnExec(sourceFD)
 	unix.CloseOnExec(indexFD)
@@ -62,49 +63,115 @@ func RunIndexer() error {
 		// runtime to preempt one. The kernel lets a thread in at once.
 		runtime.GOMAXPROCS(2*runtime.GOMAXPROCS(0) + 3)
 	}
-	conn, err := connect(os.NewFile(socketFD, "socket"))
+	socket, err := adoptSocket(doorFD)
 	if err != nil {
 		return err
 	}
-	// By its path, the index folder might lie behind our own mount.
-	ix, err := index.Open(walker.ProcPath(indexFD), walker.NewSource(os.NewFile(sourceFD, "source"), s.Own), s.Options)
-	if err != nil {
-		return err
-	}
-	hungUp, err := control.ServeIndex(conn, ix, func() error {
-		if err := receiveFolder(); err != nil {
-			return err
-		}
-		return ix.Persist(walker.ProcPath(indexFD))
+	parent := door{socket}
+	open := sync.OnceValues(func() (*index.Index, error) {
+		// By its path, the index folder might lie behind our own mount.
+		return index.Open(walker.ProcPath(indexFD), walker.NewSource(os.NewFile(sourceFD, "source"), s.Own), s.Options)
 	})
+	go func() {
+		attend(life, parent, open)
+		end()
+		// A parent that is dead cannot kill an indexer that hangs.
+		time.Sleep(2 * closingTime)
+		_ = unix.Kill(os.Getpid(), unix.SIGKILL)
+	}()
+	ix, err := open()
 	if err == nil {
 		select {
-		case <-hungUp:
-		case <-stopped.Done():
+		case <-life.Done():
 		case <-ix.Failed():
 		}
+		err = ix.Close()
 	}
-	return errors.Join(err, ix.Close())
+	if err := parent.sayLastWord(err); err != nil {
+		_ = unix.Flock(indexFD, unix.LOCK_UN) // in the dead parent's place
+	}
+	return os.Stderr.Close() // it may be a pipe that somebody reads to its end
 }
 
-// receiveFolder puts the index folder in the place of the socket that it comes on.
-func receiveFolder() error {
-	rights := make([]byte, unix.CmsgSpace(4))
-	_, size, _, _, err := unix.Recvmsg(indexFD, make([]byte, 1), rights, unix.MSG_CMSG_CLOEXEC)
-	messages, _ := unix.ParseSocketControlMessage(rights[:size])
-	if err != nil || len(messages) != 1 {
-		return errors.Join(errors.New("the indexer did not get the index folder"), err)
+// attend takes what comes through the door, until the parent hangs up.
+func attend(life context.Context, parent door, open func() (*index.Index, error)) {
+	for {
+		brings, fd, err := parent.receive()
+		switch {
+		case err != nil:
+		case brings == bringsIndexFolder:
+			err = errors.Join(unix.Dup3(fd, indexFD, unix.O_CLOEXEC), unix.Close(fd))
+		default:
+			go serveOnceOpen(life, fd, open)
+		}
+		if err != nil {
+			return
+		}
 	}
-	fds, err := unix.ParseUnixRights(&messages[0])
+}
+
+func serveOnceOpen(life context.Context, fd int, open func() (*index.Index, error)) {
+	conn, err := adoptSocket(fd)
 	if err != nil {
-		return err
+		return
 	}
-	defer unix.Close(fds[0])
-	return unix.Dup3(fds[0], indexFD, unix.O_CLOEXEC)
+	defer conn.Close()
+	if ix, err := open(); err == nil {
+		serverOf(ix).ServeMount(life, conn)
+	}
 }
 
-// connect takes over a socket.
-func connect(file *os.File) (net.Conn, error) {
-	defer file.Close()
-	return net.FileConn(file)
+// serverOf says what each call does to an index.
+func serverOf(ix *index.Index) control.Server {
+	type nothing = control.Nothing
+	atOnce, cancel := context.WithCancel(context.Background())
+	cancel()
+	return control.Server{Generation: func() uint64 { return ix.Generation(atOnce, 0) }, Handlers: []control.Handler{
+		control.Usage.By(ix.Usage),
+		control.Verify.By(ix.Verify),
+		control.Search.By(func(ctx context.Context, request query.Request) (control.Found, error) {
+			result, err := ix.Search(ctx, request)
+			if refusal, refused := errors.AsType[*query.Error](err); refused {
+				return control.Found{Refusal: refusal}, nil
+			}
+			return control.Found{Result: result}, err
+		}),
+		control.Status.By(func(ctx context.Context, caller query.Caller) (control.Health, error) {
+			status, err := ix.Status(ctx, caller)
+			return control.Health{Status: status}, err
+		}),
+		control.Problems.By(func(_ context.Context, request query.Request) ([]index.Problem, error) {
+			return ix.Problems(request.Caller, request.Scope), nil
+		}),
+		control.Why.By(func(_ context.Context, request query.Request) (string, error) {
+			return ix.Why(request.Caller, request.Scope)
+		}),
+		control.Wait.By(func(ctx context.Context, rescan bool) (nothing, error) {
+			if rescan {
+				ix.Rescan()
+			}
+			return nothing{}, ix.Wait(ctx)
+		}),
+		control.Pause.By(func(_ context.Context, paused bool) (nothing, error) {
+			ix.Pause(paused)
+			return nothing{}, nil
+		}),
+		control.Forget.By(func(_ context.Context, path string) (nothing, error) { return nothing{}, ix.Forget(path) }),
+		control.Promote.By(func(_ context.Context, request control.Promotion) (nothing, error) {
+			return nothing{}, ix.Deepen(request.Path, request.Mode)
+		}),
+		control.Apply.By(func(_ context.Context, changes []walker.Change) (nothing, error) {
+			ix.Apply(changes)
+			return nothing{}, nil
+		}),
+		control.Behind.By(func(ctx context.Context, _ nothing) ([]string, error) { return ix.Behind(ctx), nil }),
+		control.Generation.By(func(ctx context.Context, seen uint64) (uint64, error) {
+			ctx, cancel := context.WithTimeout(ctx, 2*tick)
+			defer cancel()
+			return ix.Generation(ctx, seen), nil
+		}),
+		control.Persist.By(func(context.Context, nothing) (nothing, error) {
+			return nothing{}, ix.Persist(walker.ProcPath(indexFD))
+		}),
+	}}
 }

@@ -14,16 +14,15 @@ const (
 	gatherTime = 100 * time.Millisecond
 )
 
-// queue holds the changes on their way to the indexer.
+// queue holds the changes on their way to the indexer. Its mutex guards all but wake and hurry.
 type queue struct {
 	mu      sync.Mutex
 	changes []walker.Change
-	// places has the position of each change since the last rename.
-	places map[target]int
-	// added and applied count changes; progress is closed when applied grows.
-	added, applied uint64
-	progress       chan struct{}
-	wake, hurry    chan struct{}
+	// positions has that of each change since the last rename.
+	positions map[target]int
+	// taken is closed when the indexer has taken the latest change, or has ended trying.
+	taken       chan struct{}
+	wake, hurry chan struct{}
 }
 
 type target struct {
@@ -31,8 +30,10 @@ type target struct {
 	inode uint64
 }
 
-func (q *queue) init() {
-	q.progress, q.wake, q.hurry = make(chan struct{}), make(chan struct{}, 1), make(chan struct{}, 1)
+func newQueue() *queue {
+	q := &queue{taken: make(chan struct{}), wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1)}
+	close(q.taken)
+	return q
 }
 
 func nudge(signal chan struct{}) {
@@ -45,43 +46,41 @@ func nudge(signal chan struct{}) {
 func (q *queue) add(c walker.Change) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.added++
-	nudge(q.wake)
+	if len(q.changes) == 0 {
+		q.taken = make(chan struct{})
+		nudge(q.wake)
+	}
 	if len(q.changes) == longestQueue {
 		// No smaller folder would do: a changed file may have names anywhere.
-		q.changes, q.places = append(q.changes[:0], walker.Change{Subtree: true}), nil
+		q.changes, q.positions = append(q.changes[:0], walker.Change{Subtree: true}), nil
 	}
 	if c.From != "" {
-		q.changes, q.places = append(q.changes, c), nil
+		q.changes, q.positions = append(q.changes, c), nil
 		return
 	}
-	if i, ok := q.places[target{c.Path, c.Inode}]; ok {
+	if i, ok := q.positions[target{c.Path, c.Inode}]; ok {
 		same := &q.changes[i]
 		same.Written, same.Subtree = same.Written || c.Written, same.Subtree || c.Subtree
 		return
 	}
-	if q.places == nil {
-		q.places = map[target]int{}
+	if q.positions == nil {
+		q.positions = map[target]int{}
 	}
-	q.places[target{c.Path, c.Inode}], q.changes = len(q.changes), append(q.changes, c)
+	q.positions[target{c.Path, c.Inode}] = len(q.changes)
+	q.changes = append(q.changes, c)
 }
 
-// send passes the changes on until ctx ends. If apply fails, the indexer is gone,
-// and the scan that starts the next one finds what was lost.
-func (q *queue) send(ctx context.Context, apply func([]walker.Change) error) {
+// send passes the changes on until ctx ends.
+func (q *queue) send(ctx context.Context, apply func([]walker.Change)) {
 	for ctx.Err() == nil {
 		q.mu.Lock()
-		changes, upTo := q.changes, q.added
-		q.changes, q.places = nil, nil
+		changes, taken := q.changes, q.taken
+		q.changes, q.positions = nil, nil
 		q.mu.Unlock()
-		if len(changes) > 0 && apply(changes) != nil {
-			return
+		if len(changes) > 0 {
+			apply(changes)
+			close(taken)
 		}
-		q.mu.Lock()
-		q.applied = upTo
-		close(q.progress)
-		q.progress = make(chan struct{})
-		q.mu.Unlock()
 		select {
 		case <-q.wake:
 		case <-ctx.Done():
@@ -94,29 +93,37 @@ func (q *queue) send(ctx context.Context, apply func([]walker.Change) error) {
 	}
 }
 
-// flush reports whether the indexer took all earlier changes before ctx ended.
-func (q *queue) flush(ctx context.Context) bool {
-	q.mu.Lock()
-	for goal := q.added; q.applied < goal; q.mu.Lock() {
-		progress := q.progress
-		q.mu.Unlock()
-		nudge(q.hurry)
-		select {
-		case <-progress:
-		case <-ctx.Done():
-			return false
-		}
+// flush reports whether the indexer took all earlier changes before ctx ended or the deadline came.
+func (q *queue) flush(ctx context.Context, deadline time.Time) bool {
+	count, taken := q.waiting()
+	if count == 0 {
+		return true
 	}
-	q.mu.Unlock()
-	return true
+	nudge(q.hurry)
+	select {
+	case <-taken:
+		return true
+	case <-ctx.Done():
+	case <-expiry(deadline):
+	}
+	return false
 }
 
 // waiting counts the changes that the indexer has yet to take.
-func (q *queue) waiting() int {
+func (q *queue) waiting() (count int, taken <-chan struct{}) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.applied == q.added {
-		return 0
+	if isClosed(q.taken) {
+		return 0, q.taken
 	}
-	return max(len(q.changes), 1)
+	return max(len(q.changes), 1), q.taken
+}
+
+func isClosed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
 }

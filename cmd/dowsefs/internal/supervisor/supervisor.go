@@ -5,12 +5,14 @@ package supervisor
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/index"
 	"dowsefs/walker"
 )
@@ -27,120 +29,130 @@ type Config struct {
 	Behind func(path string)
 }
 
-// Supervisor stands for the index in the process that started it.
+// Supervisor stands for the index in the process that started it. Its mutex guards state
+// and changed, and is held for no call.
 type Supervisor struct {
-	config     Config
 	generation atomic.Uint64
 	life       context.Context
 	stop       context.CancelFunc
 	stopped    chan error
-	queue      queue
+	queue      *queue
 
-	// mu guards the rest, and each change is broadcast.
-	mu      sync.Mutex
-	changed sync.Cond
-	child   *child // nil unless it has opened the index
-	// failures counts the indexers in a row that ended soon, and failure is why
-	// the last did.
+	mu    sync.Mutex
+	state state
+	// changed is closed and replaced at each change of state.
+	changed chan struct{}
+}
+
+type state struct {
+	// config is for the next indexer, and child is the last that has opened the index.
+	config Config
+	child  *child
+	// failures counts the indexers in a row that ended soon, and failure is why the last did.
 	failures int
 	failure  error
-	// crashes counts those in a row that crashed before the index was open.
-	crashes int
-	paused  bool
 }
+
+func (s state) isRunning() bool { return s.child != nil && s.child.life.Err() == nil }
 
 // New returns a supervisor that takes changes, but has no indexer before Start.
 func New() *Supervisor {
-	s := &Supervisor{stopped: make(chan error, 1)}
-	s.changed.L = &s.mu
+	s := &Supervisor{stopped: make(chan error, 1), queue: newQueue(), changed: make(chan struct{})}
 	s.life, s.stop = context.WithCancel(context.Background())
-	s.queue.init()
 	return s
+}
+
+func (s *Supervisor) current() (_ state, changed <-chan struct{}) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state, s.changed
+}
+
+func (s *Supervisor) update(change func(*state)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change(&s.state)
+	close(s.changed)
+	s.changed = make(chan struct{})
 }
 
 // Start runs indexers until Stop.
 func (s *Supervisor) Start(config Config) {
-	const shortestPause, longestPause = 100 * time.Millisecond, 5 * time.Second
-	s.update(func() { s.config = config })
+	s.update(func(now *state) { now.config = config })
 	go func() {
-		for {
+		for s.life.Err() == nil {
 			began := time.Now()
 			err := s.run()
 			if s.life.Err() != nil {
 				s.stopped <- err
-				return
-			}
-			if err == nil {
-				continue // it was told to stop, and did so in good order
-			}
-			var pause time.Duration
-			s.update(func() {
-				if time.Since(began) > 2*longestPause {
-					s.failures = 0
-				}
-				if s.failures == 0 || s.failure.Error() != err.Error() {
-					slog.Warn("starting the indexer again", "reason", err)
-				}
-				pause = min(shortestPause<<min(s.failures, 16), longestPause)
-				s.failures, s.failure = s.failures+1, err
-			})
-			select {
-			case <-time.After(pause):
-			case <-s.life.Done():
-				s.stopped <- nil
-				return
+			} else if err != nil { // else it was told to stop, and did so in good order
+				s.backOff(err, time.Since(began))
 			}
 		}
+		close(s.stopped)
 	}()
+}
+
+// backOff notes why an indexer failed, and pauses the longer the more have failed in a row.
+func (s *Supervisor) backOff(err error, lived time.Duration) {
+	const shortestPause, longestPause = 100 * time.Millisecond, 5 * time.Second
+	var pause time.Duration
+	s.update(func(now *state) {
+		if lived > 2*longestPause {
+			now.failures = 0
+		}
+		if now.failures == 0 || now.failure.Error() != err.Error() {
+			slog.Warn("starting the indexer again", "reason", err)
+		}
+		pause = min(shortestPause<<min(now.failures, 16), longestPause)
+		now.failures, now.failure = now.failures+1, err
+	})
+	select {
+	case <-time.After(pause):
+	case <-s.life.Done():
+	}
 }
 
 // run returns when one indexer has ended.
 func (s *Supervisor) run() error {
-	var config Config
-	s.update(func() {
-		config = s.config
-		config.Options.Paused, config.Options.Crashes = s.paused, s.crashes
-	})
-	c, err := startChild(config)
+	now, _ := s.current()
+	c, err := startChild(s.life, now.config, func() { s.generation.Add(1) })
 	if err != nil {
 		return err
 	}
-	life, end := context.WithCancel(s.life)
-	var helpers sync.WaitGroup
-	opened := false
-	helpers.Go(func() {
-		defer end()
-		s.listen(c, func() {
-			opened = true
-			helpers.Go(func() { s.queue.send(life, c.client.Apply) })
-			helpers.Go(c.killIfHung)
-			if config.Behind != nil {
-				go relay(c, config.Behind) // the kernel may keep it waiting
+	select {
+	case <-c.life.Done():
+	case <-c.opened:
+		s.update(func(now *state) { now.child = c })
+		if c.config.Behind != nil {
+			go relayBehind(c) // the kernel may keep it waiting
+		}
+		client := c.newClient()
+		s.queue.send(c.life, func(changes []walker.Change) {
+			if _, err := control.Apply.Do(c.life, client, changes); err != nil {
+				c.hangUp() // the scan that starts the next one finds what was lost
 			}
 		})
-	})
-	<-life.Done()
-	s.update(func() { s.child = nil })
+	}
 	err = c.stop()
-	helpers.Wait()
-	s.update(func() {
-		s.child = nil // again, in case it opened as it was stopped
-		if s.crashes++; opened || !c.crashed {
-			s.crashes = 0
-		}
-	})
+	crashes := 0
+	if c.crashed && !isClosed(c.opened) {
+		crashes = c.config.Options.Crashes + 1
+	}
+	s.update(func(now *state) { now.config.Options.Crashes = crashes })
 	s.generation.Add(1)
 	return err
 }
 
-func relay(c *child, behind func(path string)) {
+func relayBehind(c *child) {
+	client := c.newClient()
 	for {
-		paths, err := c.client.Behind()
+		paths, err := control.Behind.Do(c.life, client, control.Nothing{})
 		if err != nil || len(paths) == 0 {
 			return
 		}
 		for _, path := range paths {
-			behind(path)
+			c.config.Behind(path)
 		}
 	}
 }
@@ -148,58 +160,24 @@ func relay(c *child, behind func(path string)) {
 // Restart has the indexer stop in good order, so that the next inherits the
 // descriptors as they are now.
 func (s *Supervisor) Restart() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.child != nil {
-		_ = s.child.client.Close()
+	if now, _ := s.current(); now.isRunning() {
+		now.child.hangUp()
 	}
 }
 
-// listen follows the indexer's generation, which is also its sign of life.
-func (s *Supervisor) listen(c *child, opened func()) {
-	const pause = 20 * time.Millisecond
-	for seen := ^uint64(0); ; time.Sleep(pause) {
-		generation, err := c.client.Generation(seen)
-		if err != nil {
-			return
-		}
-		c.heard.Store(int64(time.Since(c.born)))
-		if s.note(c, generation); seen == ^uint64(0) {
-			s.update(func() { s.child = c })
-			opened()
-		}
-		seen = generation
-	}
-}
-
-func (s *Supervisor) note(c *child, generation uint64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if generation > c.generation {
-		c.generation = generation
-		s.generation.Add(1)
-	}
-}
-
-func (s *Supervisor) update(change func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	change()
-	s.changed.Broadcast()
-}
-
-// Stop hands over the last changes, and returns when the indexer has ended.
+// Stop hands over the last changes, and returns when no indexer changes the index any more.
 func (s *Supervisor) Stop() error {
-	s.mu.Lock()
-	running := s.child != nil && s.child.alive() == nil
-	s.mu.Unlock()
-	if running {
-		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-		s.queue.flush(ctx)
-		cancel()
+	if now, _ := s.current(); now.isRunning() && !now.child.isStalled() {
+		s.queue.flush(now.child.life, time.Now().Add(control.ShortWait))
 	}
-	s.update(s.stop)
-	return <-s.stopped
+	s.stop()
+	select {
+	case err := <-s.stopped:
+		return err
+	case <-time.After(closingTime + 2*ExitTime):
+		// A new process closes its copies of our descriptors first, which a hung share can hold up.
+		return errors.New("the indexer does not start")
+	}
 }
 
 // Changed queues a change for the indexer, and never blocks.
