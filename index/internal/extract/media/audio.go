@@ -2,7 +2,6 @@ package media
 
 import (
 	"bytes"
-	"encoding/binary"
 	"io"
 	"strings"
 
@@ -102,30 +101,15 @@ var vorbisFields = document.Set(`TITLE SUBTITLE VERSION ARTIST ARTISTS ALBUM ALB
 	COPYRIGHT ORGANIZATION LABEL PUBLISHER LOCATION`)
 
 func (t *tags) vorbis(data []byte) {
-	number := func() uint32 {
-		if len(data) < 4 {
-			t.Report(document.Damaged)
-			data = nil
-			return 0
-		}
-		n := binary.LittleEndian.Uint32(data)
-		data = data[4:]
-		return n
-	}
-	next := func() (text []byte) {
-		size := int64(number())
-		if size > int64(len(data)) {
-			t.Report(document.Damaged)
-			size = int64(len(data))
-		}
-		text, data = data[:size], data[size:]
-		return text
-	}
-	next() // the encoder's name
-	for count := number(); count > 0 && data != nil; count-- {
-		name, value, _ := bytes.Cut(next(), []byte("="))
+	c := &document.Cursor{Rest: data}
+	c.Take(c.Number()) // the encoder's name
+	for count := c.Number(); count > 0 && !c.Short; count-- {
+		name, value, _ := bytes.Cut(c.Take(c.Number()), []byte("="))
 		if vorbisFields[strings.ToUpper(strings.ReplaceAll(string(name), " ", ""))] {
 			t.addLegacy(value)
 		}
+	}
+	if c.Short {
+		t.Report(document.Damaged)
 	}
 }

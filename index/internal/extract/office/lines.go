@@ -2,9 +2,9 @@ package office
 
 import (
 	"bytes"
-	"unicode"
 
 	"dowsefs/index/internal/extract/document"
+	"dowsefs/index/internal/extract/markup/charset"
 )
 
 // lines puts text in order. A footnote, comment or text box lies in the middle of a
@@ -73,9 +73,9 @@ func (l *lines) finish(line []byte) {
 
 // write leaves out soft hyphens, joiners and direction marks, which would split a word.
 func (l *lines) write(text []byte) {
-	if bytes.ContainsFunc(text, isInvisible) {
+	if bytes.ContainsFunc(text, charset.IsInvisible) {
 		text = bytes.Map(func(r rune) rune {
-			if isInvisible(r) {
+			if charset.IsInvisible(r) {
 				return -1
 			}
 			return r
@@ -84,9 +84,4 @@ func (l *lines) write(text []byte) {
 	if len(text) > 0 {
 		_, _ = l.d.Write(text) // it never fails
 	}
-}
-
-func isInvisible(r rune) bool {
-	const zeroWidthSpace = '\u200b'
-	return r >= '\u00ad' && r != zeroWidthSpace && unicode.Is(unicode.Cf, r)
 }

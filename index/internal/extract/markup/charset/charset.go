@@ -97,8 +97,8 @@ func Write(d *document.Document, text []byte) {
 			continue
 		}
 		r, size := utf8.DecodeRune(text[i:])
-		// U+200B parts the words of scripts that have no spaces.
-		if invalid := size == 1; invalid || r != '\u200b' && unicode.Is(unicode.Cf, r) {
+		invalid := size == 1
+		if invalid || IsInvisible(r) {
 			_, _ = d.Write(text[start:i])
 			start = i + size
 			if invalid {
@@ -110,6 +110,10 @@ func Write(d *document.Document, text []byte) {
 	}
 	_, _ = d.Write(text[start:])
 }
+
+// IsInvisible reports whether a character would split a word unseen, as a soft hyphen, a joiner or
+// a direction mark does. U+200B is meant to: it parts the words of scripts that have no spaces.
+func IsInvisible(r rune) bool { return r >= '\u00ad' && r != '\u200b' && unicode.Is(unicode.Cf, r) }
 
 // IsShifted reports whether a text is in one of the ISO-2022 encodings, which pass for ASCII.
 func IsShifted(text []byte) bool { return bytes.Contains(text, []byte("\x1b$")) }
