@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +12,7 @@ import (
 
 // agree looks into each file on which dowsefs and ripgrep differ, and at the
 // suspects that neither found, and fails unless dowsefs is right about it.
-func agree(term string, ours, theirs, suspects []string) error {
+func agree(term string, ours, theirs, suspects []string) {
 	hit, peerHit, words := setOf(ours), setOf(theirs), strings.Fields(term)
 	for path := range setOf(slices.Concat(ours, theirs, suspects)) {
 		if hit[path] && peerHit[path] {
@@ -23,19 +22,14 @@ func agree(term string, ours, theirs, suspects []string) error {
 		want := holds(name, words) || bytes.Contains(lowerASCII(name), []byte(term))
 		if !want {
 			data, err := os.ReadFile(path)
-			if err != nil {
-				return fmt.Errorf("checking the hits of %q: %w", term, err)
-			}
+			expect(err == nil, "checking the hits of %q: %w", term, err)
 			if !plainText(path, data) {
 				continue
 			}
 			want = holds(data, words)
 		}
-		if hit[path] != want {
-			return fmt.Errorf("answers differ for %q: %s matches: %t, is a hit: %t", term, path, want, hit[path])
-		}
+		expect(hit[path] == want, "answers differ for %q: %s matches: %t, is a hit: %t", term, path, want, hit[path])
 	}
-	return nil
 }
 
 func setOf(paths []string) map[string]bool {
@@ -106,7 +100,8 @@ func wordOrPart(text []byte, start, end int) bool {
 }
 
 func inWord(r rune) bool {
-	return (unicode.IsLetter(r) || unicode.IsDigit(r)) && !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
+	return (unicode.IsLetter(r) || unicode.IsDigit(r)) &&
+		!unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
 }
 
 func partStarts(text []byte, at int) bool {

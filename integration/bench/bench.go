@@ -52,51 +52,35 @@ func (c *cleanup) run() (err error) {
 	return err
 }
 
-func (b *bench) prepare(corpus string) (err error) {
-	if b.corpus, err = realPath(corpus); err != nil {
-		return err
-	}
+func (b *bench) prepare(corpus string) {
+	corpus = must(filepath.Abs(corpus))
+	b.corpus = must(filepath.EvalSymlinks(corpus))
 	b.tag = fmt.Sprintf("%.4x", sha256.Sum256([]byte(b.corpus)))
 	if b.work == "" {
-		if b.work, err = os.MkdirTemp("", "dowsefs-bench-"); err != nil {
-			return err
-		}
+		b.work = must(os.MkdirTemp("", "dowsefs-bench-"))
 		b.finalCleanup.add(func() error { return os.RemoveAll(b.work) })
 	}
-	if b.work, err = filepath.Abs(b.work); err != nil {
-		return err
-	}
-	if rel, _ := filepath.Rel(b.corpus, b.work); filepath.IsLocal(rel) {
-		return fmt.Errorf("the work folder %s lies in the corpus; give another with -work", b.work)
-	}
-	if err := os.MkdirAll(b.work, 0o755); err != nil {
-		return err
-	}
+	b.work = must(filepath.Abs(b.work))
+	fromCorpus, _ := filepath.Rel(b.corpus, b.work)
+	expect(!filepath.IsLocal(fromCorpus), "the work folder %s lies in the corpus; give another with -work", b.work)
+	check(os.MkdirAll(b.work, 0o755))
 	// Go's build cache follows XDG_CACHE_HOME, so the build comes first.
 	if b.dowsefs == "" {
 		b.dowsefs = b.path("dowsefs")
-		if _, err := b.command("go", "build", "-o", b.dowsefs, "dowsefs/cmd/dowsefs"); err != nil {
-			return err
-		}
+		b.command("go", "build", "-o", b.dowsefs, "dowsefs/cmd/dowsefs")
 	}
-	return errors.Join(
-		os.Setenv("XDG_STATE_HOME", b.path("state")), os.Setenv("XDG_CACHE_HOME", b.path("cache")),
-		os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull), os.Unsetenv("RIPGREP_CONFIG_PATH"), os.Unsetenv("LOCATE_PATH"))
-}
-
-func realPath(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
+	check(os.Setenv("XDG_STATE_HOME", b.path("state")))
+	check(os.Setenv("XDG_CACHE_HOME", b.path("cache")))
+	check(os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull))
+	check(os.Unsetenv("RIPGREP_CONFIG_PATH"))
+	check(os.Unsetenv("LOCATE_PATH"))
 }
 
 // measureRow runs a row on its own goroutine, since no context can interrupt
 // a call into a hung mount. The clean-up ends the mount, and with it the call.
 func (b *bench) measureRow(r row) error {
 	done := make(chan error, 1)
-	go func() { done <- r.measure(b) }()
+	go func() { done <- attempt(func() { r.measure(b) }) }()
 	select {
 	case err := <-done:
 		return errors.Join(err, b.rowCleanup.run())
@@ -117,22 +101,25 @@ func (b *bench) scaled(n int) int { return max(20, int(float64(n)*b.scale)) }
 
 // kept returns the path of name in the work folder, and calls create unless an
 // earlier call ran to its end.
-func (b *bench) kept(name string, create func(path string) error) (string, error) {
+func (b *bench) kept(name string, create func(path string)) string {
 	path := b.path(name)
 	if exists(path) && exists(path+".done") {
-		return path, nil
+		return path
 	}
-	if err := errors.Join(os.RemoveAll(path+".done"), os.RemoveAll(path)); err != nil {
-		return "", err
-	}
-	if err := create(path); err != nil {
-		return "", fmt.Errorf("making %s: %w", path, err)
-	}
+	check(os.RemoveAll(path + ".done"))
+	check(os.RemoveAll(path))
+	err := attempt(func() { create(path) })
+	expect(err == nil, "making %s: %w", path, err)
 	// Write-back of new data would compete with what is measured next.
-	if _, err := b.command("sync", "-f", b.work); err != nil {
-		return "", err
-	}
-	return path, os.WriteFile(path+".done", nil, 0o644)
+	b.command("sync", "-f", b.work)
+	writeFile(path+".done", nil)
+	return path
+}
+
+// writeFile makes the folders above the file too.
+func writeFile(path string, data []byte) {
+	check(os.MkdirAll(filepath.Dir(path), 0o755))
+	check(os.WriteFile(path, data, 0o644))
 }
 
 func exists(path string) bool {

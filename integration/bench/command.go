@@ -24,26 +24,16 @@ func (o output) split(separator rune) []string {
 	return strings.FieldsFunc(o.text, func(r rune) bool { return r == separator })
 }
 
-func (b *bench) command(argv ...string) (output, error) {
-	return execute(b.ctx, commandTimeout, argv...)
-}
+func (b *bench) command(argv ...string) output { return must(execute(b.ctx, commandTimeout, argv...)) }
 
 // lookup runs a search tool, for which exit code 1 means that nothing matched.
-func (b *bench) lookup(argv ...string) (output, error) {
-	out, err := b.command(argv...)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
-		return out, nil
+func (b *bench) lookup(argv ...string) output {
+	out, err := execute(b.ctx, commandTimeout, argv...)
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	if !exited || exit.ExitCode() != 1 {
+		check(err)
 	}
-	return out, err
-}
-
-func (b *bench) commands(argvs ...[]string) error {
-	for _, argv := range argvs {
-		if _, err := b.command(argv...); err != nil {
-			return err
-		}
-	}
-	return nil
+	return out
 }
 
 func execute(ctx context.Context, timeout time.Duration, argv ...string) (output, error) {
@@ -56,7 +46,8 @@ func execute(ctx context.Context, timeout time.Duration, argv ...string) (output
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = time.Second
-	seconds, err := timed(cmd.Run)
+	var err error
+	seconds := timed(func() { err = cmd.Run() })
 	if err != nil {
 		err = fmt.Errorf("%s: %w: %.1000s", strings.Join(argv, " "), errors.Join(err, ctx.Err()), stderr.String())
 	}
@@ -68,58 +59,48 @@ func installed(program string) bool {
 	return err == nil
 }
 
-func timed(work func() error) (float64, error) {
+func timed(work func()) float64 {
 	start := time.Now()
-	err := work()
-	return time.Since(start).Seconds(), err
+	work()
+	return time.Since(start).Seconds()
 }
 
 // A trial does one contender's work once, and returns the seconds that count.
-type trial func(run int) (float64, error)
+type trial func(run int) float64
 
 // commandTrial is nil where the program is not installed.
 func (b *bench) commandTrial(argv ...string) trial {
 	if !installed(argv[0]) {
 		return nil
 	}
-	return func(int) (float64, error) {
-		out, err := b.command(argv...)
-		return out.seconds, err
-	}
+	return func(int) float64 { return b.command(argv...).seconds }
 }
 
 // race returns the median of each trial, or 0 for a nil one. The trials take
 // turns, so that a noisy moment costs all of them alike.
-func (b *bench) race(runs int, gap time.Duration, trials ...trial) ([]float64, error) {
+func (b *bench) race(runs int, gap time.Duration, trials ...trial) (medians []float64) {
 	samples := make([][]float64, len(trials))
 	for run := range runs {
-		if err := b.pause(gap); err != nil {
-			return nil, err
-		}
+		b.pause(gap)
 		for i, t := range trials {
-			if t == nil {
-				continue
+			if t != nil {
+				samples[i] = append(samples[i], t(run))
 			}
-			seconds, err := t(run)
-			if err != nil {
-				return nil, err
-			}
-			samples[i] = append(samples[i], seconds)
 		}
 	}
-	medians := make([]float64, len(trials))
-	for i := range samples {
-		medians[i] = percentile(samples[i], 50)
+	for _, ofTrial := range samples {
+		medians = append(medians, percentile(ofTrial, 50))
 	}
-	return medians, nil
+	return medians
 }
 
-func (b *bench) pause(d time.Duration) error {
+// pause fails the row if the benchmark has been interrupted.
+func (b *bench) pause(d time.Duration) {
 	select {
 	case <-b.ctx.Done():
 	case <-time.After(d):
 	}
-	return b.ctx.Err()
+	check(b.ctx.Err())
 }
 
 // percentile interpolates, so that the median of two runs is their mean.

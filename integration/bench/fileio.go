@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -25,8 +24,8 @@ type access struct {
 	random, write bool
 }
 
-func withPassthrough(b *bench) error {
-	return b.fileIO([]string{"dowsefs", "disk"}, 100_000, func(work string, times []float64) {
+func withPassthrough(b *bench) {
+	b.fileIO([]string{"dowsefs", "disk"}, 100_000, func(work string, times []float64) {
 		if os.Geteuid() != 0 {
 			work += " (not root, so no passthrough)"
 		}
@@ -34,54 +33,45 @@ func withPassthrough(b *bench) error {
 	})
 }
 
-func withoutPassthrough(b *bench) error {
-	return b.fileIO([]string{"daemon", "bindfs", "mergerfs"}, 5000, func(work string, times []float64) {
+func withoutPassthrough(b *bench) {
+	b.fileIO([]string{"daemon", "bindfs", "mergerfs"}, 5000, func(work string, times []float64) {
 		b.reportAgainstMirrors(work+", no passthrough", times, timesAsFast(1))
 	})
 }
 
 // fileIO takes a count that dwarfs open and close, yet ends soon on the slowest kind.
-func (b *bench) fileIO(kinds []string, count int, report func(work string, times []float64)) error {
+func (b *bench) fileIO(kinds []string, count int, report func(work string, times []float64)) {
 	mebibytes, count := b.scaled(128), b.scaled(count)
 	size := mebibytes * mebibyte
-	mirrors, err := b.mirrors(fmt.Sprintf("io-%d", mebibytes), func(source string) error {
+	mirrors := b.mirrors(fmt.Sprintf("io-%d", mebibytes), func(source string) {
 		data := make([]byte, size)
 		for offset := 0; offset < size; offset += page {
 			binary.LittleEndian.PutUint64(data[offset:], uint64(offset))
 		}
-		return os.WriteFile(filepath.Join(source, dataFile), data, 0o644)
+		writeFile(filepath.Join(source, dataFile), data)
 	}, kinds...)
-	if err != nil {
-		return err
-	}
 	// The large reads lead, because they bring the whole file into the cache.
 	for _, a := range []access{
 		{fmt.Sprintf("%d reads of 1 MiB", mebibytes), mebibyte, mebibytes, false, false},
 		{fmt.Sprintf("%d random reads of 4 KiB", count), page, count, true, false},
 		{fmt.Sprintf("%d random writes of 4 KiB", count), page, count, true, true},
 	} {
-		times, err := b.raceMirrors(mirrors, 0, func(dir string) (float64, error) {
-			return timed(func() error { return a.perform(filepath.Join(dir, dataFile), size) })
+		times := b.raceMirrors(mirrors, 0, func(dir string) float64 {
+			return timed(func() { a.perform(filepath.Join(dir, dataFile), size) })
 		})
-		if err != nil {
-			return err
-		}
 		report(a.work, times)
 	}
-	return nil
 }
 
 // perform includes the close, where a mirror that buffers writes pays for them.
-func (a access) perform(path string, size int) (err error) {
+func (a access) perform(path string, size int) {
 	mode, transfer := unix.O_RDONLY, unix.Pread
 	if a.write {
 		mode, transfer = unix.O_WRONLY, unix.Pwrite
 	}
 	fd, err := unix.Open(path, mode|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return fmt.Errorf("opening %s: %w", path, err)
-	}
-	defer func() { err = errors.Join(err, unix.Close(fd)) }()
+	expect(err == nil, "opening %s: %w", path, err)
+	defer func() { check(unix.Close(fd)) }()
 	block, random := make([]byte, a.block), rand.New(rand.NewPCG(1, 2))
 	for i := range a.count {
 		offset := uint64(i * a.block)
@@ -92,12 +82,12 @@ func (a access) perform(path string, size int) (err error) {
 			binary.LittleEndian.PutUint64(block, offset)
 		}
 		n, err := transfer(fd, block, int64(offset))
+		// In this loop, the arguments of an expect would cost time.
 		if err != nil {
-			return fmt.Errorf("%s at %d: %w", path, offset, err)
+			check(fmt.Errorf("%s at %d: %w", path, offset, err))
 		}
 		if n != len(block) || binary.LittleEndian.Uint64(block) != offset {
-			return fmt.Errorf("%s at %d: wrong or short data", path, offset)
+			check(fmt.Errorf("%s at %d: wrong or short data", path, offset))
 		}
 	}
-	return nil
 }

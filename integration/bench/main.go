@@ -22,7 +22,7 @@ import (
 // A row is what -only selects. It prints one or more lines of the table.
 type row struct {
 	name    string
-	measure func(*bench) error
+	measure func(*bench)
 }
 
 // The first index leads, because the searches reuse it. The cold search is
@@ -56,7 +56,8 @@ func main() {
 	flag.StringVar(&opts.work, "work", "", "keep and reuse trees and indexes in this `folder`")
 	flag.StringVar(&opts.chart, "chart", "", "write an SVG chart to this `file`")
 	flag.StringVar(&opts.dowsefs, "dowsefs", "", "measure this `binary` instead of building one")
-	flag.StringVar(&opts.engine, "engine", "bleve", "keep the text indexes on the cluster at this `URL`, and leave them there")
+	flag.StringVar(&opts.engine, "engine", "bleve",
+		"keep the text indexes on the cluster at this `URL`, and leave them there")
 	flag.Float64Var(&opts.scale, "scale", 1, "multiply the size of generated data by this")
 	flag.BoolVar(&opts.skipSlowPeers, "skip-slow-peers", false, "leave out FTS5 and Recoll")
 	runs := flag.Int("runs", 0, "runs of each measurement (default 5, and 1 of a first index)")
@@ -86,11 +87,12 @@ func main() {
 
 func run(opts options, corpus string, names []string) (err error) {
 	// SIGPIPE would otherwise end "bench | head" with its mounts still up.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(),
+		os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
 	b := &bench{options: opts, ctx: ctx}
 	defer func() { err = errors.Join(err, b.rowCleanup.run(), b.finalCleanup.run()) }()
-	if err := b.prepare(corpus); err != nil {
+	if err := attempt(func() { b.prepare(corpus) }); err != nil {
 		return err
 	}
 	b.printHeader()

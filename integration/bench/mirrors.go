@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"syscall"
@@ -14,57 +12,46 @@ import (
 type mirror struct {
 	dir string
 	// settle waits for the background work that a trial has caused.
-	settle func() error
+	settle func()
 }
 
 // mirrors returns one for each of kinds, or nil where the program is absent.
 // A kind is "disk", "dowsefs", "daemon" (no passthrough), "bindfs" or "mergerfs".
-func (b *bench) mirrors(data string, fill func(source string) error, kinds ...string) ([]*mirror, error) {
+func (b *bench) mirrors(data string, fill func(source string), kinds ...string) []*mirror {
 	mirrors := make([]*mirror, len(kinds))
 	for i, kind := range kinds {
 		if (kind == "bindfs" || kind == "mergerfs") && !installed(kind) {
 			continue
 		}
 		name := data + "-" + kind
-		source, err := b.kept(name, func(source string) error {
-			if err := os.Mkdir(source, 0o755); err != nil {
-				return err
-			}
-			return fill(source)
+		source := b.kept(name, func(source string) {
+			check(os.Mkdir(source, 0o755))
+			fill(source)
 		})
-		if err != nil {
-			return nil, err
-		}
-		if mirrors[i], err = b.mirror(kind, name, source); err != nil {
-			return nil, err
-		}
+		mirrors[i] = b.mirror(kind, name, source)
 	}
-	return mirrors, nil
+	return mirrors
 }
 
-func (b *bench) mirror(kind, name, source string) (*mirror, error) {
+func (b *bench) mirror(kind, name, source string) *mirror {
 	var flags []string
 	switch kind {
 	case "disk":
-		return &mirror{source, b.ctx.Err}, nil
+		return &mirror{source, func() {}}
 	case "bindfs", "mergerfs":
 		dir := b.path("mnt-" + name)
-		return &mirror{dir, b.ctx.Err}, b.mountPeer(kind, source, dir)
+		b.mountPeer(kind, source, dir)
+		return &mirror{dir, func() {}}
 	case "daemon":
 		flags = []string{"--no-passthrough"}
 	}
-	m, err := b.mount(name, source, flags...)
-	if err != nil {
-		return nil, err
-	}
-	return &mirror{m.dir, m.wait}, nil
+	m := b.mount(name, source, flags...)
+	return &mirror{m.dir, m.wait}
 }
 
 // mountPeer keeps the peer in the foreground, where its process is ours to end.
-func (b *bench) mountPeer(program, source, dir string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
+func (b *bench) mountPeer(program, source, dir string) {
+	check(os.MkdirAll(dir, 0o755))
 	args := []string{"-f", source, dir}
 	if program == "mergerfs" {
 		// By default it creates nothing on a disk with less than 4 GB free.
@@ -74,39 +61,30 @@ func (b *bench) mountPeer(program, source, dir string) error {
 	}
 	cmd := exec.Command(program, args...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
+	check(cmd.Start())
 	b.rowCleanup.add(func() error {
 		_, _ = cmd.Process.Kill(), cmd.Wait() // Wait only says that it was killed.
 		return detach(dir)
 	})
-	for start := time.Now(); !mounted(dir); {
-		if time.Since(start) > 10*time.Second {
-			return fmt.Errorf("%s did not mount %s; run %q to see why", program, dir, cmd)
-		}
-		if err := b.pause(10 * time.Millisecond); err != nil {
-			return err
-		}
+	for start := time.Now(); !mounted(dir); b.pause(10 * time.Millisecond) {
+		expect(time.Since(start) < 10*time.Second, "%s did not mount %s; run %q to see why", program, dir, cmd)
 	}
-	return nil
 }
 
 // raceMirrors does the same work on each mirror, after one run that warms it.
-func (b *bench) raceMirrors(mirrors []*mirror, gap time.Duration, work func(dir string) (float64, error)) ([]float64, error) {
+func (b *bench) raceMirrors(mirrors []*mirror, gap time.Duration, work func(dir string) float64) []float64 {
 	trials := make([]trial, len(mirrors))
 	for i, m := range mirrors {
 		if m == nil {
 			continue
 		}
-		trials[i] = func(int) (float64, error) {
-			seconds, err := work(m.dir)
-			return seconds, errors.Join(err, m.settle())
+		trials[i] = func(int) float64 {
+			seconds := work(m.dir)
+			m.settle()
+			return seconds
 		}
 	}
-	if _, err := b.race(1, 0, trials...); err != nil {
-		return nil, err
-	}
+	b.race(1, 0, trials...)
 	return b.race(b.runs, gap, trials...)
 }
 

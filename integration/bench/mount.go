@@ -35,14 +35,10 @@ type status struct {
 func (b *bench) indexPath(name string) string { return b.path("index-" + name) }
 
 // start mounts source with the index of that name, without waiting for a scan.
-func (b *bench) start(owner *cleanup, name, source string, flags ...string) (*mount, error) {
-	if err := b.ctx.Err(); err != nil {
-		return nil, err
-	}
+func (b *bench) start(owner *cleanup, name, source string, flags ...string) *mount {
+	check(b.ctx.Err())
 	m := &mount{b: b, dir: b.path("mnt-" + name), index: b.indexPath(name)}
-	if mounted(m.dir) {
-		return nil, fmt.Errorf("%s is mounted already; unmount it, or give another -work", m.dir)
-	}
+	expect(!mounted(m.dir), "%s is mounted already; unmount it, or give another -work", m.dir)
 	var daemon *os.Process
 	m.unmount = sync.OnceValue(func() error {
 		if !mounted(m.dir) {
@@ -56,64 +52,50 @@ func (b *bench) start(owner *cleanup, name, source string, flags ...string) (*mo
 	})
 	owner.add(m.unmount)
 	// Interrupted half-way, the command would leave a daemon that nobody knows of.
-	argv := slices.Concat([]string{b.dowsefs, "mount", "--rules", "none", "--engine", b.engine, "--index", m.index}, flags, []string{source, m.dir})
-	if _, err := execute(context.Background(), mountTimeout, argv...); err != nil {
-		return nil, err
+	argv := []string{b.dowsefs, "mount", "--rules", "none", "--engine", b.engine, "--index", m.index}
+	argv = slices.Concat(argv, flags, []string{source, m.dir})
+	must(execute(context.Background(), mountTimeout, argv...))
+	if pid := m.status().MountPID; pid > 0 {
+		daemon = must(os.FindProcess(pid))
 	}
-	s, err := m.status()
-	if err == nil && s.MountPID > 0 {
-		daemon, err = os.FindProcess(s.MountPID)
-	}
-	return m, err
+	return m
 }
 
 // mount returns a mount that has caught up and that ends with the row.
-func (b *bench) mount(name, source string, flags ...string) (*mount, error) {
-	m, err := b.start(&b.rowCleanup, name, source, flags...)
-	if err != nil {
-		return nil, err
-	}
-	return m, m.wait()
+func (b *bench) mount(name, source string, flags ...string) *mount {
+	m := b.start(&b.rowCleanup, name, source, flags...)
+	m.wait()
+	return m
 }
 
 // corpusMount is shared by the rows that only search.
-func (b *bench) corpusMount() (m *mount, err error) {
-	if b.shared != nil {
-		return b.shared, nil
+func (b *bench) corpusMount() *mount {
+	if b.shared == nil {
+		b.shared = b.start(&b.finalCleanup, b.tag, b.corpus, "--read-only")
+		b.shared.wait()
 	}
-	if b.shared, err = b.start(&b.finalCleanup, b.tag, b.corpus, "--read-only"); err != nil {
-		return nil, err
-	}
-	return b.shared, b.shared.wait()
+	return b.shared
 }
 
-func (m *mount) wait() error {
-	_, err := m.b.command(m.b.dowsefs, "wait", m.dir)
-	return err
-}
+func (m *mount) wait() { m.b.command(m.b.dowsefs, "wait", m.dir) }
 
-func (m *mount) status() (s status, err error) {
-	out, err := m.b.command(m.b.dowsefs, "status", "--json", m.dir)
-	if err != nil {
-		return s, err
-	}
-	err = json.Unmarshal([]byte(out.text), &s)
-	return s, err
+func (m *mount) status() (s status) {
+	out := m.b.command(m.b.dowsefs, "status", "--json", m.dir)
+	check(json.Unmarshal([]byte(out.text), &s))
+	return s
 }
 
 func (m *mount) folder(query string) string { return filepath.Join(m.dir, ".search", query) }
 
 // listing times ls on a folder, which must have exactly want entries.
-func (b *bench) listing(flags, dir string, want int) (float64, error) {
-	out, err := b.command("ls", flags, dir)
+func (b *bench) listing(flags, dir string, want int) float64 {
+	out := b.command("ls", flags, dir)
 	got := len(out.split('\n'))
 	if strings.Contains(flags, "l") {
 		got-- // the line of the total
 	}
-	if err == nil && got != want {
-		err = fmt.Errorf("%s lists %d entries, not %d", dir, got, want)
-	}
-	return out.seconds, err
+	expect(got == want, "%s lists %d entries, not %d", dir, got, want)
+	return out.seconds
 }
 
 // mounted asks statfs, which unlike stat tells of a daemon that has died.
@@ -142,10 +124,9 @@ func procField(file, key string) string {
 	return ""
 }
 
-func memory(pid int, key string) (float64, error) {
+func memory(pid int, key string) float64 {
 	var kb float64
-	if _, err := fmt.Sscan(procField(fmt.Sprintf("%d/status", pid), key), &kb); err != nil {
-		return 0, fmt.Errorf("reading %s of process %d: %w", key, pid, err)
-	}
-	return kb * 1024, nil
+	_, err := fmt.Sscan(procField(fmt.Sprintf("%d/status", pid), key), &kb)
+	expect(err == nil, "reading %s of process %d: %w", key, pid, err)
+	return kb * 1024
 }

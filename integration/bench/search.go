@@ -10,42 +10,22 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func rareWord(b *bench) error {
-	return b.searchRow("A rare word", timesAsFast(100), func(t terms) []string { return t.Rare })
+func rareWord(b *bench)       { b.searchRow("A rare word", timesAsFast(100), b.terms().Rare) }
+func frequentWord(b *bench)   { b.searchRow("A frequent word", timesAsFast(20), b.terms().Frequent) }
+func ordinaryPhrase(b *bench) { b.searchRow("An ordinary phrase", timesAsFast(5), ordinaryPhrases) }
+func commonPhrase(b *bench) {
+	b.searchRow("A phrase of very common words", timesAsFast(1), commonPhrases)
 }
 
-func frequentWord(b *bench) error {
-	return b.searchRow("A frequent word", timesAsFast(20), func(t terms) []string { return t.Frequent })
-}
-
-func ordinaryPhrase(b *bench) error {
-	return b.searchRow("An ordinary phrase", timesAsFast(5), func(terms) []string { return ordinaryPhrases })
-}
-
-func commonPhrase(b *bench) error {
-	return b.searchRow("A phrase of very common words", timesAsFast(1), func(terms) []string { return commonPhrases })
-}
-
-func (b *bench) searchRow(work string, goal target, choose func(terms) []string) error {
-	t, err := b.terms()
-	if err != nil {
-		return err
-	}
-	m, err := b.corpusMount()
-	if err != nil {
-		return err
-	}
-	list := choose(t)
+func (b *bench) searchRow(work string, goal target, terms []string) {
+	m := b.corpusMount()
 	var hits, ours, theirs []float64
-	for run, term := range list[:min(b.runs, len(list))] {
+	for run, term := range terms[:min(b.runs, len(terms))] {
 		query := term
 		if strings.Contains(term, " ") {
 			query = "{" + term + "}"
 		}
-		paths, seconds, err := b.search(m, query)
-		if err != nil {
-			return err
-		}
+		paths, seconds := b.search(m, query)
 		hits, ours = append(hits, float64(len(paths))), append(ours, seconds)
 		if !installed("rg") {
 			continue
@@ -53,149 +33,94 @@ func (b *bench) searchRow(work string, goal target, choose func(terms) []string)
 		var suspects output
 		if run == 0 {
 			// Finds what both may have missed, and warms the cache. Once is all there is time for.
-			if suspects, err = b.ripgrep("-liU", "(?-u)"+strings.ReplaceAll(term, " ", "[^a-z0-9]*")); err != nil {
-				return err
-			}
+			suspects = b.ripgrep("-liU", "(?-u)"+strings.ReplaceAll(term, " ", "[^a-z0-9]*"))
 		}
-		out, err := b.ripgrep("-liw", term)
-		if err != nil {
-			return err
-		}
+		out := b.ripgrep("-liw", term)
 		theirs = append(theirs, out.seconds)
-		if err := agree(term, paths, out.split(0), suspects.split(0)); err != nil {
-			return err
-		}
+		agree(term, paths, out.split(0), suspects.split(0))
 	}
-	b.report(result{fmt.Sprintf("%s, %.0f hits", work, percentile(hits, 50)), inSeconds, percentile(ours, 50), percentile(theirs, 50), "rg", goal})
-	return nil
+	work = fmt.Sprintf("%s, %.0f hits", work, percentile(hits, 50))
+	b.report(result{work, inSeconds, percentile(ours, 50), percentile(theirs, 50), "rg", goal})
 }
 
 // search times ls. A result folder does not tell where its hits lie, so their
 // paths in the corpus come from the command afterwards.
-func (b *bench) search(m *mount, query string) (paths []string, seconds float64, err error) {
-	listed, err := b.command("ls", "-UA", m.folder(query))
-	if err != nil {
-		return nil, 0, err
-	}
-	found, err := b.lookup(b.dowsefs, "search", m.dir, "-0", query)
-	if err != nil {
-		return nil, 0, err
-	}
+func (b *bench) search(m *mount, query string) (paths []string, seconds float64) {
+	listed := b.command("ls", "-UA", m.folder(query))
+	found := b.lookup(b.dowsefs, "search", m.dir, "-0", query)
 	for _, path := range found.split(0) {
 		paths = append(paths, b.corpus+strings.TrimPrefix(path, m.dir))
 	}
-	if n := len(listed.split('\n')); n != len(paths) {
-		err = fmt.Errorf("answers differ for %q: the folder has %d entries, the command %d hits", query, n, len(paths))
-	}
-	return paths, listed.seconds, err
+	entries := len(listed.split('\n'))
+	expect(entries == len(paths),
+		"answers differ for %q: the folder has %d entries, the command %d hits", query, entries, len(paths))
+	return paths, listed.seconds
 }
 
-func (b *bench) ripgrep(flags, pattern string) (output, error) {
+func (b *bench) ripgrep(flags, pattern string) output {
 	return b.lookup("rg", flags, "--no-ignore", "--hidden", "--null", pattern, b.corpus)
 }
 
 // reportAgainstRipgrep compares seconds with one search of the corpus.
-func (b *bench) reportAgainstRipgrep(work string, seconds float64, goal target) error {
+func (b *bench) reportAgainstRipgrep(work string, seconds float64, goal target) {
 	if b.rgTime == 0 && installed("rg") {
-		if _, err := b.warm(b.corpus); err != nil {
-			return err
-		}
-		times, err := b.race(3, 0, func(int) (float64, error) {
-			out, err := b.ripgrep("-liw", "wombat")
-			return out.seconds, err
-		})
-		if err != nil {
-			return err
-		}
-		b.rgTime = times[0]
+		b.warm(b.corpus)
+		b.rgTime = b.race(3, 0, func(int) float64 { return b.ripgrep("-liw", "wombat").seconds })[0]
 	}
 	b.report(result{work, inSeconds, seconds, b.rgTime, "rg", goal})
-	return nil
 }
 
-func fileName(b *bench) error {
-	t, err := b.terms()
-	if err != nil {
-		return err
-	}
-	m, err := b.corpusMount()
-	if err != nil {
-		return err
-	}
+func fileName(b *bench) {
+	names := b.terms().Names
+	m := b.corpusMount()
 	var hits []string
+	ours := func(run int) (seconds float64) {
+		hits, seconds = b.search(m, "name="+names[run])
+		return seconds
+	}
 	var peer trial
 	if installed("plocate") {
-		db, err := b.kept("plocate-"+b.tag+".db", func(db string) error {
-			return b.commands([]string{"updatedb", "-l", "0", "-o", db, "-U", b.corpus,
-				"--prunepaths", "", "--prunenames", "", "--prunefs", "", "--prune-bind-mounts", "no"})
+		db := b.kept("plocate-"+b.tag+".db", func(db string) {
+			b.command("updatedb", "-l", "0", "-o", db, "-U", b.corpus,
+				"--prunepaths", "", "--prunenames", "", "--prunefs", "", "--prune-bind-mounts", "no")
 		})
-		if err != nil {
-			return err
-		}
-		peer = func(run int) (float64, error) {
-			out, err := b.lookup("plocate", "-d", db, "-0", "-bi", t.Names[run])
+		peer = func(run int) float64 {
+			out := b.lookup("plocate", "-d", db, "-0", "-bi", names[run])
 			theirs := slices.DeleteFunc(out.split(0), func(path string) bool { return path == b.corpus })
-			if err == nil && !maps.Equal(setOf(hits), setOf(theirs)) {
-				err = fmt.Errorf("answers differ for name=%s: dowsefs has %q, plocate %q", t.Names[run], hits, theirs)
-			}
-			return out.seconds, err
+			expect(maps.Equal(setOf(hits), setOf(theirs)),
+				"answers differ for name=%s: dowsefs has %q, plocate %q", names[run], hits, theirs)
+			return out.seconds
 		}
 	}
-	times, err := b.race(min(b.runs, len(t.Names)), 0, func(run int) (seconds float64, err error) {
-		hits, seconds, err = b.search(m, "name="+t.Names[run])
-		return seconds, err
-	}, peer)
-	if err != nil {
-		return err
-	}
+	times := b.race(min(b.runs, len(names)), 0, ours, peer)
 	b.report(result{"A name", inSeconds, times[0], times[1], "plocate", atMost(1)})
-	return nil
 }
 
-func coldSearch(b *bench) error {
-	const work, dropCaches = "First search from a cold cache", "/proc/sys/vm/drop_caches"
+func coldSearch(b *bench) {
+	const work = "First search from a cold cache"
 	if os.Geteuid() != 0 {
 		fmt.Printf("| %s | needs root | – | – | – | – |\n", work)
-		return nil
+		return
 	}
-	t, err := b.terms()
-	if err != nil {
-		return err
-	}
+	word := b.terms().Rare[0]
 	// Pages that earlier searches have mapped would survive the drop.
 	if b.shared != nil {
-		if err := b.shared.unmount(); err != nil {
-			return err
-		}
+		check(b.shared.unmount())
 		b.shared = nil
 	}
-	m, err := b.corpusMount()
-	if err != nil {
-		return err
-	}
-	drop := func() error {
-		unix.Sync()
-		return os.WriteFile(dropCaches, []byte("3"), 0)
-	}
-	if err := drop(); err != nil {
-		return err
-	}
-	hits, seconds, err := b.search(m, t.Rare[0])
-	if err != nil {
-		return err
-	}
+	m := b.corpusMount()
+	dropCaches()
+	hits, seconds := b.search(m, word)
 	var peer output
 	if installed("rg") {
-		if err := drop(); err != nil {
-			return err
-		}
-		if peer, err = b.ripgrep("-liw", t.Rare[0]); err != nil {
-			return err
-		}
+		dropCaches()
+		peer = b.ripgrep("-liw", word)
 	}
-	if err := agree(t.Rare[0], hits, peer.split(0), nil); err != nil {
-		return err
-	}
+	agree(word, hits, peer.split(0), nil)
 	b.report(result{work, inSeconds, seconds, peer.seconds, "rg", target{speedup: true}})
-	return nil
+}
+
+func dropCaches() {
+	unix.Sync()
+	check(os.WriteFile("/proc/sys/vm/drop_caches", []byte("3"), 0))
 }

@@ -82,8 +82,8 @@ func inBytes(v float64) string {
 func (b *bench) printHeader() {
 	var kb float64
 	_, _ = fmt.Sscan(procField("meminfo", "MemTotal"), &kb)
-	kernel, _ := b.command("uname", "-sr")
-	disk, _ := b.command("findmnt", "-nfo", "FSTYPE", "-T", b.work)
+	kernel, _ := execute(b.ctx, commandTimeout, "uname", "-sr")
+	disk, _ := execute(b.ctx, commandTimeout, "findmnt", "-nfo", "FSTYPE", "-T", b.work)
 	fmt.Printf("%s, %d cores, %.0f GiB, %s, %s. Corpus %s, scale %g, medians of %d runs (first indexes: %d).\n\n",
 		procField("cpuinfo", "model name"), runtime.NumCPU(), kb/(1<<20), strings.TrimSpace(kernel.text),
 		strings.TrimSpace(disk.text), b.corpus, b.scale, b.runs, b.slowRuns)

@@ -2,9 +2,7 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
-	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -30,31 +28,22 @@ var (
 // terms are chosen from the corpus, so that any corpus will do.
 type terms struct{ Rare, Frequent, Names []string }
 
-func (b *bench) terms() (t terms, err error) {
-	path, err := b.kept("terms-"+b.tag+".json", b.chooseTerms)
-	if err != nil {
-		return t, err
-	}
-	data, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(data, &t)
-	}
-	return t, err
+func (b *bench) terms() (t terms) {
+	path := b.kept("terms-"+b.tag+".json", b.chooseTerms)
+	data := must(os.ReadFile(path))
+	check(json.Unmarshal(data, &t))
+	return t
 }
 
-func (b *bench) chooseTerms(path string) error {
-	corpus, err := surveyOf(b.corpus)
-	if err != nil {
-		return err
-	}
+func (b *bench) chooseTerms(path string) {
+	corpus := surveyOf(b.corpus)
 	counts, stems := map[string]*wordCount{}, map[string]bool{}
 	for i, file := range corpus.regular {
-		data, err := os.ReadFile(filepath.Join(b.corpus, file))
-		if err := cmp.Or(err, b.ctx.Err()); err != nil {
-			return err
-		}
+		check(b.ctx.Err())
+		data := must(os.ReadFile(filepath.Join(b.corpus, file)))
 		countWords(counts, data, i+1)
-		if stem, _, _ := strings.Cut(filepath.Base(file), "."); len(stem) >= 6 && strings.Trim(stem, letters) == "" {
+		stem, _, _ := strings.Cut(filepath.Base(file), ".")
+		if len(stem) >= 6 && strings.Trim(stem, letters) == "" {
 			stems[stem] = true
 		}
 	}
@@ -65,14 +54,9 @@ func (b *bench) chooseTerms(path string) error {
 	goal := min(1000, len(corpus.regular)/4)
 	distance := func(w string) int { return max(counts[w].files-goal, goal-counts[w].files) }
 	slices.SortStableFunc(words, func(v, w string) int { return distance(v) - distance(w) })
-	if len(rare) == 0 || len(stems) == 0 {
-		return errors.New("the corpus is too small to choose words from")
-	}
-	data, err := json.Marshal(terms{spread(rare), words[:min(termsPerRow, len(words))], spread(slices.Sorted(maps.Keys(stems)))})
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(path, data, 0o644)
+	expect(len(rare) > 0 && len(stems) > 0, "the corpus is too small to choose words from")
+	chosen := terms{spread(rare), words[:min(termsPerRow, len(words))], spread(slices.Sorted(maps.Keys(stems)))}
+	writeFile(path, must(json.Marshal(chosen)))
 }
 
 const letters = "abcdefghijklmnopqrstuvwxyz"

@@ -16,22 +16,21 @@ type survey struct {
 	bytes, allocated float64
 }
 
-func surveyOf(root string) (s survey, err error) {
-	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
+func surveyOf(root string) (s survey) {
+	check(filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		check(err)
+		if !entry.IsDir() {
+			s.files++
 		}
-		s.files++
-		info, err := entry.Info()
-		if err != nil || !info.Mode().IsRegular() {
-			return err
+		if entry.Type().IsRegular() {
+			info := must(entry.Info())
+			s.regular = append(s.regular, path[len(root)+1:])
+			s.bytes += float64(info.Size())
+			s.allocated += 512 * float64(info.Sys().(*syscall.Stat_t).Blocks)
 		}
-		s.regular = append(s.regular, path[len(root)+1:])
-		s.bytes += float64(info.Size())
-		s.allocated += 512 * float64(info.Sys().(*syscall.Stat_t).Blocks)
 		return nil
-	})
-	return s, err
+	}))
+	return s
 }
 
 // tree is a generated source. All its files lie below the folder "top". Each
@@ -50,55 +49,36 @@ func sharedWord(n int) string    { return fmt.Sprintf("every%d", n) }
 // pick spreads the runs over the files, without repeats, as the factor is prime.
 func (t tree) pick(run int) int { return (run + 1) * 7919 % t.files }
 
-func (b *bench) tree(files, perFolder int) (t tree, err error) {
-	t = tree{name: fmt.Sprintf("tree-%d-by-%d", files, perFolder), files: files}
-	t.dir, err = b.kept(t.name, func(root string) error {
+func (b *bench) tree(files, perFolder int) tree {
+	t := tree{name: fmt.Sprintf("tree-%d-by-%d", files, perFolder), files: files}
+	t.dir = b.kept(t.name, func(root string) {
 		random := rand.New(rand.NewPCG(1, 2))
-		var dir string
 		for i := range files {
-			if i%perFolder == 0 {
-				dir = filepath.Join(root, "top", fmt.Sprintf("d%d", i/perFolder/100), fmt.Sprintf("d%d", i/perFolder%100))
-				if err := os.MkdirAll(dir, 0o755); err != nil {
-					return err
-				}
-			}
 			text := []byte(needle(i))
 			for n := range sharedWords {
 				text = fmt.Appendf(text, " %s w%d w%d", sharedWord(n), random.IntN(100), random.IntN(20_000))
 			}
-			if err := os.WriteFile(filepath.Join(dir, needleFile(i)), text, 0o644); err != nil {
-				return err
-			}
-			if err := b.ctx.Err(); err != nil {
-				return err
-			}
+			folder := fmt.Sprintf("top/d%d/d%d", i/perFolder/100, i/perFolder%100)
+			writeFile(filepath.Join(root, folder, needleFile(i)), text)
+			check(b.ctx.Err())
 		}
-		return nil
 	})
-	if err != nil {
-		return t, err
-	}
 	// Earlier rows leave these behind.
 	if moved := filepath.Join(t.dir, "moved"); exists(moved) {
-		if err := os.Rename(moved, filepath.Join(t.dir, "top")); err != nil {
-			return t, err
-		}
+		check(os.Rename(moved, filepath.Join(t.dir, "top")))
 	}
-	return t, os.RemoveAll(filepath.Join(t.dir, scratch))
+	check(os.RemoveAll(filepath.Join(t.dir, scratch)))
+	return t
 }
 
 // firstFolder holds all the files of a tree that has only one.
 const firstFolder = "top/d0/d0"
 
-func (b *bench) mountTree(files, perFolder int) (tree, *mount, error) {
-	t, err := b.tree(files, perFolder)
-	if err != nil {
-		return t, nil, err
-	}
-	m, err := b.mount(t.name, t.dir)
-	return t, m, err
+func (b *bench) mountTree(files, perFolder int) (tree, *mount) {
+	t := b.tree(files, perFolder)
+	return t, b.mount(t.name, t.dir)
 }
 
 func (b *bench) needleTrial(t tree, m *mount) trial {
-	return func(run int) (float64, error) { return b.listing("-U", m.folder(needle(t.pick(run))), 1) }
+	return func(run int) float64 { return b.listing("-U", m.folder(needle(t.pick(run))), 1) }
 }
