@@ -22,7 +22,7 @@ func (m *mirror) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *
 			m.mu.Unlock()
 		}
 		if err == nil && n.kind == unix.S_IFDIR {
-			m.awaitDrops(at.parent)
+			m.awaitDrop(at)
 		}
 		return err
 	})

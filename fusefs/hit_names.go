@@ -54,7 +54,9 @@ func (hits *hitNames) retract(n *node) {
 }
 
 // dropRetracted has the kernel look those hits up again, which may be other files now.
+// A search holds the kernel's lock on its folder, and no file operation may wait long for one.
 func (m *mirror) dropRetracted() {
+	const patience = 10 * time.Millisecond
 	m.mu.Lock()
 	hits := m.hits.retracted
 	m.hits.retracted = nil
@@ -62,7 +64,7 @@ func (m *mirror) dropRetracted() {
 	if len(hits) == 0 {
 		return
 	}
-	closesWithin(dropPatience, start(func() {
+	closesWithin(patience, start(func() {
 		for _, h := range hits {
 			m.server.EntryNotify(h.folder, h.name)
 		}

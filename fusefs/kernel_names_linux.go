@@ -12,16 +12,12 @@ import (
 type kernelNames struct {
 	// ids has the node that the kernel was last given for each name.
 	ids map[string]uint64
-	// dropped is closed when all drops so far are done. It is nil before the first.
-	dropped <-chan struct{}
+	// lastDrop is closed when all drops so far are done. It is nil before the first.
+	lastDrop <-chan struct{}
 }
 
 // lostNode is the id for a name whose node has been seen to go elsewhere.
 const lostNode = math.MaxUint64
-
-// dropPatience bounds the wait of a file operation for a drop. That takes the kernel's lock
-// on the folder, which the operation itself or a search may hold.
-const dropPatience = 10 * time.Millisecond
 
 // noteName needs mu.
 func (at place) noteName(id uint64) {
@@ -51,30 +47,39 @@ func (m *mirror) dropName(at place, wrong uint64) {
 	if wrong == 0 {
 		return
 	}
-	earlier := at.parent.names.dropped
-	at.parent.names.dropped = start(func() {
+	earlier := at.parent.names.lastDrop
+	at.parent.names.lastDrop = start(func() {
 		if earlier != nil {
 			<-earlier // so that a locked folder takes up one thread at most
 		}
-		m.mu.Lock()
-		stillWrong := at.notedID() == wrong
-		if stillWrong {
-			at.forgetName()
-		}
-		m.mu.Unlock()
-		if stillWrong {
-			m.server.EntryNotify(at.parent.id, at.name) // its answer only says whether it was cached
-		}
+		m.dropNameNow(at, wrong)
 	})
 }
 
-// awaitDrops lets the drops in a folder go ahead of the answer to a lookup, which they
-// would otherwise undo.
-func (m *mirror) awaitDrops(folder *node) {
+func (m *mirror) dropNameNow(at place, wrong uint64) {
 	m.mu.Lock()
-	dropped := folder.names.dropped
+	defer m.mu.Unlock()
+	if at.notedID() != wrong {
+		return
+	}
+	at.forgetName()
+	done := make(chan struct{})
+	m.dropping[at] = done
 	m.mu.Unlock()
-	if dropped != nil {
-		closesWithin(dropPatience, dropped)
+	m.server.EntryNotify(at.parent.id, at.name) // its answer only says whether it was cached
+	m.mu.Lock()
+	delete(m.dropping, at)
+	close(done)
+}
+
+// awaitDrop lets a drop that is under way go ahead of the answer to a lookup, which it would
+// undo. The wait is bounded, since the lookup may hold the kernel's lock that the drop needs.
+func (m *mirror) awaitDrop(at place) {
+	const patience = 250 * time.Millisecond
+	m.mu.Lock()
+	done := m.dropping[at]
+	m.mu.Unlock()
+	if done != nil {
+		closesWithin(patience, done)
 	}
 }

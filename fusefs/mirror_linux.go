@@ -37,6 +37,7 @@ type mirror struct {
 	lastNode, lastHandle uint64
 	watches              watches
 	hits                 hitNames
+	dropping             map[place]chan struct{}
 	claims               map[place]bool
 	claimEnded           sync.Cond
 	// moves counts the places that nodes have lost.
@@ -47,7 +48,8 @@ func newMirror(source *walker.Source, index Index, options Options) (*mirror, er
 	m := &mirror{
 		RawFileSystem: fuse.NewDefaultRawFileSystem(), source: source, index: index, options: options,
 		nodes: map[uint64]*node{}, inodes: map[inodeKey]*node{}, volumes: map[uint64]*volume{},
-		handles: map[uint64]*handle{}, claims: map[place]bool{}, shares: shares{source: source},
+		handles: map[uint64]*handle{}, claims: map[place]bool{}, dropping: map[place]chan struct{}{},
+		shares: shares{source: source},
 	}
 	m.claimEnded.L = &m.mu
 	top, err := hold(source.Open("", unix.O_PATH))

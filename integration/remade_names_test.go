@@ -34,6 +34,9 @@ func TestANameThatIsRemovedAndRemadeStaysWithItsSuccessor(t *testing.T) {
 				}
 				check(t, c.create(changed))
 				infoAt(t, path)
+				if c.behind {
+					openUntilEnd(t, changed, os.O_RDONLY) // so that the successor gets another inode number
+				}
 				check(t, c.remove(changed))
 				check(t, c.create(changed))
 				held = append(held, openUntilEnd(t, path, os.O_RDONLY))

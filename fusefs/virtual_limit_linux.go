@@ -2,7 +2,10 @@ package fusefs
 
 import (
 	"cmp"
+	"os"
 	"slices"
+
+	"golang.org/x/sys/unix"
 )
 
 // mostVirtuals bounds the virtual nodes that no program holds. Unless it is short of memory,
@@ -24,8 +27,22 @@ func (l *searchLayer) limitVirtuals() {
 	if l.made%(mostVirtuals/2) != 0 {
 		return
 	}
+	go func() {
+		for _, v := range l.takeSurplus(workingFolders()) {
+			l.server.EntryNotify(v.parentID, v.name)
+		}
+	}()
+}
+
+// takeSurplus spares working folders, in which getcwd would fail once they are dropped.
+func (l *searchLayer) takeSurplus(working map[uint64]bool) []*virtual {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	var kept []*virtual
 	for _, v := range l.virtuals {
+		if working[v.number] {
+			l.touch(v)
+		}
 		if !v.dropped {
 			kept = append(kept, v)
 		}
@@ -35,14 +52,24 @@ func (l *searchLayer) limitVirtuals() {
 	for _, v := range surplus {
 		v.dropped = true
 	}
-	go func() {
-		for _, v := range surplus {
-			l.server.EntryNotify(v.parentID, v.name)
-		}
-	}()
+	return surplus
 }
 
-// worth puts folders above all else, since one may be a program's working folder.
+// workingFolders returns the inode numbers of those that can be seen, asking no file system.
+func workingFolders() map[uint64]bool {
+	numbers := map[uint64]bool{}
+	processes, _ := os.ReadDir("/proc")
+	for _, process := range processes {
+		var st unix.Statx_t
+		err := unix.Statx(unix.AT_FDCWD, "/proc/"+process.Name()+"/cwd", unix.AT_STATX_DONT_SYNC, unix.STATX_INO, &st)
+		if err == nil {
+			numbers[st.Ino] = true
+		}
+	}
+	return numbers
+}
+
+// worth puts folders above all else, since the kernel drops what is below them too.
 func (v *virtual) worth() uint64 {
 	if _, isFolder := v.shape.(folderShape); isFolder {
 		return v.lastUse

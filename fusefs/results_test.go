@@ -1,0 +1,86 @@
+package fusefs
+
+import (
+	"fmt"
+	"runtime"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"dowsefs/query"
+)
+
+// remember has a user list a query with so many hits.
+func remember(rs *results, uid uint32, text string, count int) {
+	hits := make([]query.Hit, count)
+	for i := range hits {
+		hits[i] = query.Hit{Path: fmt.Sprintf("some/folder/file-%d.txt", i), ID: uint64(i)}
+	}
+	kept := rs.use(resultKey{text: text, uid: uid})
+	listFlat(&kept.result, hits...)
+	rs.update(kept)
+}
+
+func isRemembered(rs *results, uid uint32, text string) bool {
+	_, found := rs.use(resultKey{text: text, uid: uid}).result.path("file-0.txt")
+	return found
+}
+
+func liveBytes() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
+func TestResultsStayWithinTheirBoundAndAreFreedWhenIdle(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var rs results
+		before := liveBytes()
+		for i := range 6000 {
+			remember(&rs, 0, fmt.Sprint("query ", i), 1+i%120)
+			time.Sleep(10 * time.Millisecond)
+		}
+		if grown := liveBytes() - before; grown > resultsSize {
+			t.Errorf("the results take %d bytes", grown)
+		}
+		if isRemembered(&rs, 0, "query 0") || !isRemembered(&rs, 0, "query 5000") {
+			t.Error("it is not the longest unused that were forgotten")
+		}
+		time.Sleep(nameTime + time.Second)
+		if left := liveBytes() - before; left > 100<<10 {
+			t.Errorf("%d bytes are left", left)
+		}
+		runtime.KeepAlive(&rs)
+	})
+}
+
+func TestOneUsersSearchesCostAnotherNoNames(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var rs results
+		const modest, greedy = 1, 2
+		remember(&rs, modest, "first", 10)
+		for i := range 20 {
+			remember(&rs, greedy, fmt.Sprint(i), 10_000)
+			time.Sleep(time.Second)
+		}
+		if !isRemembered(&rs, modest, "first") || isRemembered(&rs, greedy, "0") {
+			t.Error("the wrong user's names were forgotten")
+		}
+	})
+}
+
+func TestResultsPastTheBoundAreKeptOnlyWhileInUse(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var rs results
+		remember(&rs, 0, "left", 100_000)
+		remember(&rs, 0, "right", 100_000)
+		if !isRemembered(&rs, 0, "left") || !isRemembered(&rs, 0, "right") {
+			t.Error("a result in use was forgotten")
+		}
+		time.Sleep(inUseTime + time.Second)
+		if isRemembered(&rs, 0, "left") || !isRemembered(&rs, 0, "right") {
+			t.Error("only the last result fits, and should be left")
+		}
+	})
+}
