@@ -179,13 +179,15 @@ func (m *mirror) dropPrivileges(caller fuse.Caller, fd int) error {
 		return err
 	}
 	mode := uint32(st.Mode) &^ unix.S_ISUID
-	if mode&unix.S_ISGID != 0 && (mode&unix.S_IXGRP != 0 || caller.Uid != 0 && !slices.Contains(m.searcher(caller).Groups, st.Gid)) {
+	inGroup := func() bool { return caller.Uid == 0 || slices.Contains(m.searcher(caller).Groups, st.Gid) }
+	if mode&unix.S_ISGID != 0 && (mode&unix.S_IXGRP != 0 || !inGroup()) {
 		mode &^= unix.S_ISGID
 	}
 	if mode == uint32(st.Mode) {
 		return nil
 	}
-	if err = unix.Chmod(walker.ProcPath(fd), mode&^unix.S_IFMT); errors.Is(err, unix.EPERM) && m.self.uid != 0 {
+	err = unix.Chmod(walker.ProcPath(fd), mode&^unix.S_IFMT)
+	if errors.Is(err, unix.EPERM) && m.self.uid != 0 {
 		return nil
 	}
 	return err

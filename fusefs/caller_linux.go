@@ -94,7 +94,8 @@ func (m *mirror) as(caller fuse.Caller, operation func() error) error {
 		return uninterrupted(operation)
 	}
 	c := m.self
-	if c.gid = caller.Gid; caller.Uid != 0 {
+	c.gid = caller.Gid
+	if caller.Uid != 0 {
 		c = credentialsOf(caller)
 		c.capabilities &= m.self.capabilities
 	}

@@ -67,7 +67,7 @@ func (m *mirror) entered(at place, folderFD int, st *stat, out *fuse.EntryOut) *
 
 // make runs a call that makes an entry, as the caller.
 func (m *mirror) make(in *fuse.InHeader, name string, out *fuse.EntryOut, call func(folderFD int) error) fuse.Status {
-	return m.withFolder(in, name, func(at place, folderFD int) error {
+	return m.changeName(in, name, func(at place, folderFD int) error {
 		if err := m.as(in.Caller, func() error { return call(folderFD) }); err != nil {
 			return err
 		}
@@ -110,7 +110,11 @@ func (m *mirror) Symlink(_ <-chan struct{}, in *fuse.InHeader, target, name stri
 }
 
 func (m *mirror) Link(_ <-chan struct{}, in *fuse.LinkIn, name string, out *fuse.EntryOut) fuse.Status {
-	old, err := m.reach(m.node(in.Oldnodeid))
+	n, err := m.awaitNode(&fuse.InHeader{NodeId: in.Oldnodeid, Caller: in.Caller})
+	if err != nil {
+		return status(err)
+	}
+	old, err := m.reach(n)
 	if err != nil {
 		return status(err)
 	}

@@ -19,14 +19,13 @@ import (
 
 // groupFolder is @duplicates or @tags: the hits of one search, in a result folder for
 // each content or tag.
-type groupFolder struct{ ofTags bool }
+type groupFolder struct {
+	plainFolder
+	ofTags bool
+}
 
 // anyTag finds all that @tags holds.
 const anyTag = "tag=*"
-
-func (groupFolder) attr(l *searchLayer, _ *virtual, who fuse.Caller) (fuse.Attr, error) {
-	return madeUpAttr(folderMode, 0, l.lastChange(), who), nil
-}
 
 func (f groupFolder) visit(l *searchLayer, v *virtual, who fuse.Caller) visit {
 	key := resultKey{text: v.name}
@@ -62,11 +61,13 @@ func showTags(r *result, hits []query.Hit) {
 // duplicatesName is such as "report.pdf (1.2 MiB, af1349b9f5f9a1a6)".
 func duplicatesName(first query.Hit) string {
 	_, name := walker.Split(first.Path)
-	return fitted(strings.TrimLeft(name, ".@"), fmt.Sprintf(" (%s, %x)", humanize.IBytes(uint64(first.Size)), first.Hash[:8]))
+	details := fmt.Sprintf(" (%s, %x)", humanize.IBytes(uint64(first.Size)), first.Hash[:8])
+	return fitted(strings.TrimLeft(name, ".@"), details)
 }
 
 var tagEscaper = strings.NewReplacer(
-	"%", "%25", "/", "%2F", `\`, "%5C", ":", "%3A", `"`, "%22", "*", "%2A", "?", "%3F", "<", "%3C", ">", "%3E", "|", "%7C", "\x00", "%00")
+	"%", "%25", "/", "%2F", `\`, "%5C", ":", "%3A", `"`, "%22",
+	"*", "%2A", "?", "%3F", "<", "%3C", ">", "%3E", "|", "%7C", "\x00", "%00")
 
 // tagName is the tag, with percent escapes for what a name cannot hold.
 func tagName(tag string) string {

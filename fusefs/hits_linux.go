@@ -13,9 +13,11 @@ import (
 	"dowsefs/walker"
 )
 
-// offerHit answers a lookup with the entry at a path below the scope: as the shape
-// that choose returns for it, or else as the real file.
-func (l *searchLayer) offerHit(v *virtual, name, hit string, who fuse.Caller, out *fuse.EntryOut, choose func(st *stat, folderFD int) shape) error {
+// chooser returns the shape in which a hit is shown, or nil for the real file.
+type chooser func(st *stat, folderFD int) shape
+
+// offerHit answers a lookup with the entry at a path below the scope.
+func (l *searchLayer) offerHit(v *virtual, name, hit string, who fuse.Caller, out *fuse.EntryOut, choose chooser) error {
 	return l.withHit(v, hit, who, func(at place, folderFD int, st *stat) error {
 		if s := choose(st, folderFD); s != nil {
 			return l.offer(v, name, s, who, out)
@@ -88,7 +90,8 @@ func (l *searchLayer) rightsOf(who fuse.Caller, scope string) (may func(path str
 	}
 	caller := l.searcher(who)
 	rights := l.source.Rights(caller.UID, caller.Groups, scope)
-	return func(path string, isFolder bool) bool { return rights.MayOpen(walker.Join(scope, path), isFolder) }, rights.Close
+	may = func(path string, isFolder bool) bool { return rights.MayOpen(walker.Join(scope, path), isFolder) }
+	return may, rights.Close
 }
 
 // symlink is a link in a virtual folder.
@@ -147,11 +150,12 @@ func (f hitFolder) list(l *searchLayer, v *virtual, who fuse.Caller) (entries []
 	names, err := folder.Readdirnames(-1)
 	for _, name := range names {
 		st, err := l.shares.statEntry(fd, name)
-		if walker.Gone(err) || st.key().device == l.device || !may(walker.Join(f.path, name), st.kind() == unix.S_IFDIR) {
+		isFolder := st.kind() == unix.S_IFDIR
+		if walker.Gone(err) || st.key().device == l.device || !may(walker.Join(f.path, name), isFolder) {
 			continue
 		}
 		entry := fuse.DirEntry{Name: name, Mode: st.kind()}
-		if st.kind() != unix.S_IFDIR && st.kind() != unix.S_IFLNK {
+		if !isFolder && st.kind() != unix.S_IFLNK {
 			entry.Ino = v.scope.volume.number(st.Ino)
 		}
 		entries = append(entries, entry)

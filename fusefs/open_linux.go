@@ -81,14 +81,14 @@ func (m *mirror) OpenDir(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.Open
 }
 
 func (m *mirror) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *fuse.CreateOut) fuse.Status {
-	return m.create(in, name, out, func(folderFD int) (int, error) {
-		flags, mode := sourceFlags(in.Flags), m.newMode(in.Caller, folderFD, in.Mode, in.Umask)&^unix.S_IFMT
+	return m.create(in, name, out, func(folderFD, flags int, mode uint32) (int, error) {
 		for {
 			fd, err := unix.Openat(folderFD, name, flags|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, mode)
 			if !errors.Is(err, unix.EEXIST) || in.Flags&unix.O_EXCL != 0 {
 				return fd, err
 			}
-			if fd, err = openExisting(folderFD, name, flags); !errors.Is(err, unix.ENOENT) {
+			fd, err = openExisting(folderFD, name, flags)
+			if !errors.Is(err, unix.ENOENT) {
 				return fd, err
 			}
 		}
@@ -109,16 +109,20 @@ func openExisting(folderFD int, name string, flags int) (int, error) {
 }
 
 func (m *mirror) Tmpfile(_ <-chan struct{}, in *fuse.CreateIn, out *fuse.CreateOut) fuse.Status {
-	return m.create(in, "", out, func(folderFD int) (int, error) {
-		return unix.Openat(folderFD, ".", sourceFlags(in.Flags)|unix.O_TMPFILE|unix.O_CLOEXEC, m.newMode(in.Caller, folderFD, in.Mode, in.Umask)&^unix.S_IFMT)
+	return m.create(in, "", out, func(folderFD, flags int, mode uint32) (int, error) {
+		return unix.Openat(folderFD, ".", flags|unix.O_TMPFILE|unix.O_CLOEXEC, mode)
 	})
 }
 
-func (m *mirror) create(in *fuse.CreateIn, name string, out *fuse.CreateOut, open func(folderFD int) (int, error)) fuse.Status {
-	return m.withFolder(&in.InHeader, name, func(at place, folderFD int) error {
+// opener makes a file in a folder, and returns its descriptor.
+type opener func(folderFD, flags int, mode uint32) (int, error)
+
+func (m *mirror) create(in *fuse.CreateIn, name string, out *fuse.CreateOut, open opener) fuse.Status {
+	return m.changeName(&in.InHeader, name, func(at place, folderFD int) error {
 		var fd int
 		err := m.as(in.Caller, func() (err error) {
-			fd, err = open(folderFD)
+			mode := m.newMode(in.Caller, folderFD, in.Mode, in.Umask) &^ unix.S_IFMT
+			fd, err = open(folderFD, sourceFlags(in.Flags), mode)
 			return err
 		})
 		if err != nil {
@@ -149,7 +153,8 @@ func (m *mirror) register(n *node, fd int, flags uint32, out *fuse.OpenOut) *han
 	// The kernel refuses an inode that is open both ways, so the first open decides.
 	if len(n.handles) == 0 && n.kind == unix.S_IFREG && !m.options.NoPassthrough && !n.volume.refusesPassthrough {
 		id, errno := m.server.RegisterBackingFd(&fuse.BackingMap{Fd: int32(fd)})
-		if n.volume.refusesPassthrough = errno != 0; errno == 0 {
+		n.volume.refusesPassthrough = errno != 0
+		if errno == 0 {
 			n.backing = id
 		}
 	}
@@ -157,7 +162,8 @@ func (m *mirror) register(n *node, fd int, flags uint32, out *fuse.OpenOut) *han
 	h.id, m.handles[m.lastHandle] = m.lastHandle, h
 	n.handles = append(n.handles, h)
 	n.references++
-	if out.Fh = h.id; n.backing != 0 {
+	out.Fh = h.id
+	if n.backing != 0 {
 		out.BackingID, out.OpenFlags = n.backing, fuse.FOPEN_PASSTHROUGH
 	}
 	m.mu.Unlock()

@@ -1,6 +1,8 @@
 package fusefs
 
 import (
+	"errors"
+
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
@@ -97,6 +99,9 @@ func (m *mirror) tryPaths(n *node, paths []string) (held, error) {
 
 // awaitNode returns the node of a request, once the share that it may lie on answers.
 func (m *mirror) awaitNode(in *fuse.InHeader) (*node, error) {
+	if isVirtual(in.NodeId) {
+		return nil, unix.EROFS // the search layer passes on only the changes that it refuses
+	}
 	n := m.node(in.NodeId)
 	if len(m.shares.all()) == 0 {
 		return n, nil
@@ -134,4 +139,18 @@ func (m *mirror) withFolder(in *fuse.InHeader, name string, operation func(at pl
 	}
 	defer h.close()
 	return status(operation(place{n, name}, h.fd))
+}
+
+// changeName is withFolder for a change. The search folder's name takes none, unless a real
+// entry has it.
+func (m *mirror) changeName(in *fuse.InHeader, name string, change func(at place, folderFD int) error) fuse.Status {
+	return m.withFolder(in, name, func(at place, folderFD int) error {
+		if name == m.options.SearchDir {
+			_, err := statAt(folderFD, name)
+			if errors.Is(err, unix.ENOENT) {
+				return unix.EROFS
+			}
+		}
+		return change(at, folderFD)
+	})
 }

@@ -11,9 +11,9 @@ import (
 
 func (m *mirror) Rename(_ <-chan struct{}, in *fuse.RenameIn, oldName, newName string) fuse.Status {
 	defer m.dropRetracted()
-	return m.withFolder(&in.InHeader, oldName, func(from place, fromFD int) error {
+	return m.changeName(&in.InHeader, oldName, func(from place, fromFD int) error {
 		target := &fuse.InHeader{NodeId: in.Newdir, Caller: in.Caller}
-		code := m.withFolder(target, newName, func(to place, toFD int) error {
+		code := m.changeName(target, newName, func(to place, toFD int) error {
 			return m.rename(in, from, fromFD, to, toFD)
 		})
 		if !code.Ok() {

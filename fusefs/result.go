@@ -5,7 +5,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"dowsefs/query"
 	"dowsefs/walker"
@@ -19,9 +23,15 @@ const (
 	reuseTime = time.Second
 )
 
-// result is what one user was shown of one query. Its mutex guards all of it, and is held
-// neither through a search nor through a call to the source.
+// result is what one user was shown of one query.
 type result struct {
+	key resultKey
+	// used is guarded by the mutex of results.
+	used time.Time
+	// nameBytes estimates the memory of the names, and searches counts those under way.
+	nameBytes, searches atomic.Int64
+
+	// mu guards the rest, and is held neither through a search nor through a call to the source.
 	mu sync.Mutex
 	// names maps each path that was shown below the result folder to a hit.
 	names map[string]binding
@@ -83,15 +93,19 @@ func (r *result) path(shown string) (string, bool) {
 	return b.path, found && time.Since(b.listed) < nameTime
 }
 
-// noteGapsListed is for each listing that has @incomplete.txt.
-func (r *result) noteGapsListed() {
+// listGaps returns the entry of @incomplete.txt, if a listing has one.
+func (r *result) listGaps(of *listing) []fuse.DirEntry {
+	if of.gaps == "" {
+		return nil
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.gapsListed = time.Now()
+	return []fuse.DirEntry{{Name: incompleteFile, Mode: syscall.S_IFREG}}
 }
 
-// gaps returns the last text of @incomplete.txt. If that was just listed, it must be there
-// for the stat that follows, whatever a new search would say.
+// gaps returns the last text of @incomplete.txt. If that was just listed, the stat that
+// follows must not run a search, which might take it away.
 func (r *result) gaps() (text string, justListed bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -103,14 +117,8 @@ func (r *result) gaps() (text string, justListed bool) {
 
 // size estimates the bytes that a result takes.
 func (r *result) size() int {
-	const perResult, perName = 1000, 200
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	size := perResult
-	for shown, b := range r.names {
-		size += perName + len(shown) + len(b.path)
-	}
-	return size
+	const overhead = 1000
+	return overhead + int(r.nameBytes.Load())
 }
 
 // layout puts hits into a result's new listing. It is called under the result's mutex.
@@ -130,6 +138,12 @@ func (r *result) take(answer query.Result, under conditions, arrange layout) *li
 	}
 	maps.DeleteFunc(r.names, func(_ string, b binding) bool { return now.Sub(b.listed) >= nameTime })
 	arrange(r, answer.Hits)
+	const overhead = 200
+	bytes := 0
+	for shown, b := range r.names {
+		bytes += overhead + len(shown) + len(b.path)
+	}
+	r.nameBytes.Store(int64(bytes))
 	return r.latest
 }
 

@@ -70,7 +70,9 @@ func TestAFileThatIsReplacedKeepsTheName(t *testing.T) {
 
 func TestATreeShowsEachFolderOnceAndNoHitAsTheGaps(t *testing.T) {
 	var r result
-	hits := []query.Hit{{Path: "a/b/one"}, {Path: "a/two"}, {Path: "a", Kind: query.Folder}, {Path: incompleteFile + "/x"}}
+	hits := []query.Hit{
+		{Path: "a/b/one"}, {Path: "a/two"}, {Path: "a", Kind: query.Folder}, {Path: incompleteFile + "/x"},
+	}
 	tree := r.take(query.Result{Hits: hits}, conditions{}, (*result).showTree)
 	top := namesIn(tree, "")
 	if len(top) != 2 || top[0] != "a" || top[1] == incompleteFile {

@@ -1,8 +1,9 @@
 package fusefs
 
 import (
-	"container/list"
+	"maps"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 )
@@ -10,9 +11,9 @@ import (
 const (
 	// resultsSize bounds the bytes of the results that are not in use.
 	resultsSize = 32 << 20
-	// inUseTime is how long after its last use a result counts as in use. Two that are larger
-	// than the bound would otherwise push each other out, and be searched for each name.
-	inUseTime = 2 * time.Second
+	// sweepTime is how often that is enforced, and how long a result counts as in use. Two that are
+	// larger than the bound would otherwise push each other out, and be searched for each name.
+	sweepTime = time.Second
 )
 
 type resultKey struct {
@@ -21,115 +22,70 @@ type resultKey struct {
 	uid       uint32
 }
 
-// results remembers what each user was shown of each query. Its mutex guards all of it.
+// results remembers what each user was shown of each query.
 type results struct {
-	mu    sync.Mutex
-	byKey map[resultKey]*list.Element
-	byUse list.List // of *keptResult, the longest unused first
-	// size is that of all results, and sizeOf that of each user's.
-	size   int
-	sizeOf map[uint32]int
-	expiry *time.Timer
-}
-
-type keptResult struct {
-	result result
-	key    resultKey
-	size   int
-	used   time.Time
-}
-
-func keptIn(e *list.Element) *keptResult {
-	kept, _ := e.Value.(*keptResult)
-	return kept
+	mu sync.Mutex
+	// byKey is nil while there are none. Otherwise a sweep is due.
+	byKey map[resultKey]*result
 }
 
 // use returns a result, which is empty if it was not remembered.
-func (rs *results) use(key resultKey) *keptResult {
+func (rs *results) use(key resultKey) *result {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	e := rs.byKey[key]
-	if e == nil {
-		kept := &keptResult{key: key}
-		rs.add(kept, kept.result.size())
-		return kept
-	}
-	rs.byUse.MoveToBack(e)
-	keptIn(e).used = time.Now()
-	return keptIn(e)
-}
-
-// add needs mu.
-func (rs *results) add(kept *keptResult, size int) {
 	if rs.byKey == nil {
-		rs.byKey, rs.sizeOf = map[resultKey]*list.Element{}, map[uint32]int{}
-		rs.expiry = time.AfterFunc(nameTime, rs.expire)
+		rs.byKey = map[resultKey]*result{}
+		time.AfterFunc(sweepTime, rs.sweep)
 	}
-	rs.byKey[kept.key], kept.used = rs.byUse.PushBack(kept), time.Now()
-	rs.resize(kept, size)
-	rs.trim()
+	r := rs.byKey[key]
+	if r == nil {
+		r = &result{key: key}
+		rs.byKey[key] = r
+	}
+	r.used = time.Now()
+	return r
 }
 
-// update is for a result that has taken an answer. It may have been pushed out meanwhile.
-func (rs *results) update(kept *keptResult) {
-	size := kept.result.size()
+// sweep forgets the results whose names have lapsed. After the last, it hands the memory back
+// to the system, which the runtime of an idle process would put off.
+func (rs *results) sweep() {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	if e := rs.byKey[kept.key]; e != nil {
-		rs.remove(e)
-	}
-	rs.add(kept, size)
-}
-
-// resize needs mu.
-func (rs *results) resize(kept *keptResult, size int) {
-	rs.size += size - kept.size
-	rs.sizeOf[kept.key.uid] += size - kept.size
-	kept.size = size
-}
-
-// remove needs mu.
-func (rs *results) remove(e *list.Element) {
-	kept := keptIn(e)
-	rs.resize(kept, 0)
-	if rs.sizeOf[kept.key.uid] == 0 {
-		delete(rs.sizeOf, kept.key.uid)
-	}
-	delete(rs.byKey, kept.key)
-	rs.byUse.Remove(e)
-}
-
-// trim takes only from users who have more than an equal part, so that one's searches cost
-// another no names. It needs mu.
-func (rs *results) trim() {
-	for e := rs.byUse.Front(); e != nil && rs.size > resultsSize; {
-		kept, next := keptIn(e), e.Next()
-		if time.Since(kept.used) < inUseTime {
-			rs.expiry.Reset(inUseTime)
-			return
+	size, sizeOfUser := 0, map[uint32]int{}
+	for key, r := range rs.byKey {
+		if r.searches.Load() > 0 {
+			r.used = time.Now()
 		}
-		if rs.sizeOf[kept.key.uid] > resultsSize/len(rs.sizeOf) {
-			rs.remove(e)
+		if time.Since(r.used) >= nameTime+sweepTime {
+			delete(rs.byKey, key)
+			continue
 		}
-		e = next
+		size += r.size()
+		sizeOfUser[key.uid] += r.size()
 	}
-}
-
-// expire forgets the results whose names have all lapsed. After the last, it hands the memory
-// back to the system, which the runtime of an idle process would put off.
-func (rs *results) expire() {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	for rs.byUse.Len() > 0 {
-		oldest := rs.byUse.Front()
-		left := nameTime - time.Since(keptIn(oldest).used)
-		if left > 0 {
-			rs.expiry.Reset(left)
-			rs.trim()
-			return
-		}
-		rs.remove(oldest)
+	if size > resultsSize {
+		rs.trim(size, sizeOfUser)
 	}
-	rs.byKey, rs.sizeOf = nil, nil // a map never shrinks
+	if len(rs.byKey) > 0 {
+		time.AfterFunc(sweepTime, rs.sweep)
+		return
+	}
+	rs.byKey = nil
 	go debug.FreeOSMemory()
+}
+
+// trim forgets the longest unused, but only of users who have more than an equal part, so that
+// one's searches cost another no names. It needs mu.
+func (rs *results) trim(size int, sizeOfUser map[uint32]int) {
+	byUse := slices.SortedFunc(maps.Values(rs.byKey), func(a, b *result) int { return a.used.Compare(b.used) })
+	for _, r := range byUse {
+		if size <= resultsSize || time.Since(r.used) < sweepTime {
+			return
+		}
+		if sizeOfUser[r.key.uid] > resultsSize/len(sizeOfUser) {
+			size -= r.size()
+			sizeOfUser[r.key.uid] -= r.size()
+			delete(rs.byKey, r.key)
+		}
+	}
 }

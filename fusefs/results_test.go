@@ -16,13 +16,11 @@ func remember(rs *results, uid uint32, text string, count int) {
 	for i := range hits {
 		hits[i] = query.Hit{Path: fmt.Sprintf("some/folder/file-%d.txt", i), ID: uint64(i)}
 	}
-	kept := rs.use(resultKey{text: text, uid: uid})
-	listFlat(&kept.result, hits...)
-	rs.update(kept)
+	listFlat(rs.use(resultKey{text: text, uid: uid}), hits...)
 }
 
 func isRemembered(rs *results, uid uint32, text string) bool {
-	_, found := rs.use(resultKey{text: text, uid: uid}).result.path("file-0.txt")
+	_, found := rs.use(resultKey{text: text, uid: uid}).path("file-0.txt")
 	return found
 }
 
@@ -41,13 +39,14 @@ func TestResultsStayWithinTheirBoundAndAreFreedWhenIdle(t *testing.T) {
 			remember(&rs, 0, fmt.Sprint("query ", i), 1+i%120)
 			time.Sleep(10 * time.Millisecond)
 		}
+		time.Sleep(2 * sweepTime)
 		if grown := liveBytes() - before; grown > resultsSize {
 			t.Errorf("the results take %d bytes", grown)
 		}
 		if isRemembered(&rs, 0, "query 0") || !isRemembered(&rs, 0, "query 5000") {
 			t.Error("it is not the longest unused that were forgotten")
 		}
-		time.Sleep(nameTime + time.Second)
+		time.Sleep(nameTime + 3*sweepTime)
 		if left := liveBytes() - before; left > 100<<10 {
 			t.Errorf("%d bytes are left", left)
 		}
@@ -75,10 +74,15 @@ func TestResultsPastTheBoundAreKeptOnlyWhileInUse(t *testing.T) {
 		var rs results
 		remember(&rs, 0, "left", 100_000)
 		remember(&rs, 0, "right", 100_000)
-		if !isRemembered(&rs, 0, "left") || !isRemembered(&rs, 0, "right") {
-			t.Error("a result in use was forgotten")
+		for range 10 {
+			time.Sleep(sweepTime / 3)
+			if !isRemembered(&rs, 0, "left") || !isRemembered(&rs, 0, "right") {
+				t.Fatal("a result in use was forgotten")
+			}
 		}
-		time.Sleep(inUseTime + time.Second)
+		time.Sleep(sweepTime / 3)
+		rs.use(resultKey{text: "right"})
+		time.Sleep(3 * sweepTime)
 		if isRemembered(&rs, 0, "left") || !isRemembered(&rs, 0, "right") {
 			t.Error("only the last result fits, and should be left")
 		}

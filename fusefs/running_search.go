@@ -42,7 +42,9 @@ func (r *result) join(under conditions, run func(context.Context) (*listing, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &search{conditions: under, waiters: 1, cancel: cancel}
+	r.searches.Add(1)
 	s.done = start(func() {
+		defer r.searches.Add(-1)
 		if earlier != nil {
 			<-earlier.done // or an older answer could replace a newer one
 		}

@@ -13,11 +13,7 @@ import (
 
 // savedFolder is @saved, the one virtual folder that can be changed. What it holds
 // depends on who asks.
-type savedFolder struct{}
-
-func (savedFolder) attr(l *searchLayer, _ *virtual, who fuse.Caller) (fuse.Attr, error) {
-	return madeUpAttr(folderMode, 0, l.lastChange(), who), nil
-}
+type savedFolder struct{ plainFolder }
 
 func (savedFolder) list(l *searchLayer, _ *virtual, who fuse.Caller) (entries []fuse.DirEntry, _ error) {
 	saved, err := l.index.Saved(who.Uid)

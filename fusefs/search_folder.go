@@ -16,16 +16,22 @@ import (
 
 var searchFolderFiles = []string{errorFile, helpFile, problemsFile, statusFile}
 
-var searchFolderFolders = map[string]shape{"@duplicates": groupFolder{}, "@saved": savedFolder{}, "@tags": groupFolder{ofTags: true}}
+var searchFolderFolders = map[string]shape{
+	"@duplicates": groupFolder{}, "@saved": savedFolder{}, "@tags": groupFolder{ofTags: true},
+}
 
 // searchFolder is .search.
-type searchFolder struct{}
+type searchFolder struct{ plainFolder }
 
-func (searchFolder) attr(l *searchLayer, _ *virtual, who fuse.Caller) (fuse.Attr, error) {
+// plainFolder has the attributes of a folder that is no more than its listing.
+type plainFolder struct{}
+
+func (plainFolder) attr(l *searchLayer, _ *virtual, who fuse.Caller) (fuse.Attr, error) {
 	return madeUpAttr(folderMode, 0, l.lastChange(), who), nil
 }
 
-func (searchFolder) list(*searchLayer, *virtual, fuse.Caller) (entries []fuse.DirEntry, _ error) { //nolint:unparam // folderShape asks for the error
+//nolint:unparam // folderShape asks for the error
+func (searchFolder) list(*searchLayer, *virtual, fuse.Caller) (entries []fuse.DirEntry, _ error) {
 	for _, name := range searchFolderFiles {
 		entries = append(entries, fuse.DirEntry{Name: name, Mode: syscall.S_IFREG})
 	}

@@ -73,9 +73,10 @@ func (ss *shares) reread() []*share {
 			continue
 		}
 		s := &share{mountID: mount.ID, path: at}
-		known := slices.IndexFunc(ss.mounted, func(old *share) bool { return old.mountID == s.mountID && old.path == at })
-		if known >= 0 {
-			s = ss.mounted[known]
+		for _, known := range ss.mounted {
+			if known.mountID == mount.ID && known.path == at {
+				s = known
+			}
 		}
 		mounted = append(mounted, s)
 	}
@@ -85,7 +86,8 @@ func (ss *shares) reread() []*share {
 
 // isShareType leaves out dowsefs, since a mount must not probe itself.
 func isShareType(name string) bool {
-	return name != Type && slices.ContainsFunc(shareTypes, func(start string) bool { return strings.HasPrefix(name, start) })
+	begins := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	return name != Type && slices.ContainsFunc(shareTypes, begins)
 }
 
 // holding returns the innermost share that a path lies on, or nil.

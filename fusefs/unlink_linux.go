@@ -17,7 +17,7 @@ func (m *mirror) Rmdir(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.S
 
 func (m *mirror) remove(in *fuse.InHeader, name string, flags int) fuse.Status {
 	defer m.dropRetracted()
-	return m.withFolder(in, name, func(at place, folderFD int) error {
+	return m.changeName(in, name, func(at place, folderFD int) error {
 		release := m.claim(at)
 		defer release()
 		st, _ := m.shares.statEntry(folderFD, name)

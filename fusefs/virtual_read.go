@@ -82,7 +82,9 @@ func (l *searchLayer) Readlink(cancel <-chan struct{}, in *fuse.InHeader) ([]byt
 	return []byte(link.target), fuse.OK
 }
 
-func (l *searchLayer) GetXAttr(cancel <-chan struct{}, in *fuse.InHeader, name string, into []byte) (uint32, fuse.Status) {
+func (l *searchLayer) GetXAttr(
+	cancel <-chan struct{}, in *fuse.InHeader, name string, into []byte,
+) (uint32, fuse.Status) {
 	switch {
 	case !l.options.AllowOther && !l.isOwner(in.Caller):
 		// The kernel keeps others out of a private mount, except for this call.
@@ -147,7 +149,8 @@ func (l *searchLayer) Lseek(cancel <-chan struct{}, in *fuse.LseekIn, out *fuse.
 	}
 	const seekHole = 4
 	size := uint64(len(l.virtualHandle(in.Fh).text))
-	if out.Offset = in.Offset; in.Offset >= size {
+	out.Offset = in.Offset
+	if in.Offset >= size {
 		return fuse.Status(syscall.ENXIO)
 	}
 	if in.Whence == seekHole {

@@ -16,7 +16,6 @@ const patience = 5 * time.Second
 // visit is one caller's use of a result, for the length of an operation.
 type visit struct {
 	*result
-	kept    *keptResult
 	layer   *searchLayer
 	scope   *node
 	who     fuse.Caller
@@ -27,8 +26,7 @@ type visit struct {
 // visit takes the key without its scope and user.
 func (l *searchLayer) visit(v *virtual, who fuse.Caller, key resultKey, request query.Request, arrange layout) visit {
 	key.scope, key.uid = v.scope.key, who.Uid
-	kept := l.results.use(key)
-	return visit{result: &kept.result, kept: kept, layer: l, scope: v.scope, who: who, request: request, arrange: arrange}
+	return visit{result: l.results.use(key), layer: l, scope: v.scope, who: who, request: request, arrange: arrange}
 }
 
 // search returns a listing that reflects all earlier changes, or EINTR if the caller leaves.
@@ -45,7 +43,6 @@ func (v visit) search() (*listing, error) {
 		if err != nil {
 			return nil, err
 		}
-		defer l.results.update(v.kept)
 		return v.take(answer, now, v.arrange), nil
 	})
 	defer v.leave(s)
@@ -85,15 +82,6 @@ func (v visit) resolve(shown, name string) (string, error) {
 		return "", syscall.ENOENT
 	}
 	return path, nil
-}
-
-// listGaps returns the entry of @incomplete.txt, if a listing has one.
-func (v visit) listGaps(of *listing) []fuse.DirEntry {
-	if of.gaps == "" {
-		return nil
-	}
-	v.noteGapsListed()
-	return []fuse.DirEntry{{Name: incompleteFile, Mode: syscall.S_IFREG}}
 }
 
 // offerGaps answers a lookup of @incomplete.txt.

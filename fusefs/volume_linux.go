@@ -38,8 +38,8 @@ func (m *mirror) meet(at place, folderFD int, st *stat) {
 		return
 	}
 	v = &volume{path: cmp.Or(path, at.name)}
-	isShare := slices.ContainsFunc(m.shares.reread(), func(s *share) bool { return s.path == path })
-	if !isShare {
+	isShare := slices.ContainsFunc(m.shares.reread(), func(s *share) bool { return s.mountID == int(st.Mnt_id) })
+	if !isShare { // which would have to be asked
 		fd, _ := unix.Openat(folderFD, at.name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 		v = newVolume(fd, v.path)
 		_ = unix.Close(fd)

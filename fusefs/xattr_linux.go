@@ -26,7 +26,8 @@ func (m *mirror) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, int
 	var size int
 	code := m.withNode(in, func(_ *node, fd int) (err error) {
 		// The way through /proc is slower, but the only one for a file that is not open.
-		if size, err = unix.Fgetxattr(fd, name, into); errors.Is(err, unix.EBADF) {
+		size, err = unix.Fgetxattr(fd, name, into)
+		if errors.Is(err, unix.EBADF) {
 			size, err = unix.Getxattr(walker.ProcPath(fd), name, into)
 		}
 		// The kernel asks for the ACL to check rights, and takes an error for a no.
@@ -57,7 +58,8 @@ func (m *mirror) ListXAttr(_ <-chan struct{}, in *fuse.InHeader, into []byte) (u
 		for size := 1 << 10; ; size = longest {
 			names = make([]byte, size)
 			n, err := unix.Listxattr(walker.ProcPath(fd), names)
-			if names = names[:max(n, 0)]; !errors.Is(err, unix.ERANGE) || size == longest {
+			names = names[:max(n, 0)]
+			if !errors.Is(err, unix.ERANGE) || size == longest {
 				return err
 			}
 		}
@@ -75,7 +77,8 @@ func (m *mirror) ListXAttr(_ <-chan struct{}, in *fuse.InHeader, into []byte) (u
 }
 
 func (m *mirror) SetXAttr(_ <-chan struct{}, in *fuse.SetXAttrIn, name string, value []byte) fuse.Status {
-	return m.changeXAttr(&in.InHeader, func(path string) error { return unix.Setxattr(path, name, value, int(in.Flags)) })
+	set := func(path string) error { return unix.Setxattr(path, name, value, int(in.Flags)) }
+	return m.changeXAttr(&in.InHeader, set)
 }
 
 func (m *mirror) RemoveXAttr(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {

@@ -36,7 +36,8 @@ func (f *fixture) startWaiting(command *exec.Cmd) *exec.Cmd {
 
 // workBesideTheShare does not end if any of its steps waits for the share at "nas".
 const workBesideTheShare = `cd $MNT; ls -f >/dev/null
-	mkdir -p a/b c; echo one >a/b/file; mv a/b/file a/b/renamed; mv a/b c/; mv c top; echo two >file; mv file top/b/renamed
+	mkdir -p a/b c; echo one >a/b/file; mv a/b/file a/b/renamed; mv a/b c/; mv c top
+	echo two >file; mv file top/b/renamed
 	test "$(cat top/b/renamed)" = two; stat top/b/renamed >/dev/null
 	mv $SOURCE/top/b $SOURCE/top/behind; while test -e top/b/renamed; do sleep 0.01; done
 	rm -r a top`

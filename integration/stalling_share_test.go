@@ -18,12 +18,16 @@ type stallingFolder struct {
 	stall func()
 }
 
-func (d *stallingFolder) Rename(ctx context.Context, from string, into fs.InodeEmbedder, to string, flags uint32) syscall.Errno {
+func (d *stallingFolder) Rename(
+	ctx context.Context, from string, into fs.InodeEmbedder, to string, flags uint32,
+) syscall.Errno {
 	d.stall()
 	return d.LoopbackNode.Rename(ctx, from, into, to, flags)
 }
 
-func (d *stallingFolder) Mkdir(ctx context.Context, name string, mode uint32, out *fuse.EntryOut) (*fs.Inode, syscall.Errno) {
+func (d *stallingFolder) Mkdir(
+	ctx context.Context, name string, mode uint32, out *fuse.EntryOut,
+) (*fs.Inode, syscall.Errno) {
 	d.stall()
 	return d.LoopbackNode.Mkdir(ctx, name, mode, out)
 }
