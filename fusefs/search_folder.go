@@ -26,6 +26,7 @@ type searchFolder struct{ plainFolder }
 // plainFolder has the attributes of a folder that is no more than its listing.
 type plainFolder struct{}
 
+//nolint:unparam // shape asks for the error
 func (plainFolder) attr(l *searchLayer, _ *virtual, who fuse.Caller) (fuse.Attr, error) {
 	return madeUpAttr(folderMode, 0, l.lastChange(), who), nil
 }
