@@ -12,7 +12,8 @@ import (
 var ErrGone = errors.New("the process that holds the index has stopped")
 
 const (
-	mostIdle = 4
+	// mostIdle lets so many searches run at once without a new connection for each.
+	mostIdle = 32
 	// largeReply is the size from which a connection is not used again: both its ends
 	// would keep a buffer of that size.
 	largeReply = 256 << 10
