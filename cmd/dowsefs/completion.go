@@ -32,10 +32,11 @@ func completer() *cobra.Command {
 		return cobra.FixedCompletions(all, cobra.ShellCompDirectiveNoFileComp)
 	}
 	folders := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+	paths := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	values := map[string]cobra.CompletionFunc{
-		"SOURCE": folders, "MOUNTPOINT": folders, "DIR": folders, "SHELL": words("bash", "zsh", "fish"),
-		"MODE": words("shallow", "content", "deep"), "LIST": words("hidden", "dev", "system", "gitignore", "none"),
-		"PATH": cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault), "FILE": cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
+		"SOURCE": folders, "MOUNTPOINT": folders, "DIR": folders, "PATH": paths, "FILE": paths,
+		"SHELL": words("bash", "zsh", "fish"), "MODE": words("shallow", "content", "deep"),
+		"LIST": words("hidden", "dev", "system", "gitignore", "none"),
 	}
 	valuesOf := func(placeholder string) cobra.CompletionFunc {
 		if complete := values[placeholder]; complete != nil {
@@ -46,10 +47,11 @@ func completer() *cobra.Command {
 	root := &cobra.Command{Use: "dowsefs", SuggestionsMinimumDistance: 2}
 	for _, c := range described() {
 		sub := &cobra.Command{Use: c.Name, Short: c.Summary, Run: func(*cobra.Command, []string) {}}
-		sub.ValidArgsFunction = func(_ *cobra.Command, given []string, start string) ([]string, cobra.ShellCompDirective) {
+		operand := func(_ *cobra.Command, given []string, start string) ([]string, cobra.ShellCompDirective) {
 			operands := append(strings.Fields(c.Operands), "")
 			return valuesOf(operands[min(len(given), len(operands)-1)])(sub, given, start)
 		}
+		sub.ValidArgsFunction = operand
 		sub.Flags().AddFlagSet(c.Flags)
 		c.Flags.VisitAll(func(flag *pflag.Flag) {
 			if placeholder, _ := pflag.UnquoteUsage(flag); placeholder != "" {

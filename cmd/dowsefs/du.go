@@ -42,7 +42,8 @@ type usageRecord struct {
 func usageRecords(top string, entries []index.Totals) (records []usageRecord) {
 	for _, e := range entries {
 		path := pathOf(below(top, e.Path))
-		records = append(records, usageRecord{path, kindNames[e.Kind], e.Size, e.Files, e.Children, e.Skipped, e.Offline})
+		records = append(records,
+			usageRecord{path, kindNames[e.Kind], e.Size, e.Files, e.Children, e.Skipped, e.Offline})
 	}
 	return records
 }

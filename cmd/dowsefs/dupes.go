@@ -69,10 +69,12 @@ func printDuplicates(sets []query.DuplicateSet, asJSON bool) error {
 	}
 	records := make([]setRecord, len(sets))
 	for i, set := range sets {
-		r := setRecord{jsonContent: contentOf(set.Hits[0].Hash), Size: set.Hits[0].Size, Copies: set.Copies, Wasted: set.Wasted()}
+		first := set.Hits[0]
+		r := setRecord{jsonContent: contentOf(first.Hash), Size: first.Size, Copies: set.Copies, Wasted: set.Wasted()}
 		inexact := slices.ContainsFunc(set.Hits, func(hit query.Hit) bool { return !utf8.ValidString(hit.Path) })
 		for _, hit := range set.Hits {
-			if r.Paths = append(r.Paths, hit.Path); hit.Offline {
+			r.Paths = append(r.Paths, hit.Path)
+			if hit.Offline {
 				r.Offline = append(r.Offline, hit.Path)
 			}
 			if inexact {

@@ -19,10 +19,12 @@ import (
 func (o *mountOptions) prepareEphemeral(source string) (config supervisor.Config, err error) {
 	settings := index.DefaultSettings()
 	settings.Mode = index.Shallow
-	switch err = o.settings.apply(&settings); {
+	err = o.settings.apply(&settings)
+	switch {
 	case err != nil:
 	case settings.Mode != index.Shallow:
-		err = errors.New("--ephemeral keeps names alone; leave it out, or mount without --mode and then run dowsefs promote")
+		err = errors.New("--ephemeral keeps names alone; leave it out, " +
+			"or mount without --mode and then run dowsefs promote")
 	case settings.Engine.URL != "":
 		err = errors.New("--ephemeral keeps names in memory alone; leave out it or --engine")
 	case o.settings.movedFrom != "":

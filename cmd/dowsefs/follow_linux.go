@@ -32,7 +32,9 @@ func followSource(source *os.File, s *supervisor.Supervisor, server *fusefs.Serv
 func reopenIfBack(fd int, path string, s *supervisor.Supervisor, server *fusefs.Server) {
 	var held, named unix.Stat_t
 	heldErr := unix.Fstat(fd, &held)
-	if unix.Stat(path, &named) != nil || named.Dev == server.Device() || heldErr == nil && held.Dev == named.Dev && held.Ino == named.Ino {
+	namedErr := unix.Stat(path, &named)
+	same := heldErr == nil && held.Dev == named.Dev && held.Ino == named.Ino
+	if namedErr != nil || same || named.Dev == server.Device() {
 		return
 	}
 	status := s.Status(context.Background(), me())

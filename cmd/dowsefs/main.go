@@ -107,7 +107,8 @@ func run(args []string) error {
 		return fmt.Errorf("%s is a folder, and no command; to mount it, run dowsefs mount SOURCE MOUNTPOINT", args[0])
 	}
 	if like := completer().SuggestionsFor(args[0]); len(like) > 0 {
-		return fmt.Errorf("there is no command %q; did you mean %s? See dowsefs --help", args[0], strings.Join(like, " or "))
+		return fmt.Errorf("there is no command %q; did you mean %s? See dowsefs --help",
+			args[0], strings.Join(like, " or "))
 	}
 	return fmt.Errorf("there is no command %q; see dowsefs --help", args[0])
 }

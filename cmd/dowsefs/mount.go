@@ -31,27 +31,36 @@ type mountOptions struct {
 var mountCommand, mountHelper = mounting(false), mounting(true)
 
 func mounting(quiet bool) command {
-	return command{name: "mount", operands: "SOURCE MOUNTPOINT", summary: "Mount SOURCE in the background, and index it", define: func(in *invocation) func() error {
-		o := mountOptions{settings: indexFlags(in), quiet: quiet}
-		in.flags.BoolVar(&o.wait, "wait", false, "return when the index has caught up, showing progress")
-		in.flags.BoolVar(&o.foreground, "foreground", false, "stay in the foreground, and log to standard error")
-		in.flags.BoolVar(&o.ephemeral, "ephemeral", false, "keep names and metadata in memory, and write nothing to disk until dowsefs promote")
-		in.flags.BoolVar(&o.fs.ReadOnly, "read-only", false, "refuse every change through the mount")
-		in.flags.BoolVar(&o.fs.AllowOther, "allow-other", false, "let other users in, each with their own rights")
-		in.flags.DurationVar(&o.index.Rescan, "rescan", time.Hour, "the `DURATION` between full scans, such as 30s or 6h; 0 for none after the first")
-		in.flags.BoolVar(&o.fs.NoWatch, "no-watch", false, "leave changes behind the mount to the full scans")
-		in.flags.BoolVar(&o.fs.NoPassthrough, "no-passthrough", false, "serve file data from the daemon, as a mount without privileges does")
-		in.flags.StringVar(&o.fs.SearchDir, "search-dir", ".search", "the `NAME` of the search folder")
-		in.flags.BoolVar(&o.fs.ShowSearch, "show-search", false, "list the search folder at the top of the mount")
-		lists := in.flags.StringArrayP("options", "o", nil, "give flags as mount(8) does, in a list of `OPTIONS` such as ro,mode=deep")
-		return func() error {
-			if err := o.applyOptions(in.flags, *lists); err != nil {
-				return err
-			}
-			o.source, o.mountpoint, o.index.Watch = in.path(), in.flags.Arg(1), !o.fs.NoWatch
-			return o.run()
+	return command{
+		name: "mount", operands: "SOURCE MOUNTPOINT", summary: "Mount SOURCE in the background, and index it",
+		define: func(in *invocation) func() error { return defineMount(in, quiet) },
+	}
+}
+
+func defineMount(in *invocation, quiet bool) func() error {
+	o, flags := mountOptions{settings: indexFlags(in), quiet: quiet}, in.flags
+	flags.BoolVar(&o.wait, "wait", false, "return when the index has caught up, showing progress")
+	flags.BoolVar(&o.foreground, "foreground", false, "stay in the foreground, and log to standard error")
+	flags.BoolVar(&o.ephemeral, "ephemeral", false,
+		"keep names and metadata in memory, and write nothing to disk until dowsefs promote")
+	flags.BoolVar(&o.fs.ReadOnly, "read-only", false, "refuse every change through the mount")
+	flags.BoolVar(&o.fs.AllowOther, "allow-other", false, "let other users in, each with their own rights")
+	flags.DurationVar(&o.index.Rescan, "rescan", time.Hour,
+		"the `DURATION` between full scans, such as 30s or 6h; 0 for none after the first")
+	flags.BoolVar(&o.fs.NoWatch, "no-watch", false, "leave changes behind the mount to the full scans")
+	flags.BoolVar(&o.fs.NoPassthrough, "no-passthrough", false,
+		"serve file data from the daemon, as a mount without privileges does")
+	flags.StringVar(&o.fs.SearchDir, "search-dir", ".search", "the `NAME` of the search folder")
+	flags.BoolVar(&o.fs.ShowSearch, "show-search", false, "list the search folder at the top of the mount")
+	lists := flags.StringArrayP("options", "o", nil,
+		"give flags as mount(8) does, in a list of `OPTIONS` such as ro,mode=deep")
+	return func() error {
+		if err := o.applyOptions(flags, *lists); err != nil {
+			return err
 		}
-	}}
+		o.source, o.mountpoint, o.index.Watch = in.path(), flags.Arg(1), !o.fs.NoWatch
+		return o.run()
+	}
 }
 
 func (o *mountOptions) run() error {

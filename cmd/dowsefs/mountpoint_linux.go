@@ -31,7 +31,8 @@ func mountedOn(path string) (*mountinfo.Info, error) {
 // not even root may look.
 func realMountpoint(path string) (string, error) {
 	resolved, err := home.Real(path)
-	if refused, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrPermission) && filepath.Base(refused.Path) == filepath.Base(path) {
+	refused, ok := errors.AsType[*fs.PathError](err)
+	if ok && errors.Is(err, fs.ErrPermission) && filepath.Base(refused.Path) == filepath.Base(path) {
 		return refused.Path, nil
 	}
 	return resolved, err
@@ -62,7 +63,8 @@ func checkMountpoint(mountpoint, source string) error {
 		}
 		return checkMountpoint(mountpoint, source)
 	case mount != nil && (mount.FSType == fusefs.Type || mountpoint != source):
-		return fmt.Errorf("the mountpoint %s is busy: %s is already mounted there; unmount it, or choose another", mountpoint, mount.Source)
+		return fmt.Errorf("the mountpoint %s is busy: %s is already mounted there; unmount it, or choose another",
+			mountpoint, mount.Source)
 	case mountpoint == source:
 		return nil
 	}
@@ -74,8 +76,10 @@ func checkMountpoint(mountpoint, source string) error {
 		return fmt.Errorf("the mountpoint %s cannot be used: %w", mountpoint, errors.Unwrap(err))
 	}
 	defer folder.Close()
-	if _, err = folder.Readdirnames(1); err == nil {
-		return fmt.Errorf("the mountpoint %s is not empty, and a mount would hide its files; choose an empty or new folder (the order is SOURCE MOUNTPOINT)", mountpoint)
+	_, err = folder.Readdirnames(1)
+	if err == nil {
+		return fmt.Errorf("the mountpoint %s is not empty, and a mount would hide its files; "+
+			"choose an empty or new folder (the order is SOURCE MOUNTPOINT)", mountpoint)
 	}
 	if errors.Is(err, io.EOF) {
 		return nil

@@ -20,7 +20,8 @@ func askCluster(engine index.Engine, request query.Request) ([]answer, error) {
 		return nil, err
 	}
 	if len(hosted) == 0 {
-		return nil, fmt.Errorf("no host has an index on the cluster %s yet; give --engine to dowsefs index or dowsefs mount", engine.URL)
+		return nil, fmt.Errorf("no host has an index on the cluster %s yet; "+
+			"give --engine to dowsefs index or dowsefs mount", engine.URL)
 	}
 	answers := make([]answer, len(hosted))
 	for i, h := range hosted {

@@ -89,13 +89,15 @@ func (o *mountOptions) prepare() (config supervisor.Config, err error) {
 
 func indexFolder(chosen, source, mountpoint string) (string, error) {
 	dir, err := home.Folder(chosen, source)
+	nested := strings.HasPrefix(dir+"/", mountpoint+"/") || strings.HasPrefix(mountpoint, dir+"/")
 	switch {
 	case err != nil:
 		return "", err
 	case dir == source:
 		return "", errors.New("the index needs a folder of its own; give --index another than the source")
-	case mountpoint != "" && mountpoint != source && (strings.HasPrefix(dir+"/", mountpoint+"/") || strings.HasPrefix(mountpoint, dir+"/")):
-		return "", fmt.Errorf("the index %s and the mountpoint %s lie inside one another; choose another folder with --index", dir, mountpoint)
+	case mountpoint != "" && mountpoint != source && nested:
+		return "", fmt.Errorf("the index %s and the mountpoint %s lie inside one another; "+
+			"choose another folder with --index", dir, mountpoint)
 	}
 	return dir, nil
 }

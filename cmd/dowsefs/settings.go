@@ -25,12 +25,18 @@ type indexOptions struct {
 
 func indexFlags(in *invocation) *indexOptions {
 	o, flags := &indexOptions{invocation: in}, in.flags
-	flags.StringVar(&o.mode, "mode", "", "the `MODE` of indexing: shallow for names and metadata, content for hash, type and text too, deep for media tags and thumbnails too (default: as before, at first content)")
-	flags.StringSliceVar(&o.rules, "rules", nil, "what the index skips: a `LIST` of hidden, dev, system and gitignore, or none (default: as before, at first all four)")
-	flags.StringArrayVar(&o.exclude, "exclude", nil, "skip this `PATTERN` too, in gitignore syntax; repeatable; replaces the remembered ones, and '' clears them")
-	flags.StringArrayVar(&o.encodings, "encoding", nil, "decode text that is not Unicode, by `PATTERN=LABEL` such as '*.csv=windows-1252'; repeatable; replaces the remembered ones, and '' clears them")
-	flags.IntVar(&o.depth, "depth", 0, "index `N` levels only; 1 is the folder's own entries, and 0 all (default: as before, at first all)")
-	o.engine = engineFlags(flags, "keep the text index on the OpenSearch or Elasticsearch cluster at `URL`, or with bleve in the index folder (default: as before, at first bleve)")
+	flags.StringVar(&o.mode, "mode", "", "the `MODE` of indexing: shallow for names and metadata, content for hash, "+
+		"type and text too, deep for media tags and thumbnails too (default: as before, at first content)")
+	flags.StringSliceVar(&o.rules, "rules", nil, "what the index skips: "+
+		"a `LIST` of hidden, dev, system and gitignore, or none (default: as before, at first all four)")
+	flags.StringArrayVar(&o.exclude, "exclude", nil,
+		"skip this `PATTERN` too, in gitignore syntax; repeatable; replaces the remembered ones, and '' clears them")
+	flags.StringArrayVar(&o.encodings, "encoding", nil, "decode text that is not Unicode, by `PATTERN=LABEL` "+
+		"such as '*.csv=windows-1252'; repeatable; replaces the remembered ones, and '' clears them")
+	flags.IntVar(&o.depth, "depth", 0,
+		"index `N` levels only; 1 is the folder's own entries, and 0 all (default: as before, at first all)")
+	o.engine = engineFlags(flags, "keep the text index on the OpenSearch or Elasticsearch cluster at `URL`, "+
+		"or with bleve in the index folder (default: as before, at first bleve)")
 	flags.StringVar(&o.movedFrom, "moved-from", "", "take over the index of the source that was at `PATH`")
 	return o
 }
@@ -58,7 +64,9 @@ func (o *indexOptions) apply(settings *index.Settings) error {
 		rules.Exclude = given(o.exclude)
 	}
 	if o.flags.Changed("rules") {
-		switches := map[string]*bool{"hidden": &rules.Hidden, "dev": &rules.Dev, "system": &rules.System, "gitignore": &rules.Gitignore}
+		switches := map[string]*bool{
+			"hidden": &rules.Hidden, "dev": &rules.Dev, "system": &rules.System, "gitignore": &rules.Gitignore,
+		}
 		unknown := func(name string) bool { return switches[name] == nil }
 		if len(o.rules) == 0 || slices.ContainsFunc(o.rules, unknown) && !slices.Equal(o.rules, []string{"none"}) {
 			return errors.New("--rules takes a list of hidden, dev, system and gitignore, or none alone")
@@ -107,7 +115,8 @@ func (o *indexOptions) store(dir string) error {
 	if err := o.apply(&settings); err != nil {
 		return err
 	}
-	if unreadable != nil && !slices.ContainsFunc([]string{"mode", "rules", "exclude", "encoding", "depth", "engine"}, o.flags.Changed) {
+	given := slices.ContainsFunc([]string{"mode", "rules", "exclude", "encoding", "depth", "engine"}, o.flags.Changed)
+	if unreadable != nil && !given {
 		warn(unreadable.Error())
 		return nil
 	}

@@ -47,11 +47,13 @@ func unmount(path string) error {
 	}
 	switch {
 	case errors.Is(err, unix.EBUSY):
-		return fmt.Errorf("%s is busy; close its files and leave its folders (fuser -vm lists who has not), and try again", path)
+		return fmt.Errorf("%s is busy; close its files and leave its folders "+
+			"(fuser -vm lists who has not), and try again", path)
 	case err != nil:
 		return fmt.Errorf("unmounting %s: %w", path, err)
 	case client != nil && !awaitEnd(client):
-		return fmt.Errorf("%s is unmounted, but its process still runs; a bind mount or a container may be using it", path)
+		return fmt.Errorf("%s is unmounted, but its process still runs; "+
+			"a bind mount or a container may be using it", path)
 	}
 	return nil
 }

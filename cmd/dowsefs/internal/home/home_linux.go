@@ -125,7 +125,8 @@ func Find(chosen, path string) (Place, error) {
 		case chosen != "":
 			return Place{}, errNoIndex(dir)
 		case above == "/":
-			return Place{}, fmt.Errorf("%s is in no mount and has no index; run dowsefs index or dowsefs mount on it, or name its index with --index", path)
+			return Place{}, fmt.Errorf("%s is in no mount and has no index; "+
+				"run dowsefs index or dowsefs mount on it, or name its index with --index", path)
 		}
 	}
 }
@@ -162,9 +163,11 @@ func Acquire(dir, source string) (*os.File, *Holder, error) {
 	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
 		// Seen through a mount, the folder has a lock of its own, which is free.
 		if holder := HolderOf(dir); holder != nil {
-			if known, err := index.SourceOf(dir); err == nil && known != source {
+			known, err := index.SourceOf(dir)
+			if err == nil && known != source {
 				holder.Close()
-				return nil, nil, fmt.Errorf("%s is in use as the index of %s; choose another folder with --index", dir, known)
+				return nil, nil, fmt.Errorf("%s is in use as the index of %s; choose another folder with --index",
+					dir, known)
 			}
 			return nil, holder, nil
 		}
@@ -173,7 +176,8 @@ func Acquire(dir, source string) (*os.File, *Holder, error) {
 			return folder, nil, err
 		}
 		if time.Now().After(deadline) {
-			return nil, nil, fmt.Errorf("the index %s is in use by a process that does not answer; find it with fuser", dir)
+			return nil, nil, fmt.Errorf("the index %s is in use by a process that does not answer; "+
+				"find it with fuser", dir)
 		}
 	}
 }
@@ -208,8 +212,9 @@ func Claim(dir, source string) (*os.File, error) {
 	}
 	defer holder.Close()
 	if holder.Mountpoint == "" {
-		return nil, fmt.Errorf("the index %s is in use by dowsefs index (process %d); wait for it to finish", dir, holder.Peer)
+		return nil, fmt.Errorf("the index %s is in use by dowsefs index (process %d); wait for it to finish",
+			dir, holder.Peer)
 	}
-	return nil, fmt.Errorf("the index %s is in use by the mount on %s (process %d); unmount that first, or bring it up to date with dowsefs wait --rescan",
-		dir, holder.Mountpoint, holder.Peer)
+	return nil, fmt.Errorf("the index %s is in use by the mount on %s (process %d); "+
+		"unmount that first, or bring it up to date with dowsefs wait --rescan", dir, holder.Mountpoint, holder.Peer)
 }

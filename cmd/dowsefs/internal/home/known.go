@@ -72,7 +72,8 @@ func candidates(chosen string) (dirs []string, _ error) {
 		}
 		for _, entry := range entries {
 			// A link whose index is gone stays: it may be on a drive that is unplugged.
-			if dir, err := filepath.EvalSymlinks(filepath.Join(folder, entry.Name())); err == nil && !entry.Type().IsRegular() && !slices.Contains(dirs, dir) {
+			dir, err := filepath.EvalSymlinks(filepath.Join(folder, entry.Name()))
+			if err == nil && !entry.Type().IsRegular() && !slices.Contains(dirs, dir) {
 				dirs = append(dirs, dir)
 			}
 		}
