@@ -37,9 +37,10 @@ type mirror struct {
 	lastNode, lastHandle uint64
 	watches              watches
 	hits                 hitNames
-	dropping             map[place]chan struct{}
-	claims               map[place]bool
-	claimEnded           sync.Cond
+	// dropping has the names that the kernel is being told to drop, each until its channel is closed.
+	dropping   map[place]chan struct{}
+	claims     map[place]bool
+	claimEnded sync.Cond
 	// moves counts the places that nodes have lost.
 	moves uint64
 }

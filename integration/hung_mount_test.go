@@ -56,22 +56,26 @@ func TestACallToAHungShareGoesOnWhenTheShareDoes(t *testing.T) {
 
 func TestCallsThatWaitForAHungShareHoldUpNoneElsewhere(t *testing.T) {
 	t.Parallel()
-	onBothDataPaths(t, func(t *testing.T, flags ...string) {
-		f := newFixture(t, nil)
-		share := newBoundShare(f, "nas", files{"old": "", "d/file": ""})
-		f.mount(flags...)
-		share.hang()
-		var waiting []*exec.Cmd
-		for _, args := range [][]string{{"stat", "nas"}, {"ls", "nas"}, {"cat", "nas/d/file"}, {"mkdir", "nas/new"}} {
-			waiting = append(waiting, f.startWaiting(f.command(args[0], f.in(args[1]))))
-		}
-		f.shell(workBesideTheShare)
-		share.resume()
-		for _, command := range waiting {
-			check(t, command.Wait())
-		}
-		wantList(t, names(t, share.server), "d", "new", "old")
-	})
+	calls := [][2]string{{"stat", "nas"}, {"ls", "nas"}, {"cat", "nas/d/file"}, {"mkdir", "nas/new"}}
+	for name, flags := range map[string][]string{"private": nil, "shared": {"--allow-other"}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t, nil)
+			share := newBoundShare(f, "nas", files{"old": "", "d/file": ""})
+			f.mount(flags...)
+			share.hang()
+			var waiting []*exec.Cmd
+			for _, call := range calls {
+				waiting = append(waiting, f.startWaiting(f.command(call[0], f.in(call[1]))))
+			}
+			f.shell(workBesideTheShare)
+			share.resume()
+			for _, command := range waiting {
+				check(t, command.Wait())
+			}
+			wantList(t, names(t, share.server), "d", "new", "old")
+		})
+	}
 }
 
 func TestAChangeThatHangsHalfwayHoldsUpNoneElsewhere(t *testing.T) {
