@@ -17,7 +17,9 @@ import (
 type chooser func(st *stat, folderFD int) shape
 
 // offerHit answers a lookup with the entry at a path below the scope.
-func (l *searchLayer) offerHit(v *virtual, name, hit string, who fuse.Caller, out *fuse.EntryOut, choose chooser) error {
+func (l *searchLayer) offerHit(
+	v *virtual, name, hit string, who fuse.Caller, out *fuse.EntryOut, choose chooser,
+) error {
 	return l.withHit(v, hit, who, func(at place, folderFD int, st *stat) error {
 		if s := choose(st, folderFD); s != nil {
 			return l.offer(v, name, s, who, out)
