@@ -1,145 +1,141 @@
 // Package index keeps the index of a source current, and answers searches.
 //
-// Whatever learns of a change, the mount, the watcher or a scan, only says which path to look
-// at. A look compares the disk with the tree, records the difference in the tree
-// and the catalog, and queues files for reading. Readers hash a file and store
-// its text, with a row in the outbox; feeders bring those rows into the text
-// index.
+// It is a facade. The work is done by the packages under internal, in the order in which a change
+// travels; docs/architecture.md follows a write and a search through them.
 package index
 
 import (
 	"context"
 	"errors"
-	"os"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"dowsefs/index/internal/catalog"
+	"dowsefs/index/internal/contents"
 	"dowsefs/index/internal/extract"
-	"dowsefs/index/internal/fulltext"
-	"dowsefs/index/internal/textstore"
-	"dowsefs/index/internal/tree"
+	"dowsefs/index/internal/folder"
+	"dowsefs/index/internal/life"
+	"dowsefs/index/internal/model"
+	"dowsefs/index/internal/reconcile"
+	"dowsefs/index/internal/remote"
+	"dowsefs/index/internal/report"
+	"dowsefs/index/internal/schedule"
+	"dowsefs/index/internal/search"
+	"dowsefs/index/internal/upkeep"
+	"dowsefs/index/internal/volumes"
+	"dowsefs/query"
 	"dowsefs/walker"
 )
 
-// Options say how an index runs.
-type Options struct {
-	// Passive opens the index for searches alone: it scans and reads nothing.
-	Passive bool
-	// Rescan is the time from the end of a full scan to the next; 0 for never.
-	Rescan time.Duration
-	// Watch follows changes behind the mount, by events or else by polling.
-	Watch bool
-	// Paused starts with [Index.Pause] in force.
-	Paused bool
-	// Crashes is how many processes in a row have crashed in [Open]. Two make it
-	// rebuild the text index unseen, and three the catalog too.
-	Crashes int
-	// Ephemeral, if not nil, keeps the index in memory with these settings, until
-	// [Index.Persist]. Its mode must be shallow.
-	Ephemeral *Settings
-	// Thumbnails, if not empty, is a freedesktop thumbnail cache to fill, for the files
-	// as they are seen below the path ShownAt.
-	Thumbnails, ShownAt string
-}
-
-// Index is safe for concurrent use. Its locks are taken in the order stores,
-// tidying, writer, mu, work.
+// Index is safe for concurrent use.
 type Index struct {
-	source  *walker.Source
-	options Options
-	catalog *catalog.Catalog
+	life       *life.Life
+	folder     *folder.Folder
+	volumes    *volumes.Volumes
+	catalog    *catalog.Catalog
+	schedule   *schedule.Schedule
+	model      *model.Model
+	contents   *contents.Store
+	reconciler *reconcile.Reconciler
+	parsers    *extract.Parsers // nil while no file is read
+	searcher   *search.Searcher
+	publisher  *remote.Publisher
+	reporter   *report.Reporter
+	keeper     *upkeep.Keeper
 
-	// An ephemeral index lacks these. They are set once, with stores held, and then
-	// durable is. What may use them either shares stores or has seen durable.
-	stores  sync.RWMutex
-	durable atomic.Bool
-	dir     string
-	lock    *os.File
-	bleve   *fulltext.Bleve // nil on a cluster
-	texts   *textstore.Store
-	parsers *extract.Parsers
-
-	engine  Engine
-	place   place
-	visited sync.Once
-
-	tidying sync.Mutex
-
-	// writer orders all changes to the tree and the catalog. It is held from a
-	// look at the disk until what was seen is recorded, so no older sight replaces
-	// a newer one. Its holder may read the tree without mu.
-	writer   sync.Mutex
-	lastLook time.Time
-	limbo    limbo
-	contents contents
-
-	// mu is held to change the tree, and shared by searches, which so never wait
-	// for the disk.
-	mu   sync.RWMutex
-	tree *tree.Tree
-	// settings and encodings say how files are read.
-	settings  Settings
-	encodings extract.Encodings
-	// unlisted has the folders that could not be listed; their notes say why.
-	unlisted map[tree.ID]bool
-	// skipped has the names in each folder that the rules leave out.
-	skipped map[tree.ID]map[string]bool
-	// The cluster's reasons, by document and by the id that users see.
-	rejectedDocs    map[uint32]string
-	rejectedEntries map[uint64]string
-	// notice tells what had to be rebuilt.
-	notice string
-
-	work     work
-	watching watching
-	gallery  gallery
-	space    space
-
-	// lacksWords is set while the index opens.
-	lacksWords bool
-
-	// wordsBroken is set when the text index fails for a reason of its own.
-	wordsBroken atomic.Bool
-
+	isOnCluster         bool
+	persisting          sync.Mutex
 	filesRead, searches atomic.Int64
-	ctx                 context.Context // ends on Close, or with a failure as its cause
-	stop                context.CancelCauseFunc
-	workers             sync.WaitGroup
 }
-
-// cores is taken before the program may allow more threads than that.
-var cores = runtime.GOMAXPROCS(0)
 
 // ErrStopped starts the error of a call on an index that is closed or has failed.
-var ErrStopped = errors.New("the index has stopped")
+var ErrStopped = life.ErrStopped
 
-// Wait returns when all work that was known at the call, and all that scans found
-// since, is done and on disk. It gives up on a cluster that stays down.
-func (ix *Index) Wait(ctx context.Context) error {
-	began := time.Now()
-	ix.applyNews()
-	if err := ix.work.awaitRead(ctx); err != nil {
+// during runs a call that [Index.Close] will end, and wait for.
+func during[T any](ctx context.Context, ix *Index, call func(context.Context) (T, error)) (result T, _ error) {
+	err := ix.life.Do(ctx, func(ctx context.Context) (err error) {
+		result, err = call(ctx)
 		return err
-	}
-	ix.showThumbnails()
-	if ix.engine.URL != "" {
-		return errors.Join(ix.awaitCluster(ctx, began), ix.catalog.Sync())
-	}
-	if err := ix.work.awaitFed(ctx); err != nil {
-		return err
-	}
-	return ix.catalog.Sync()
+	})
+	return result, err
 }
 
-// Generation returns a number that grows whenever a search may give another
-// result. While it equals seen, it waits for that or for the end of ctx.
+// Search answers a request, or gives up when ctx ends. A refused query gives a [*query.Error].
+func (ix *Index) Search(ctx context.Context, request query.Request) (query.Result, error) {
+	ix.searches.Add(1)
+	return during(ctx, ix, func(ctx context.Context) (query.Result, error) { return ix.searcher.Search(ctx, request) })
+}
+
+// Apply looks at paths that were changed through the mount. Later searches find their names and
+// wait for their content. It waits only briefly for a share inside the source.
+func (ix *Index) Apply(changes []walker.Change) { ix.reconciler.Apply(changes) }
+
+// Wait returns when all work that was known at the call, and all that scans found since, is done
+// and on disk. It gives up on a cluster that stays down.
+func (ix *Index) Wait(ctx context.Context) error {
+	began := time.Now()
+	return ix.life.Do(ctx, func(ctx context.Context) error {
+		if err := ix.awaitFiles(ctx); err != nil {
+			return err
+		}
+		ix.keeper.ShowThumbnails()
+		if ix.isOnCluster {
+			return errors.Join(ix.publisher.Flush(ctx, began), ix.catalog.Sync())
+		}
+		return errors.Join(ix.contents.Flush(ctx), ix.catalog.Sync())
+	})
+}
+
+func (ix *Index) awaitFiles(ctx context.Context) error {
+	ix.reconciler.TakeNews()
+	kinds := []schedule.Kind{schedule.Startup, schedule.Look, schedule.Scan, schedule.Read, schedule.Hash, schedule.Repair}
+	return ix.schedule.Wait(ctx, ix.schedule.Mark(schedule.Scope{Kinds: kinds}))
+}
+
+// Generation returns a number that grows whenever a search may give another result. While it
+// equals seen, it waits for that or for the end of ctx.
 func (ix *Index) Generation(ctx context.Context, seen uint64) uint64 {
-	w := &ix.work
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	_ = w.await(ctx, func() bool { return w.generation != seen })
-	return w.generation
+	ctx, cancel := life.Within(ctx, ix.life)
+	defer cancel()
+	return ix.schedule.Generation(ctx, seen)
+}
+
+// Behind returns the paths that the watcher has seen change since the last call, for the mount to
+// drop from the kernel's caches. It waits for some, or for ctx.
+func (ix *Index) Behind(ctx context.Context) []string {
+	ctx, cancel := life.Within(ctx, ix.life)
+	defer cancel()
+	return ix.reconciler.Behind(ctx)
+}
+
+// Rescan queues a scan of the whole source, and tries again what has failed.
+func (ix *Index) Rescan() {
+	_ = ix.life.Do(ix.life, func(context.Context) error {
+		ix.schedule.Scan("", ix.schedule.Cause(schedule.Routine))
+		ix.publisher.RetryRejected()
+		return ix.life.Fail(ix.contents.RetryRejected())
+	})
+}
+
+// Pause holds scans, and the reading of what they or the watcher find, or lets them go on. What is
+// written through the mount is indexed all the same.
+func (ix *Index) Pause(paused bool) { ix.schedule.Pause(paused) }
+
+// Forget drops the entries of the shares at or below a path that are offline. Whatever is there
+// now takes their place.
+func (ix *Index) Forget(path string) error {
+	return ix.life.Do(ix.life, func(ctx context.Context) error { return ix.reconciler.Forget(ctx, path) })
+}
+
+// Deepen raises the mode of a folder, or of the whole source, and queues the work that is missing.
+// It never lowers one. The index must be durable.
+func (ix *Index) Deepen(path string, mode Mode) error {
+	if err := mode.Check(); err != nil {
+		return err
+	}
+	return ix.life.Do(ix.life, func(ctx context.Context) error {
+		ix.reconciler.Look(ctx, walker.Change{Path: path}, ix.schedule.Cause(schedule.Backlog))
+		return ix.model.Deepen(path, folder.Mode(mode))
+	})
 }

@@ -99,7 +99,9 @@ func (g *ignores) move(from, to string) {
 			delete(g.levels, path)
 		}
 	}
-	maps.Copy(g.levels, moved)
+	if to != "" {
+		maps.Copy(g.levels, moved)
+	}
 }
 
 // Approach reads the rules of the folders above a path. A scan from the top reads

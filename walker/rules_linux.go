@@ -179,8 +179,8 @@ func (s *Source) Affected(path string) (folders []string) {
 	return folders
 }
 
-// Moved is to be told of each folder that moved. It reports whether the rules may
-// say something else about what that folder holds.
+// Moved is to be told of each folder that moved, or with an empty to that is gone. It
+// reports whether the rules may say something else about what that folder holds.
 func (s *Source) Moved(from, to string) bool {
 	before, _ := s.ignores.matcher(from)
 	s.ignores.move(from, to)

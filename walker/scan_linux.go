@@ -41,6 +41,11 @@ type Listing struct {
 // A scan has more workers than cores, as a share's answers come over the network.
 var workers = min(max(runtime.GOMAXPROCS(0), 4), 16)
 
+const bufferSize = 32 << 10
+
+// buffers spares the many scans of a single folder a buffer each.
+var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
+
 // Scan lists the folder at path and passes the listing to visit, which returns
 // the paths to list next. It calls visit from several goroutines, and returns
 // when nothing is left or ctx ends. If opened is not nil, it gets each folder just
@@ -54,7 +59,8 @@ func (s *Source) Scan(ctx context.Context, path string, opened func(path string,
 		work    func()
 	)
 	work = func() {
-		buffer := make([]byte, 32<<10)
+		buffer := buffers.Get().(*[bufferSize]byte)
+		defer buffers.Put(buffer)
 		mu.Lock()
 		defer mu.Unlock()
 		for len(stack) > 0 && ctx.Err() == nil {
@@ -65,7 +71,7 @@ func (s *Source) Scan(ctx context.Context, path string, opened func(path string,
 				group.Go(work)
 			}
 			mu.Unlock()
-			l := s.list(next, opened, buffer)
+			l := s.list(next, opened, buffer[:])
 			more := visit(l)
 			if l.fd >= 0 {
 				_ = unix.Close(l.fd)

@@ -37,21 +37,32 @@ func (n *Counter) load() error {
 func (n *Counter) Next() uint64 {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if !n.catalog.attached.Load() {
-		n.limit++
-	} else if n.next == n.limit {
-		n.limit += lease
-		b := batch{db: n.catalog.db, writes: n.writes()}
-		err := b.commit()
-		if err == nil {
-			err = n.catalog.db.Sync()
-		}
-		if err != nil {
-			n.catalog.enqueue(change{subtree: func() error { return err }})
-		}
-	}
+	n.reserve(1)
 	n.next++
+	n.limit = max(n.limit, n.next)
 	return n.next - 1
+}
+
+// Reserve makes sure that so many calls of Next need not wait for the disk.
+func (n *Counter) Reserve(count uint64) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.reserve(count)
+}
+
+func (n *Counter) reserve(count uint64) {
+	if !n.catalog.attached.Load() || n.next+count <= n.limit {
+		return
+	}
+	n.limit += lease
+	b := batch{db: n.catalog.db, writes: n.writes()}
+	err := b.commit()
+	if err == nil {
+		err = n.catalog.db.Sync()
+	}
+	if err != nil {
+		n.catalog.enqueue(change{subtree: func() error { return err }})
+	}
 }
 
 // Pass makes sure that a number in use is not given out again, whatever a damaged

@@ -20,7 +20,7 @@ const maxExpansion = 200_000
 var errTooWide = errors.New("the term stands for too many words")
 
 // Find implements [Index].
-func (ix *Bleve) Find(_ context.Context, content *query.Content) (Found, error) {
+func (ix *Bleve) Find(ctx context.Context, content *query.Content) (Found, error) {
 	s, err := ix.snapshot()
 	if err != nil {
 		return Found{}, err
@@ -34,7 +34,7 @@ func (ix *Bleve) Find(_ context.Context, content *query.Content) (Found, error) 
 			l.follow([]byte(term.After), []byte(term.Text))
 			exact = term.Suffices && l.term.Text != term.Text
 		}
-		if err := s.run(&l); err != nil {
+		if err := s.run(ctx, &l); err != nil {
 			return Found{}, err
 		}
 		if i == 0 {
@@ -59,7 +59,7 @@ func (l *lookup) follow(before, term []byte) {
 	}
 }
 
-func (s *snapshot) run(l *lookup) error {
+func (s *snapshot) run(ctx context.Context, l *lookup) error {
 	term := l.term
 	if term.Edits > 0 {
 		builder, err := automata[term.Edits-1]()
@@ -71,9 +71,12 @@ func (s *snapshot) run(l *lookup) error {
 		}
 	}
 	for i, seg := range s.state.Segments() {
-		if err := l.search(seg, s.numbers[i]); errors.Is(err, errTooWide) {
-			return &query.Error{Reason: fmt.Sprintf("more than %d different words match the start or the likeness %q; give more letters", maxExpansion, term.Text)}
-		} else if err != nil {
+		err := l.search(ctx, seg, s.numbers[i])
+		if errors.Is(err, errTooWide) {
+			const reason = "more than %d different words match the start or the likeness %q; give more letters"
+			return &query.Error{Reason: fmt.Sprintf(reason, maxExpansion, term.Text)}
+		}
+		if err != nil {
 			return fmt.Errorf("reading the text index: %w", err)
 		}
 	}
@@ -100,7 +103,7 @@ type lookup struct {
 	iterator segment.PostingsIterator
 }
 
-func (l *lookup) search(seg *scorch.SegmentSnapshot, numbers docNumbers) error {
+func (l *lookup) search(ctx context.Context, seg *scorch.SegmentSnapshot, numbers docNumbers) error {
 	dictionary, err := seg.Segment().Dictionary(fieldName)
 	if err != nil {
 		return err
@@ -110,6 +113,9 @@ func (l *lookup) search(seg *scorch.SegmentSnapshot, numbers docNumbers) error {
 		return err
 	}
 	for _, term := range terms {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
 		if l.list, err = dictionary.PostingsList([]byte(term), seg.Deleted(), l.list); err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/blevesearch/bleve/v2/index/scorch"
+	"github.com/blevesearch/bleve/v2/util"
 	segment "github.com/blevesearch/scorch_segment_api/v2"
 	"go.etcd.io/bbolt"
 )
@@ -35,8 +36,9 @@ func (ix *Bleve) Check() error {
 	return nil
 }
 
-// checkRoot notices a list of segments that is cut short. Bolt opens one, and
-// panics at a later write.
+// checkRoot notices a list of segments that is cut short, which Bolt opens only to panic at a
+// later write. It also checks the segments of the latest state: if one fails to load, Bleve
+// falls back to an older state in silence, and then trips over the files of the newer one.
 func checkRoot(dir string) error {
 	path := filepath.Join(dir, "root.bolt")
 	info, err := os.Stat(path)
@@ -55,7 +57,21 @@ func checkRoot(dir string) error {
 		if tx.Size() > info.Size() {
 			return fmt.Errorf("%s is cut short", info.Name())
 		}
-		return nil
+		states := tx.Bucket(util.BoltSnapshotsBucket)
+		if states == nil {
+			return nil
+		}
+		epoch, _ := states.Cursor().Last()
+		latest := states.Bucket(epoch)
+		if latest == nil {
+			return nil
+		}
+		return latest.ForEachBucket(func(key []byte) error {
+			if key[0] == util.BoltInternalKey[0] || key[0] == util.BoltMetaDataKey[0] {
+				return nil
+			}
+			return checkSegment(filepath.Join(dir, string(latest.Bucket(key).Get(util.BoltPathKey))))
+		})
 	})
 }
 

@@ -56,7 +56,7 @@ type entries struct {
 const second = int64(time.Second)
 
 // Get returns an entry.
-func (t *Tree) Get(id ID) Entry {
+func (t *Reader) Get(id ID) Entry {
 	i := uint32(id)
 	return Entry{
 		Serial: t.serial.get(i), Inode: t.inode.get(i), Size: t.Size(id), Modified: t.Modified(id),
@@ -89,28 +89,28 @@ func (c *entries) put(id ID, e Entry) {
 	c.flags.set(i, uint64(e.Flags))
 }
 
-// Kind returns one field of an entry, at a fraction of the cost of [Tree.Get].
-func (t *Tree) Kind(id ID) query.Kind { return query.Kind(t.kind.get(uint32(id))) }
+// Kind returns one field of an entry, at a fraction of the cost of [Reader.Get].
+func (t *Reader) Kind(id ID) query.Kind { return query.Kind(t.kind.get(uint32(id))) }
 
-// Flags is like [Tree.Kind].
-func (t *Tree) Flags(id ID) Flags { return Flags(t.flags.get(uint32(id))) }
+// Flags is like [Reader.Kind].
+func (t *Reader) Flags(id ID) Flags { return Flags(t.flags.get(uint32(id))) }
 
-// Size is like [Tree.Kind].
-func (t *Tree) Size(id ID) int64 { return int64(t.size.get(uint32(id))) }
+// Size is like [Reader.Kind].
+func (t *Reader) Size(id ID) int64 { return int64(t.size.get(uint32(id))) }
 
-// Modified is like [Tree.Kind].
-func (t *Tree) Modified(id ID) int64 {
+// Modified is like [Reader.Kind].
+func (t *Reader) Modified(id ID) int64 {
 	return int64(t.seconds.get(uint32(id)))*second + int64(t.fraction.get(uint32(id)))
 }
 
-// Owner is like [Tree.Kind].
-func (t *Tree) Owner(id ID) uint32 { return uint32(t.owner.get(uint32(id))) }
+// Owner is like [Reader.Kind].
+func (t *Reader) Owner(id ID) uint32 { return uint32(t.owner.get(uint32(id))) }
 
-// Doc is like [Tree.Kind].
-func (t *Tree) Doc(id ID) uint32 { return uint32(t.doc.get(uint32(id))) }
+// Doc is like [Reader.Kind].
+func (t *Reader) Doc(id ID) uint32 { return uint32(t.doc.get(uint32(id))) }
 
-// NoteOf is like [Tree.Kind].
-func (t *Tree) NoteOf(id ID) NoteID { return NoteID(t.note.get(uint32(id))) }
+// NoteOf is like [Reader.Kind].
+func (t *Reader) NoteOf(id ID) NoteID { return NoteID(t.note.get(uint32(id))) }
 
-// TagsOf is like [Tree.Kind].
-func (t *Tree) TagsOf(id ID) TagsID { return TagsID(t.tags.get(uint32(id))) }
+// TagsOf is like [Reader.Kind].
+func (t *Reader) TagsOf(id ID) TagsID { return TagsID(t.tags.get(uint32(id))) }

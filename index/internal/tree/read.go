@@ -8,21 +8,21 @@ import (
 )
 
 // Live reports whether id is in the tree.
-func (t *Tree) Live(id ID) bool { return t.live.Test(uint(id)) }
+func (t *Reader) Live(id ID) bool { return t.live.Test(uint(id)) }
 
 // Counts returns the number of entries below the root.
-func (t *Tree) Counts() (folders, others int) {
+func (t *Reader) Counts() (folders, others int) {
 	return t.folders, t.count - t.folders
 }
 
 // Parent returns the folder that holds an entry; 0 for the root.
-func (t *Tree) Parent(id ID) ID { return t.parent.get(id) }
+func (t *Reader) Parent(id ID) ID { return t.parent.get(id) }
 
 // Name returns the name of an entry, valid until the tree changes.
-func (t *Tree) Name(id ID) []byte { return t.names.bytes(uint32(t.name.get(uint32(id)))) }
+func (t *Reader) Name(id ID) []byte { return t.names.bytes(uint32(t.name.get(uint32(id)))) }
 
 // Child returns the entry with this name in a folder, or 0.
-func (t *Tree) Child(parent ID, name string) ID {
+func (t *Reader) Child(parent ID, name string) ID {
 	number := t.names.find(name)
 	if number == 0 {
 		return 0
@@ -36,7 +36,7 @@ func (t *Tree) Child(parent ID, name string) ID {
 }
 
 // Find returns the entry at a path, or 0.
-func (t *Tree) Find(path string) ID {
+func (t *Reader) Find(path string) ID {
 	id := Root
 	for path != "" && id != 0 {
 		var name string
@@ -47,7 +47,7 @@ func (t *Tree) Find(path string) ID {
 }
 
 // Path returns the path of an entry, relative to the folder top above it.
-func (t *Tree) Path(top, id ID) string {
+func (t *Reader) Path(top, id ID) string {
 	size := 0
 	for at := id; at != top && at != 0; at = t.Parent(at) {
 		size += len(t.Name(at)) + 1
@@ -66,7 +66,7 @@ func (t *Tree) Path(top, id ID) string {
 }
 
 // Holds reports whether id is folder or lies below it.
-func (t *Tree) Holds(folder, id ID) bool {
+func (t *Reader) Holds(folder, id ID) bool {
 	for id != folder && id != 0 {
 		id = t.Parent(id)
 	}
@@ -74,7 +74,7 @@ func (t *Tree) Holds(folder, id ID) bool {
 }
 
 // Children yields the entries directly in a folder.
-func (t *Tree) Children(folder ID) iter.Seq[ID] {
+func (t *Reader) Children(folder ID) iter.Seq[ID] {
 	return func(yield func(ID) bool) {
 		for id := t.first.get(folder); id != 0 && yield(id); {
 			id = t.next.get(id)
@@ -83,10 +83,10 @@ func (t *Tree) Children(folder ID) iter.Seq[ID] {
 }
 
 // HasChildren reports whether a folder holds anything.
-func (t *Tree) HasChildren(folder ID) bool { return t.first.get(folder) != 0 }
+func (t *Reader) HasChildren(folder ID) bool { return t.first.get(folder) != 0 }
 
 // Walk yields top and all that is below it, each folder before its entries.
-func (t *Tree) Walk(top ID) iter.Seq[ID] {
+func (t *Reader) Walk(top ID) iter.Seq[ID] {
 	return func(yield func(ID) bool) {
 		for id := top; yield(id); {
 			if first := t.first.get(id); first != 0 {
@@ -105,7 +105,7 @@ func (t *Tree) Walk(top ID) iter.Seq[ID] {
 }
 
 // Below returns the set of entries under a folder.
-func (t *Tree) Below(folder ID) *bitset.BitSet {
+func (t *Reader) Below(folder ID) *bitset.BitSet {
 	if folder == Root {
 		return t.live.Clone().Clear(uint(Root))
 	}
@@ -117,10 +117,10 @@ func (t *Tree) Below(folder ID) *bitset.BitSet {
 }
 
 // NewSet returns an empty set with room for every entry.
-func (t *Tree) NewSet() *bitset.BitSet { return bitset.New(uint(t.used)) }
+func (t *Reader) NewSet() *bitset.BitSet { return bitset.New(uint(t.used)) }
 
 // All yields every entry, the buried ones too.
-func (t *Tree) All() iter.Seq[ID] {
+func (t *Reader) All() iter.Seq[ID] {
 	return func(yield func(ID) bool) {
 		for i := range t.live.Union(t.buried).EachSet() {
 			if !yield(ID(i)) {
@@ -131,7 +131,7 @@ func (t *Tree) All() iter.Seq[ID] {
 }
 
 // WithInode yields the entries that have this inode number, the buried ones too.
-func (t *Tree) WithInode(inode uint64) iter.Seq[ID] {
+func (t *Reader) WithInode(inode uint64) iter.Seq[ID] {
 	return func(yield func(ID) bool) {
 		for id := range t.byInode.chain(inode) {
 			if t.inode.get(id) == inode && !yield(ID(id)) {
@@ -141,16 +141,11 @@ func (t *Tree) WithInode(inode uint64) iter.Seq[ID] {
 	}
 }
 
-// HasInode reports whether [Tree.WithInode] yields any.
-func (t *Tree) HasInode(inode uint64) bool {
-	for range t.WithInode(inode) {
-		return true
-	}
-	return false
-}
+// Buried returns the set of entries that [Tree.Purge] would free.
+func (t *Reader) Buried() *bitset.BitSet { return t.buried.Clone() }
 
 // MayContain returns those of a set whose folded name contains hint, and few others.
-func (t *Tree) MayContain(within *bitset.BitSet, hint string) *bitset.BitSet {
+func (t *Reader) MayContain(within *bitset.BitSet, hint string) *bitset.BitSet {
 	set, names := t.NewSet(), t.names.mayContain(hint)
 	if lowest, some := names.NextSet(0); some {
 		reaches := func(page int) bool { return t.name[page].base+1<<t.name[page].width > uint64(lowest) }
@@ -165,7 +160,7 @@ func (t *Tree) MayContain(within *bitset.BitSet, hint string) *bitset.BitSet {
 
 // EachDoc visits those of a set that have a document. It may leave out the ones between
 // two numbers for which some returns false.
-func (t *Tree) EachDoc(within *bitset.BitSet, some func(lowest, highest uint32) bool, visit func(ID, uint32)) {
+func (t *Reader) EachDoc(within *bitset.BitSet, some func(lowest, highest uint32) bool, visit func(ID, uint32)) {
 	t.doc.each(within, func(page int) bool { return some(t.docRanges[page][0], t.docRanges[page][1]) }, func(id ID, doc uint64) {
 		if doc != 0 {
 			visit(id, uint32(doc))

@@ -21,7 +21,10 @@ type ID uint32
 const Root ID = 1
 
 // Tree holds the entries.
-type Tree struct {
+type Tree struct{ Reader }
+
+// Reader is a tree without the methods that change it.
+type Reader struct {
 	entries
 	name                          column
 	parent, first, next, previous links
@@ -44,7 +47,7 @@ type Tree struct {
 
 // New returns a tree that holds only its root, which is [Unread].
 func New() *Tree {
-	t := &Tree{used: Root + 1, live: bitset.New(0), buried: bitset.New(0), names: newNames()}
+	t := &Tree{Reader{used: Root + 1, live: bitset.New(0), buried: bitset.New(0), names: newNames()}}
 	t.byPlace, t.byInode = newTable(t.placeHash), newTable(t.inodeHash)
 	t.reset(0, Entry{})
 	t.reset(Root, Entry{Kind: query.Folder, Flags: Unread})
@@ -80,6 +83,7 @@ func (t *Tree) Add(parent ID, name string, e Entry) ID {
 	if e.Kind == query.Folder {
 		e.Size = 0
 	}
+	t.retain(e)
 	t.reset(id, e)
 	t.byInode.add(uint32(id))
 	t.link(id, parent, name)
@@ -99,6 +103,8 @@ func (t *Tree) Set(id ID, e Entry) {
 		t.byInode.remove(uint32(id))
 		defer t.byInode.add(uint32(id))
 	}
+	t.retain(e)
+	t.release(id)
 	t.put(id, e)
 }
 
@@ -123,21 +129,20 @@ func (t *Tree) Bury(id ID) {
 
 // Purge frees the buried entries.
 func (t *Tree) Purge() {
-	const spareNames = 4096
 	for i := range t.buried.EachSet() {
 		id := ID(i)
 		if t.Parent(id) != 0 {
 			t.byPlace.remove(uint32(id))
 		}
 		t.byInode.remove(uint32(id))
+		t.release(id)
+		t.note.set(uint32(id), 0)
+		t.tags.set(uint32(id), 0)
 		t.parent.set(id, 0)
 		t.next.set(id, t.free)
 		t.free = id
 	}
 	t.buried.ClearAll()
-	if int(t.names.count) > 2*t.count+spareNames {
-		t.dropUnusedNames()
-	}
 }
 
 // Compact frees the stretches of heap in which a few pages lie among the many that have
@@ -152,7 +157,12 @@ func (t *Tree) Compact() {
 	}
 }
 
-func (t *Tree) dropUnusedNames() {
+// DropUnusedNames frees the names that removals and renames have left, once they are the most.
+func (t *Tree) DropUnusedNames() {
+	const spare = 4096
+	if int(t.names.count) <= 2*(t.count+int(t.buried.Count()))+spare {
+		return
+	}
 	old := t.names
 	t.names, t.byPlace = newNames(), newTable(t.placeHash)
 	for id := range uint32(t.used) {
@@ -232,7 +242,7 @@ type Totals struct {
 }
 
 // Totals takes no time, whatever the folder holds.
-func (t *Tree) Totals(id ID) Totals {
+func (t *Reader) Totals(id ID) Totals {
 	switch t.Kind(id) {
 	case query.File:
 		return Totals{Size: t.Size(id), Files: 1}

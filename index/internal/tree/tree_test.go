@@ -99,6 +99,7 @@ func TestATreeFollowsItsModel(t *testing.T) {
 		}
 		if step%10 == 0 {
 			tree.Purge()
+			tree.DropUnusedNames()
 			tree.Compact()
 			graves = nil
 		}
@@ -149,11 +150,31 @@ func TestAColumnKeepsAnyValues(t *testing.T) {
 func TestAnEntryComesBackAsItWasPut(t *testing.T) {
 	tree := New()
 	for _, e := range []Entry{
-		{Serial: 1, Inode: 1 << 63, Size: 3, Modified: -1_500_000_001, Changed: 5, Born: 6, Owner: 7, Doc: 8, Skipped: 9, Note: 10, Tags: 11, Flags: Failed},
+		{
+			Serial: 1, Inode: 1 << 63, Size: 3, Modified: -1_500_000_001, Changed: 5, Born: 6, Owner: 7, Doc: 8, Skipped: 9,
+			Note: tree.NoteID(Note{MIME: "text/plain"}), Tags: tree.TagsID("red"), Flags: Failed,
+		},
 		{Inode: math.MaxUint64, Size: math.MaxInt64, Modified: math.MaxInt64, Kind: query.Link},
 	} {
 		if got := tree.Get(tree.Add(Root, fmt.Sprint(e.Inode), e)); got != e {
 			t.Errorf("got %+v, want %+v", got, e)
 		}
+	}
+}
+
+func TestTagsAndNotesGoWithTheirLastUser(t *testing.T) {
+	tree := New()
+	steady := tree.Add(Root, "steady", Entry{Tags: tree.TagsID("tag 0")})
+	changing := tree.Add(Root, "changing", Entry{})
+	for i := range 1000 {
+		tree.Set(changing, Entry{Tags: tree.TagsID(fmt.Sprint("tag ", i))})
+		tree.Bury(tree.Add(Root, "brief", Entry{Note: tree.NoteID(Note{Problem: fmt.Sprint(i)})}))
+		tree.Purge()
+	}
+	if tags, notes := len(tree.tagLists.values), len(tree.notes.values); tags > 3 || notes > 1 {
+		t.Errorf("room for %d tags and %d notes is kept", tags, notes)
+	}
+	if a, b := tree.Tags(tree.TagsOf(steady)), tree.Tags(tree.TagsOf(changing)); a != "tag 0" || b != "tag 999" {
+		t.Errorf("the tags are %q and %q", a, b)
 	}
 }

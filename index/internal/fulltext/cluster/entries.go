@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"encoding/binary"
 	"encoding/hex"
 	"path"
 	"slices"
@@ -41,6 +42,12 @@ type Key [12]byte
 func KeyOf(path string) Key {
 	sum := blake3.Sum256([]byte(path))
 	return Key(sum[:])
+}
+
+// Digest returns a short hash that is the same on every host.
+func Digest(data []byte) uint64 {
+	sum := blake3.Sum256(data)
+	return binary.BigEndian.Uint64(sum[:])
 }
 
 func (k Key) String() string { return hex.EncodeToString(k[:]) }

@@ -1,0 +1,202 @@
+package contents
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	"dowsefs/index/internal/catalog"
+	"dowsefs/index/internal/crash"
+	"dowsefs/index/internal/fulltext"
+	"dowsefs/index/internal/life"
+	"dowsefs/index/internal/textstore"
+)
+
+// StartFeeding has the outbox brought into the text index from now on.
+func (s *Store) StartFeeding() {
+	for range min(life.Cores, 3) { // each holds a batch in memory
+		s.life.Go(func() { _ = s.life.Fail(s.feed()) })
+	}
+}
+
+// feed fills one batch while the one before is being written, until a store fails.
+func (s *Store) feed() error {
+	var current *Session
+	var batch fulltext.Batch
+	written := make(chan struct{}, 1)
+	for {
+		session := s.awaitRows()
+		if session == nil {
+			return nil
+		}
+		if session != current {
+			current, batch = session, session.words.NewBatch(session)
+		}
+		rows, lost, err := s.fill(batch)
+		if err != nil {
+			return err
+		}
+		if len(rows) == 0 {
+			continue
+		}
+		// Words whose record a crash takes would be work done twice.
+		if err := s.catalog.Sync(); err != nil {
+			return err
+		}
+		crash.At("before-feed")
+		receipt, err := batch.Commit()
+		if err != nil && session.Cluster != nil {
+			session.end(err)
+			s.putBack(rows)
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		crash.At("before-durable")
+		s.schedule.Repair(lost)
+		s.noteSearchable(rows)
+		select {
+		case written <- struct{}{}:
+		case <-s.life.Done():
+			return nil
+		}
+		s.life.Go(func() {
+			_ = s.life.Fail(s.acknowledge(rows, receipt))
+			<-written
+		})
+	}
+}
+
+// awaitRows blocks until a batch is worth starting. It returns nil when the index stops.
+func (s *Store) awaitRows() *Session {
+	for s.life.Err() == nil {
+		s.mu.Lock()
+		err := s.mu.Await(s.life, func() bool { return s.link.isUp() && s.outbox.isWorthABatch() })
+		session := s.link.session
+		s.mu.Unlock()
+		if err == nil && s.folder.CheckRoom() == nil {
+			return session
+		}
+		s.life.Sleep(linger)
+	}
+	return nil
+}
+
+// fill takes rows until the batch is full or none is left. It also returns the documents whose
+// text is lost.
+func (s *Store) fill(batch fulltext.Batch) (rows []*row, lost []uint32, _ error) {
+	texts := s.TextReader()
+	defer texts.Close()
+	for !batch.Full() {
+		r := s.take()
+		if r == nil {
+			break
+		}
+		rows = append(rows, r)
+		err := texts.Read(r.Doc, func(size int64) { batch.Begin(r.Doc, size) }, func(text []byte, last bool) bool {
+			batch.Feed(text, last)
+			return s.life.Err() == nil
+		})
+		switch {
+		case errors.Is(err, errNoRecord):
+			batch.Delete(r.Doc)
+		case errors.Is(err, textstore.ErrLost):
+			lost = append(lost, r.Doc)
+		case err != nil:
+			return nil, nil, err
+		}
+	}
+	return rows, lost, context.Cause(s.life)
+}
+
+func (s *Store) putBack(rows []*row) {
+	s.mu.Change(func() {
+		for _, r := range rows {
+			r.taken = false
+			s.queue(r)
+		}
+		s.outbox.taken, s.outbox.lingered = s.outbox.taken-len(rows), true
+	})
+}
+
+func (s *Store) noteSearchable(rows []*row) {
+	s.mu.Change(func() {
+		// Text that searches have been reading for themselves changes no result.
+		if s.outbox.unindexedWeight > freshWeight {
+			s.schedule.Bump()
+		}
+		for _, r := range rows {
+			s.outbox.noteIndexed(r)
+		}
+		s.link.fed = time.Now()
+	})
+}
+
+// acknowledge closes rows once both the text index and the texts are on disk. So a text that a
+// power cut takes is still in the outbox, and is noticed.
+func (s *Store) acknowledge(rows []*row, receipt fulltext.Receipt) error {
+	if err := receipt.Durable(s.life); err != nil {
+		return err
+	}
+	if err := s.texts.Sync(); err != nil {
+		return err
+	}
+	crash.At("before-acknowledge")
+	s.mu.Change(func() {
+		o := &s.outbox
+		o.taken -= len(rows)
+		for _, r := range rows {
+			r.Rejection = receipt.Rejected[r.Doc]
+			s.closeRow(r.Row)
+			r.stored()
+		}
+	})
+	return nil
+}
+
+func (s *Store) closeRow(row catalog.Row) {
+	o := &s.outbox
+	if o.rejections[row.Doc] != row.Rejection {
+		s.schedule.Bump()
+		s.catalog.Touched("", false) // the source's record tells of rejections
+	}
+	if row.Rejection != "" {
+		s.catalog.Post(row)
+		o.rejected, o.rejections[row.Doc] = append(o.rejected, row), row.Rejection
+		return
+	}
+	s.catalog.Acknowledge(row)
+	delete(o.rejections, row.Doc)
+	o.underway[row.Doc]--
+	if o.underway[row.Doc] == 0 {
+		delete(o.underway, row.Doc)
+	}
+}
+
+// Rejections says of some documents why the cluster would not take them.
+func (s *Store) Rejections() map[uint32]string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return maps.Clone(s.outbox.rejections)
+}
+
+// RetryRejected sends again what the cluster would not take.
+func (s *Store) RetryRejected() error {
+	var rows []catalog.Row
+	s.mu.Change(func() { rows, s.outbox.rejected = s.outbox.rejected, nil })
+	return s.postStored(rows)
+}
+
+// postStored queues rows that are in the catalog.
+func (s *Store) postStored(rows []catalog.Row) error {
+	for _, row := range rows {
+		content, err := s.catalog.Content(row.Doc)
+		if err != nil {
+			return err
+		}
+		s.mu.Change(func() { s.post(row, content.TextSize) })
+	}
+	return nil
+}

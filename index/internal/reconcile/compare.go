@@ -1,0 +1,154 @@
+package reconcile
+
+import (
+	"cmp"
+	"errors"
+
+	"dowsefs/index/internal/model"
+	"dowsefs/index/internal/tree"
+	"dowsefs/query"
+	"dowsefs/walker"
+)
+
+// facts are what the source has said about one path.
+type facts struct {
+	walker.Change
+	walker.Sighting
+	// elsewhere has sightings of the paths from which its object may have come.
+	elsewhere map[string]walker.Sighting
+	// isEmpty is known only once it has been asked for.
+	isEmpty *bool
+}
+
+// question is what a comparison needs before it can give a finding.
+type question struct {
+	topic topic
+	path  string
+	err   error
+}
+
+type topic uint8
+
+const (
+	answered topic = iota
+	// askFolder: the path was not seen in the folder that the tree has, so nothing is proved.
+	askFolder
+	// askShare: the folder gave an error for the path.
+	askShare
+	askElsewhere
+	askIfEmpty
+)
+
+// compare sets the facts about a path against the tree. It changes nothing and asks nobody. The
+// folder is the tree's entry for that of the path, and 0 for the top.
+func compare(v *model.View, folder tree.ID, f facts) (model.Finding, question) {
+	finding := model.Finding{Change: f.Change, Seen: f.Entry, Folder: folder, Entry: tree.Root}
+	if f.Path != "" {
+		if folder == 0 || f.FolderErr != nil || !model.SameObject(v.Get(folder), f.Folder) {
+			return finding, question{topic: askFolder, err: f.FolderErr}
+		}
+		finding.Entry = v.Child(folder, f.Name)
+	}
+	switch {
+	// A drive's mountpoint is often removed with it.
+	case f.Skipped == "" && f.Err != nil && (f.Path == "" || v.IsShare(finding.Entry)):
+		finding.Verdict, finding.Absence = model.Absent, f.Err
+	case f.Skipped != "" || walker.Gone(f.Err):
+		finding.Verdict = model.Removed
+	case f.Err != nil:
+		return finding, question{topic: askShare, err: f.Err}
+	default:
+		return compareObject(v, finding, f)
+	}
+	return finding, question{}
+}
+
+func compareObject(v *model.View, finding model.Finding, f facts) (model.Finding, question) {
+	id := finding.Entry
+	absence := absence(v, id, f.Stat)
+	isInDoubt := errors.Is(absence, errEmptied)
+	switch {
+	case isInDoubt && f.isEmpty == nil:
+		return finding, question{topic: askIfEmpty}
+	case absence != nil && (!isInDoubt || *f.isEmpty):
+		finding.Verdict, finding.Absence = model.Absent, absence
+		return finding, question{}
+	case id == tree.Root || id != 0 && model.SameObject(v.Get(id), f.Stat):
+		finding.Verdict = model.Same
+		return finding, question{}
+	}
+	origin, open := findOrigin(v, finding.Folder, f)
+	switch {
+	case origin != 0:
+		finding.Verdict, finding.Origin = model.Moved, origin
+	case f.Stat.IsFolder() && v.Kind(id) == query.Folder:
+		// Some file systems make up new inode numbers at each mount. A scan sorts the entries out.
+		finding.Verdict = model.Same
+	default:
+		finding.Verdict = model.Added
+	}
+	return finding, open
+}
+
+var (
+	errUnmounted = errors.New("its file system is not mounted")
+	errReplaced  = errors.New("another file system is mounted there")
+	errEmptied   = errors.New("an empty folder is in its place")
+)
+
+// absence tells whether what is at the path of a share is something else. errEmptied holds only
+// if that turns out to be empty.
+func absence(v *model.View, id tree.ID, st walker.Stat) error {
+	if !v.IsShare(id) {
+		return nil
+	}
+	e := v.Get(id)
+	isOtherVolume := e.Changed != 0 && st.Volume != 0 && e.Changed != st.Volume
+	switch {
+	case e.Inode == 0 || model.SameObject(e, st) && !isOtherVolume:
+		return nil
+	case e.Flags&tree.MountRoot != 0 && !st.MountRoot:
+		return errUnmounted
+	case isOtherVolume:
+		return errReplaced
+	}
+	return errEmptied
+}
+
+// findOrigin returns the entry that has become a path: the same object, with its old name gone.
+// Without the mount's word for it, a file must be unchanged too, or a reused inode number would
+// pass for a move.
+func findOrigin(v *model.View, folder tree.ID, f facts) (tree.ID, question) {
+	const mostLinks = 16
+	isVouchedFor := f.From != "" && f.Change.Inode == f.Stat.Inode
+	var candidates []tree.ID
+	if isVouchedFor {
+		candidates = append(candidates, v.Find(f.From))
+	}
+	for id := range v.WithInode(f.Stat.Inode) {
+		candidates = append(candidates, id)
+		if len(candidates) > mostLinks {
+			break
+		}
+	}
+	for _, id := range candidates {
+		e := v.Get(id)
+		isAlike := model.SameObject(e, f.Stat) && (isVouchedFor || f.Stat.IsFolder() || model.SameContent(e, f.Stat))
+		if id == 0 || !isAlike || v.Holds(id, folder) || v.IsOffline(id) {
+			continue
+		}
+		if !v.Live(id) {
+			return id, question{}
+		}
+		path := v.PathOf(id)
+		there, isKnown := f.elsewhere[path]
+		if !isKnown {
+			return 0, question{topic: askElsewhere, path: path}
+		}
+		err := cmp.Or(there.FolderErr, there.Err)
+		if walker.Gone(err) || err == nil && !model.SameObject(e, there.Stat) {
+			return id, question{}
+		}
+	}
+	return 0, question{}
+}

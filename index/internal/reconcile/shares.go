@@ -1,0 +1,143 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+
+	"dowsefs/index/internal/model"
+	"dowsefs/index/internal/schedule"
+	"dowsefs/index/internal/tree"
+	"dowsefs/index/internal/volumes"
+	"dowsefs/query"
+	"dowsefs/walker"
+)
+
+// noteHealth takes a volume that does not answer for offline, and catches up once it does.
+func (r *Reconciler) noteHealth(top string, silent bool) {
+	if silent {
+		_ = r.model.Update(func(tx *model.Tx) { tx.SetSilent(top) })
+		return
+	}
+	cause := r.schedule.Cause(schedule.Backlog)
+	_ = r.model.Update(func(tx *model.Tx) { tx.QueueUnread(tx.Find(top), cause) })
+	r.schedule.Scan(top, cause)
+}
+
+// doubt keeps the entries of a folder that could not be asked about one of them.
+func (p *pass) doubt(folder string, err error) {
+	isAtHand := model.Read(p.model, func(v *model.View) bool {
+		id := v.Find(folder)
+		return v.Kind(id) == query.Folder && !v.IsOffline(id)
+	})
+	switch {
+	case !isAtHand:
+	case err == nil || walker.Gone(err):
+		p.queueScan(folder) // it changed between two looks
+	case !p.IsShareGone(p.ctx, folder):
+		p.setUnlisted(folder, err)
+	}
+}
+
+func (r *Reconciler) setUnlisted(folder string, err error) {
+	_ = r.model.Update(func(tx *model.Tx) {
+		if id := tx.Find(folder); tx.Kind(id) == query.Folder {
+			tx.SetUnlisted(id, err)
+		}
+	})
+}
+
+// IsShareGone asks the share that a folder is in whether it still answers, so that a lost one is a
+// single problem, not one in each of its folders.
+func (r *Reconciler) IsShareGone(ctx context.Context, folder string) bool {
+	v := r.model.View()
+	id := v.Find(folder)
+	for id > tree.Root && !v.IsShare(id) {
+		id = v.Parent(id)
+	}
+	share, isOffline := v.PathOf(id), v.IsOffline(id)
+	v.Close()
+	if id == 0 || isOffline {
+		return isOffline
+	}
+	err := r.volumes.Ping(ctx, share)
+	if errors.Is(err, volumes.ErrSilent) || ctx.Err() != nil {
+		return true
+	}
+	if err != nil && !walker.Gone(err) {
+		r.setUnlisted(share, err)
+	}
+	return model.Read(r.model, func(v *model.View) bool { return v.IsOffline(v.Find(share)) })
+}
+
+// Absence returns why what was seen at a path is not the share that the model has there, if so.
+func (r *Reconciler) Absence(ctx context.Context, path string, st walker.Stat) error {
+	reason := model.Read(r.model, func(v *model.View) error { return absence(v, v.Find(path), st) })
+	if !errors.Is(reason, errEmptied) {
+		return reason
+	}
+	isEmpty, err := r.volumes.IsEmpty(ctx, path)
+	if isEmpty {
+		return reason
+	}
+	return err
+}
+
+// CheckShares tells a model that no scan will follow which shares are there now.
+func (r *Reconciler) CheckShares() {
+	v := r.model.View()
+	var shares []string
+	for id := range v.Walk(tree.Root) {
+		if v.IsShare(id) {
+			shares = append(shares, v.PathOf(id))
+		}
+	}
+	v.Close()
+	for _, path := range shares {
+		err := r.checkShare(path)
+		_ = r.model.Update(func(tx *model.Tx) {
+			id := tx.Find(path)
+			isGone := err != nil && !errors.Is(err, fs.ErrPermission)
+			isBack := err == nil && tx.Flags(id)&tree.Offline != 0
+			if (isGone || isBack) && !tx.IsOffline(tx.Parent(id)) {
+				tx.SetUnlisted(id, err)
+			}
+		})
+	}
+}
+
+func (r *Reconciler) checkShare(path string) error {
+	ctx, cancel := r.volumes.WhileAnswering(r.life, path, volumes.Patience)
+	defer cancel()
+	seen, err := r.volumes.Look(ctx, path)
+	if err := cmp.Or(err, seen.FolderErr, seen.Err); err != nil {
+		return err
+	}
+	return r.Absence(ctx, path, seen.Stat)
+}
+
+// Forget drops the entries of the shares at or below a path that are offline. Whatever is there
+// now takes their place.
+func (r *Reconciler) Forget(ctx context.Context, path string) error {
+	cause := r.schedule.Cause(schedule.Backlog)
+	r.Look(ctx, walker.Change{Path: path}, cause)
+	var forgotten []string
+	err := r.model.Update(func(tx *model.Tx) {
+		top := tx.Find(path)
+		for _, id := range tx.Unlisted() {
+			if top != 0 && tx.Live(id) && tx.Flags(id)&tree.Offline != 0 && tx.Holds(top, id) {
+				forgotten = append(forgotten, tx.PathOf(id))
+				tx.Forget(id)
+			}
+		}
+	})
+	if err == nil && len(forgotten) == 0 {
+		return errors.New("nothing is offline there; dowsefs status names what is")
+	}
+	for _, share := range forgotten {
+		r.Look(ctx, walker.Change{Path: share}, cause)
+		r.schedule.Scan(share, cause)
+	}
+	return err
+}

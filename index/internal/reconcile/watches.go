@@ -1,0 +1,156 @@
+package reconcile
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"dowsefs/index/internal/model"
+	"dowsefs/index/internal/tree"
+	"dowsefs/walker"
+)
+
+// watches ties the watcher to the tree's folders. Its locks are taken in the order taking, the
+// model's, mu.
+type watches struct {
+	// These are set before the first scan.
+	isWanted bool
+	watcher  *walker.Watcher // nil if there is none
+	failure  error           // why there is none, if one was wanted
+
+	// taking is held from taking news until it is queued, so that it stays in order.
+	taking sync.Mutex
+
+	mu       sync.Mutex                 // guards the rest
+	folders  map[walker.Watch][]tree.ID // a bind mount can show one twice
+	byFolder map[tree.ID]walker.Watch
+	// blind has the folders in which changes may go unseen, and why.
+	blind     map[tree.ID]error
+	overflows int
+	pollPause time.Duration
+}
+
+func (r *Reconciler) startWatching() {
+	w := &r.watches
+	w.folders, w.byFolder, w.blind = map[walker.Watch][]tree.ID{}, map[tree.ID]walker.Watch{}, map[tree.ID]error{}
+	w.isWanted = true
+	w.watcher, w.failure = r.volumes.NewWatcher()
+	r.life.Go(r.poll)
+	if w.watcher != nil {
+		r.life.Go(r.followNews)
+	}
+}
+
+// Close frees the watcher, once the life has ended.
+func (r *Reconciler) Close() {
+	if r.watches.watcher != nil {
+		r.watches.watcher.Close()
+	}
+}
+
+// watch is called with each folder that a scan has opened, before it is listed.
+func (r *Reconciler) watch(path string, fd int, st walker.Stat) {
+	w := &r.watches
+	if !w.isWanted || r.life.Err() != nil {
+		return
+	}
+	v := r.model.View()
+	id := v.Find(path)
+	isKnown := id != 0 && model.SameObject(v.Get(id), st)
+	v.Close()
+	if !isKnown {
+		return
+	}
+	var watch walker.Watch
+	err := w.failure
+	if w.watcher != nil {
+		watch, err = w.watcher.Add(fd, st)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.byFolder[id] != watch {
+		w.forget(id)
+		w.remember(id, watch)
+	}
+	if err != nil {
+		w.blind[id] = err
+	} else {
+		delete(w.blind, id)
+	}
+}
+
+func (w *watches) remember(id tree.ID, watch walker.Watch) {
+	if watch != 0 {
+		w.byFolder[id], w.folders[watch] = watch, append(w.folders[watch], id)
+	}
+}
+
+func (w *watches) forget(id tree.ID) {
+	watch, isWatched := w.byFolder[id]
+	if !isWatched {
+		return
+	}
+	delete(w.byFolder, id)
+	w.folders[watch] = slices.DeleteFunc(w.folders[watch], func(other tree.ID) bool { return other == id })
+	if len(w.folders[watch]) == 0 {
+		delete(w.folders, watch)
+		w.watcher.Remove(watch)
+	}
+}
+
+func (w *watches) foldersOf(watch walker.Watch) []tree.ID {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.folders[watch])
+}
+
+// Purge is [model.Model.Purge], and stops watching the folders that it frees.
+func (r *Reconciler) Purge() {
+	w := &r.watches
+	r.model.Purge(func(v *model.View) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		for id := range w.byFolder {
+			if !v.Live(id) {
+				w.forget(id)
+			}
+		}
+		maps.DeleteFunc(w.blind, func(id tree.ID, _ error) bool { return !v.Live(id) })
+	})
+}
+
+// Watching says how changes behind the mount are noticed: by events, by polling or not at all. It
+// also counts the folders that are polled, and says why.
+func (r *Reconciler) Watching() (how string, polled int, note string) {
+	w := &r.watches
+	if !w.isWanted {
+		return "off", 0, ""
+	}
+	v := r.model.View()
+	defer v.Close()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	reasons := map[string]bool{}
+	for id, reason := range w.blind {
+		if v.Live(id) {
+			polled++
+			reasons[reason.Error()] = true
+		}
+	}
+	how = "events"
+	var notes []string
+	if polled > 0 {
+		how = "polling"
+		pause, why := cmp.Or(w.pollPause, shortestPoll).Round(time.Second), slices.Sorted(maps.Keys(reasons))
+		notes = append(notes, fmt.Sprintf("%d folders are polled every %s: %s", polled, pause, strings.Join(why, "; ")))
+	}
+	if w.overflows > 0 {
+		const overflowed = "the event queue (fs.inotify.max_queued_events) overflowed %d times, and a scan took over"
+		notes = append(notes, fmt.Sprintf(overflowed, w.overflows))
+	}
+	return how, polled, strings.Join(notes, "; ")
+}

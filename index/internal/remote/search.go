@@ -1,0 +1,145 @@
+package remote
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"dowsefs/index/internal/fulltext"
+	"dowsefs/index/internal/fulltext/cluster"
+	"dowsefs/index/internal/search"
+	"dowsefs/index/internal/textstore"
+	"dowsefs/index/internal/tree"
+	"dowsefs/query"
+	"dowsefs/walker"
+)
+
+// search has the cluster narrow the entries down. Each page of its answer is made into a small
+// tree, for the evaluator of a local search.
+func (h *Hosted) search(ctx context.Context, q *query.Query, repeated map[string]bool, snippets bool) (query.Result, error) {
+	e := &search.Evaluator{
+		Query: q, Terms: map[*query.Content]fulltext.Found{}, Turns: make(chan struct{}, atOnce),
+		Texts: func() search.Texts { return texts{ctx, h.Source} },
+	}
+	for node := range search.Nodes(q.Root) {
+		var err error
+		if term, isTerm := node.(*query.Content); isTerm {
+			e.Terms[term], err = h.Find(ctx, term)
+		}
+		if err != nil {
+			return query.Result{}, err
+		}
+	}
+	var matches []search.Candidate
+	err := h.Candidates(ctx, q.Root, cluster.Known{Terms: e.Terms, Repeated: repeated}, func(entries []*cluster.Entry) error {
+		p := &page{Hosted: h, repeated: repeated, tree: tree.New(), entries: map[tree.ID]*cluster.Entry{}}
+		ids, err := p.fill(entries)
+		if err != nil {
+			return err
+		}
+		more, err := e.Decide(ctx, e.Narrow(ctx, &p.tree.Reader, p, ids))
+		matches = append(matches, more...)
+		return err
+	})
+	if err != nil {
+		return query.Result{}, err
+	}
+	hits, err := e.Finish(ctx, matches, snippets)
+	if err != nil {
+		return query.Result{}, err
+	}
+	gaps := h.gaps(q)
+	if len(e.Lost()) > 0 {
+		gaps = append(gaps, "The cluster lacks the text of some files.")
+	}
+	return query.Result{Hits: hits, Gaps: gaps}, nil
+}
+
+// texts implements [search.Texts].
+type texts struct {
+	ctx    context.Context
+	source *cluster.Source
+}
+
+func (texts) Close() {}
+
+func (t texts) Read(doc uint32, begin func(int64), visit func([]byte, bool) bool) error {
+	begin(0)
+	err := t.source.ReadText(t.ctx, doc, visit)
+	if errors.Is(err, cluster.ErrNoText) {
+		return textstore.ErrLost
+	}
+	return err
+}
+
+// page is some entries of another host. It implements [search.Facts].
+type page struct {
+	*Hosted
+	repeated map[string]bool
+	tree     *tree.Tree
+	entries  map[tree.ID]*cluster.Entry
+}
+
+// fill returns the ids of the entries. The folders above them are there for their names alone.
+func (p *page) fill(entries []*cluster.Entry) (*bitset.BitSet, error) {
+	const longestName = 4096
+	ids, folders := bitset.New(0), map[string]tree.ID{"": tree.Root}
+	for i, e := range entries {
+		names := strings.Split(string(e.Path), "/")
+		isBad := func(name string) bool { return name == "" || len(name) > longestName }
+		if e.Kind > query.Special || slices.ContainsFunc(names, isBad) {
+			return nil, errors.New("an entry in its index is damaged")
+		}
+		path, last := "", len(names)-1
+		for _, name := range names[:last] {
+			parent := folders[path]
+			path = walker.Join(path, name)
+			if folders[path] == 0 {
+				folders[path] = p.tree.Add(parent, name, tree.Entry{Kind: query.Folder})
+			}
+		}
+		id := p.tree.Add(folders[path], names[last], tree.Entry{
+			Inode: uint64(i), Kind: e.Kind, Size: e.Size, Modified: e.Modified, Doc: e.Doc,
+			Note: p.tree.NoteID(tree.Note{MIME: e.MIME}), Tags: p.tree.TagsID(strings.Join(e.Tags, ",")),
+		})
+		p.entries[id] = e
+		ids.Set(uint(id))
+	}
+	return ids, nil
+}
+
+func (p *page) Yield() {}
+
+func (p *page) Size(id tree.ID) int64 { return p.entries[id].Size }
+
+func (p *page) Test(node query.Node) func(tree.ID) bool {
+	return func(id tree.ID) bool {
+		e := p.entries[id]
+		switch n := node.(type) {
+		case query.Owner:
+			return slices.Contains(e.Owners, string(n))
+		case query.Hash:
+			return strings.HasPrefix(e.Hash, string(n))
+		case query.Is:
+			return n == query.Empty && e.Empty || n == query.Duplicate && p.repeated[e.Hash]
+		}
+		panic("remote: a query node without a test")
+	}
+}
+
+func (p *page) Hit(id tree.ID) (query.Hit, bool) {
+	e := p.entries[id]
+	hit := query.Hit{
+		Path: string(e.Path), ID: e.ID, Kind: e.Kind, Size: e.Size, Modified: time.Unix(0, e.Modified),
+		Tags: e.Tags, Object: p.object(e),
+	}
+	if e.Hash != "" {
+		hit.Hash, _ = hex.DecodeString(e.Hash) // what is no hash matches none
+	}
+	return hit, true
+}

@@ -1,0 +1,183 @@
+package schedule
+
+import (
+	"time"
+
+	"dowsefs/index/internal/tree"
+)
+
+type laneKey struct {
+	volume string
+	kind   Kind
+	class  Class
+}
+
+// lane holds tasks that are ready to start. One that has left it for another stays in its lists,
+// and is passed over.
+type lane struct {
+	laneKey
+	tasks fifo[*task]
+	// descents come after tasks and the latest first, so that a scan goes depth first.
+	descents []*task
+	backlog  fifo[tree.ID]
+	// running counts the tasks that hold a slot, and slow those that have had to give theirs up.
+	running, slow int
+}
+
+// An urgent reading gives up its slot after slowAfter, so that other writes need not wait for a
+// slow file. Up to mostSlow of a lane go on like that.
+const (
+	slowAfter = 200 * time.Millisecond
+	mostSlow  = 6
+)
+
+func (s *Schedule) laneOf(t *task) *lane {
+	key := laneKey{s.VolumeOf(t.Path), t.Kind, t.class}
+	if s.lanes[key] == nil {
+		s.lanes[key] = &lane{laneKey: key}
+	}
+	return s.lanes[key]
+}
+
+func (s *Schedule) enqueue(t *task) {
+	l := s.laneOf(t)
+	switch {
+	case t.lane == l:
+	case t.Descended:
+		l.descents = append(l.descents, t)
+	default:
+		l.tasks.push(t)
+	}
+	t.lane = l
+}
+
+func (s *Schedule) limit(kind Kind) int {
+	switch kind {
+	case Read:
+		return min(max(s.Cores, 2), 8)
+	case Scan:
+		return min(max(s.Cores, 4), 16) // more than cores, as a share's answers come over the network
+	}
+	return 1
+}
+
+// isHeld reports whether such tasks have to wait for something other than their like.
+func (s *Schedule) isHeld(kind Kind, class Class) bool {
+	isBacklog := kind == Read && class == Backlog
+	switch {
+	case kind == Look:
+		return false
+	case s.workers[kind] == nil || s.lackOfRoom != "":
+		return true
+	case s.paused:
+		return isBacklog || kind == Hash || kind == Scan && class != Urgent
+	}
+	return isBacklog && s.clogged
+}
+
+func (s *Schedule) hasSlot(l *lane) bool {
+	if l.kind != Read || l.class != Backlog || l.running == 0 {
+		return l.running < s.limit(l.kind)
+	}
+	// Each reader takes memory, so the backlogs of all volumes also share a limit.
+	all := 0
+	for _, other := range s.lanes {
+		if other.kind == Read && other.class == Backlog {
+			all += other.running
+		}
+	}
+	return l.running < s.limit(Read) && all < 2*s.limit(Read)
+}
+
+func (s *Schedule) dispatch() {
+	for key, l := range s.lanes {
+		for !l.isEmpty() && !s.isHeld(l.kind, l.class) && s.hasSlot(l) {
+			s.startNext(l)
+		}
+		if l.isEmpty() && l.running+l.slow == 0 {
+			delete(s.lanes, key)
+		}
+	}
+}
+
+func (l *lane) isEmpty() bool { return len(l.tasks)+len(l.descents)+len(l.backlog) == 0 }
+
+func (s *Schedule) startNext(l *lane) {
+	var t *task
+	switch {
+	case len(l.tasks) > 0:
+		t = l.tasks.pop()
+	case len(l.descents) > 0:
+		last := len(l.descents) - 1
+		t, l.descents[last], l.descents = l.descents[last], nil, l.descents[:last]
+	default:
+		id := l.backlog.pop()
+		if !s.backlog.Test(uint(id)) {
+			return
+		}
+		t = s.takeFromBacklog(id)
+		t.lane = l
+	}
+	if t.lane == l && !t.started {
+		s.start(t)
+	}
+}
+
+func (s *Schedule) start(t *task) {
+	t.started = true
+	t.lane.running++
+	switch t.Kind {
+	case Scan:
+		delete(s.scans, t.Path)
+	case Read, Hash:
+		s.startReading(t)
+	}
+	if t.Kind == Read && t.class == Urgent {
+		s.AfterFunc(slowAfter, func() { s.change(func() { s.stepAside(t) }) })
+	}
+	job, worker := Job{Details: t.Details, Class: t.class, schedule: s, task: t}, s.workers[t.Kind]
+	s.Go(func() {
+		worker(job)
+		s.change(func() { s.endWork(t) })
+	})
+}
+
+func (s *Schedule) stepAside(t *task) {
+	if l := t.lane; l != nil && l.slow < mostSlow {
+		l.running, l.slow, t.isSlow = l.running-1, l.slow+1, true
+	}
+}
+
+func (s *Schedule) endWork(t *task) {
+	if t.isSlow {
+		t.lane.slow--
+	} else {
+		t.lane.running--
+	}
+	t.lane = nil
+	s.release(t)
+}
+
+// release finishes a task, unless it has been extended.
+func (s *Schedule) release(t *task) {
+	if t.extensions > 0 {
+		t.extensions--
+		return
+	}
+	s.remove(t)
+	if t.Kind == Read || t.Kind == Hash {
+		s.finishReading(t)
+	}
+}
+
+// fifo is a queue.
+type fifo[T any] []T
+
+func (q *fifo[T]) push(item T) { *q = append(*q, item) }
+
+func (q *fifo[T]) pop() T {
+	var none T
+	item := (*q)[0]
+	(*q)[0], *q = none, (*q)[1:]
+	return item
+}

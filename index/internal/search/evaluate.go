@@ -1,0 +1,205 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"sync"
+
+	"github.com/RoaringBitmap/roaring/v2"
+	"github.com/bits-and-blooms/bitset"
+
+	"dowsefs/index/internal/contents"
+	"dowsefs/index/internal/fulltext"
+	"dowsefs/index/internal/tree"
+	"dowsefs/query"
+)
+
+// Evaluator answers one query, for this host's index or for another's.
+type Evaluator struct {
+	Query *query.Query
+	// Terms has what the text index says of each word, phrase and literal.
+	Terms map[*query.Content]fulltext.Found
+	// Texts returns a reader of the stored text, for one goroutine.
+	Texts func() Texts
+	// Turns has room for as many goroutines as may be at work.
+	Turns chan struct{}
+
+	// The rest is optional. unindexed has no Fresh if the text index has all, and withText is nil
+	// unless it is needed.
+	unindexed contents.Unindexed
+	withText  *roaring.Bitmap
+	corpus    corpus
+
+	mu sync.Mutex
+	// lost has the documents whose text could not be found.
+	lost []uint32
+}
+
+// Texts reads stored text, like [contents.TextReader].
+type Texts interface {
+	Read(doc uint32, begin func(size int64), visit func(text []byte, last bool) bool) error
+	Close()
+}
+
+// Facts has what a tree does not tell of its entries.
+type Facts interface {
+	// Size is that which the caller may know.
+	Size(tree.ID) int64
+	// Test returns the test for owner=, hash= or is=.
+	Test(query.Node) func(tree.ID) bool
+	// Hit returns false for an entry that has gone.
+	Hit(tree.ID) (query.Hit, bool)
+	// Yield is called between small steps, and may let the tree change.
+	Yield()
+}
+
+// Nodes yields a node and all below it.
+func Nodes(node query.Node) iter.Seq[query.Node] {
+	return func(yield func(query.Node) bool) {
+		for left := []query.Node{node}; len(left) > 0 && yield(left[0]); {
+			left = append(left[1:], operandsOf(left[0])...)
+		}
+	}
+}
+
+func operandsOf(node query.Node) []query.Node {
+	switch n := node.(type) {
+	case query.And:
+		return n
+	case query.Or:
+		return n
+	case query.Not:
+		return []query.Node{n.Operand}
+	}
+	return nil
+}
+
+// step is a node of a query, with what the tree and the text index can tell of it. An entry that
+// is possible but not sure depends on its stored text.
+type step struct {
+	node           query.Node
+	operands       []*step
+	sure, possible *bitset.BitSet
+	// weight is that of a term, and scores has the worth of each name that matched.
+	weight float64
+	scores map[tree.ID]float64
+}
+
+// Candidate is an entry that may be a hit.
+type Candidate struct {
+	query.Hit
+	plan *step
+	id   tree.ID
+	doc  uint32
+	// isSettled is set when doc is the outcome of the file's last reading.
+	isSettled, matches bool
+	bulk, score        float64
+}
+
+// narrowing works out the steps of a query in one tree.
+type narrowing struct {
+	*Evaluator
+	ctx    context.Context
+	tree   *tree.Reader
+	facts  Facts
+	finder query.Finder
+}
+
+// Narrow returns those of some entries that may match, or fewer once ctx has ended.
+func (e *Evaluator) Narrow(ctx context.Context, t *tree.Reader, facts Facts, within *bitset.BitSet) []Candidate {
+	n := &narrowing{Evaluator: e, ctx: ctx, tree: t, facts: facts}
+	plan := n.evaluate(e.Query.Root, within)
+	candidates := make([]Candidate, 0, plan.possible.Count())
+	for id := range each(ctx, plan.possible, facts.Yield) {
+		if hit, isThere := facts.Hit(id); isThere {
+			candidates = append(candidates, Candidate{
+				Hit: hit, plan: plan, id: id, doc: t.Doc(id),
+				isSettled: t.Flags(id)&tree.Failed == 0, bulk: e.corpus.bulk(t.Size(id)),
+			})
+		}
+	}
+	return candidates
+}
+
+// each yields the members of a set until ctx ends, and calls pause now and then.
+func each(ctx context.Context, set *bitset.BitSet, pause func()) iter.Seq[tree.ID] {
+	const atOnce = 256
+	return func(yield func(tree.ID) bool) {
+		count := 0
+		for i := range set.EachSet() {
+			count++
+			if count%atOnce == 0 {
+				pause()
+			}
+			if count%atOnce == 1 && ctx.Err() != nil || !yield(tree.ID(i)) {
+				return
+			}
+		}
+	}
+}
+
+// evaluate tests the entries in within. The step's sets say nothing of others.
+func (n *narrowing) evaluate(node query.Node, within *bitset.BitSet) *step {
+	n.facts.Yield()
+	s := &step{node: node}
+	switch node := node.(type) {
+	case query.And:
+		s.sure, s.possible = within, within
+		byCost := func(a, b query.Node) int { return cmp.Compare(cost(a), cost(b)) }
+		for _, operand := range slices.SortedStableFunc(slices.Values(node), byCost) {
+			o := n.evaluate(operand, s.possible)
+			s.operands, s.sure, s.possible = append(s.operands, o), s.sure.Intersection(o.sure), o.possible
+		}
+	case query.Or:
+		s.sure, s.possible = n.tree.NewSet(), n.tree.NewSet()
+		for _, operand := range node {
+			o := n.evaluate(operand, within)
+			s.operands = append(s.operands, o)
+			s.sure.InPlaceUnion(o.sure)
+			s.possible.InPlaceUnion(o.possible)
+		}
+	case query.Not:
+		o := n.evaluate(node.Operand, within)
+		s.operands, s.sure, s.possible = []*step{o}, within.Difference(o.possible), within.Difference(o.sure)
+	case *query.Content:
+		n.content(s, n.Terms[node], within)
+	case *query.Name:
+		n.name(s, node, within)
+	default:
+		s.sure = n.filter(within, n.test(node))
+		s.possible = s.sure
+	}
+	return s
+}
+
+// cost orders the members of an And, so that dear tests see few entries.
+func cost(node query.Node) int {
+	switch n := node.(type) {
+	case *query.Name:
+		if n.Hint == "" {
+			return 2
+		}
+		return 1
+	case query.Type, query.Below:
+		return 1
+	case query.Size:
+		return 3
+	}
+	most := 0
+	for _, operand := range operandsOf(node) {
+		most = max(most, cost(operand))
+	}
+	return most
+}
+
+func (n *narrowing) filter(within *bitset.BitSet, keep func(tree.ID) bool) *bitset.BitSet {
+	set := n.tree.NewSet()
+	for id := range each(n.ctx, within, n.facts.Yield) {
+		if keep(id) {
+			set.Set(uint(id))
+		}
+	}
+	return set
+}

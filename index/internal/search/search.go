@@ -1,0 +1,245 @@
+// Package search answers queries, and changes nothing.
+//
+// A search waits for the writes in its scope, looks its words up in the text index, and narrows
+// the entries down in a view of the model. Only then, with no view held, does it do what is slow:
+// asking the source for rights, and checking phrases in the stored text.
+package search
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"dowsefs/index/internal/contents"
+	"dowsefs/index/internal/folder"
+	"dowsefs/index/internal/fulltext"
+	"dowsefs/index/internal/life"
+	"dowsefs/index/internal/model"
+	"dowsefs/index/internal/schedule"
+	"dowsefs/index/internal/tree"
+	"dowsefs/index/internal/volumes"
+	"dowsefs/query"
+	"dowsefs/walker"
+)
+
+// Searcher searches this host's index. It is safe for concurrent use.
+type Searcher struct {
+	Folder   *folder.Folder
+	Volumes  *volumes.Volumes
+	Schedule *schedule.Schedule
+	Model    *model.Model
+	Contents *contents.Store
+
+	mu sync.Mutex
+	// turns has those of each user, whose searches share them. So one user's many searches take no
+	// more of the processors than another's single one can.
+	turns map[uint32]chan struct{}
+}
+
+// search is one search under way.
+type search struct {
+	*Searcher
+	*Evaluator
+	ctx     context.Context
+	request query.Request
+	rights  *volumes.Rights
+	gaps    []string
+	// isScopeVisible is unset if the caller may not learn whether the scope exists.
+	isScopeVisible bool
+
+	// needsContent is set if the query depends on what files hold, and needsHashes if on those
+	// without text too.
+	needsContent, needsHashes bool
+	// session is nil unless there are words to look up.
+	session *contents.Session
+	pending schedule.Pending
+
+	owners map[query.Owner]uint32
+	hashes map[query.Hash]*roaring.Bitmap
+	// duplicates has the document of each, and is nil unless the query asks for them.
+	duplicates map[tree.ID]uint32
+	// totals has those of the folders as a guest may know them, by path. They are only measured
+	// once the search has shown that it wants them.
+	totals      map[string]tree.Totals
+	wantsTotals bool
+}
+
+func (r *Searcher) begin(ctx context.Context, request query.Request, q *query.Query) *search {
+	s := &search{
+		Searcher: r, ctx: ctx, request: request, rights: r.Volumes.Rights(request.Caller, request.Scope),
+		owners: map[query.Owner]uint32{}, hashes: map[query.Hash]*roaring.Bitmap{},
+		Evaluator: &Evaluator{
+			Query: q, Terms: map[*query.Content]fulltext.Found{}, Turns: r.turnsOf(request.Caller.UID),
+			Texts: func() Texts { return r.Contents.TextReader() },
+		},
+	}
+	s.isScopeVisible = s.rights.Owner() || s.rights.MayOpen(ctx, s.place("", true)) || s.rights.MayOpen(ctx, s.place("", false))
+	return s
+}
+
+func (r *Searcher) turnsOf(user uint32) chan struct{} {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.turns == nil {
+		r.turns = map[uint32]chan struct{}{}
+	}
+	if r.turns[user] == nil {
+		r.turns[user] = make(chan struct{}, max(life.Cores, 2))
+	}
+	return r.turns[user]
+}
+
+// place is that of a path in the scope.
+func (s *search) place(path string, isFolder bool) volumes.Place {
+	return volumes.Place{Path: walker.Join(s.request.Scope, path), IsFolder: isFolder}
+}
+
+// Search answers a request, until ctx ends. A refused query gives a [*query.Error].
+func (r *Searcher) Search(ctx context.Context, request query.Request) (query.Result, error) {
+	q, err := query.Parse(request.Text, time.Now())
+	if err != nil {
+		return query.Result{}, err
+	}
+	s := r.begin(ctx, request, q)
+	for _, prepare := range []func() error{s.survey, s.checkMode, s.awaitWrites, s.findHashes, s.findDuplicates, s.lookUp} {
+		if err := prepare(); err != nil {
+			return query.Result{}, err
+		}
+	}
+	candidates, doubts := s.narrow()
+	if s.wantsTotals {
+		s.measureFolders()
+		candidates, doubts = s.narrow()
+	}
+	candidates = volumes.Permitted(ctx, s.rights, candidates, func(c Candidate) volumes.Place {
+		return s.place(c.Path, c.Kind == query.Folder)
+	})
+	matches, err := s.Decide(ctx, candidates)
+	if err != nil {
+		return query.Result{}, err
+	}
+	hits, err := s.finish(ctx, matches, request.Snippets, s.describe)
+	s.reportLostText()
+	s.reportDoubts(doubts)
+	return query.Result{Hits: hits, Gaps: s.gaps}, err
+}
+
+// survey notes what the query needs to have looked up.
+func (s *search) survey() (err error) {
+	for node := range Nodes(s.Query.Root) {
+		switch n := node.(type) {
+		case *query.Content:
+			s.Terms[n], s.needsContent = fulltext.Found{}, true
+		case query.Type:
+			_, suffices := n.Kind()
+			s.needsContent = s.needsContent || !suffices
+		case query.Owner:
+			s.owners[n], err = userID(s.ctx, n)
+		case query.Hash:
+			s.hashes[n], s.needsContent, s.needsHashes = roaring.New(), true, true
+		case query.Is:
+			if n == query.Duplicate {
+				s.duplicates, s.needsContent, s.needsHashes = map[tree.ID]uint32{}, true, true
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *search) findHashes() error {
+	for start, docs := range s.hashes {
+		if err := s.Contents.Hashes(string(start), func(_ [32]byte, doc uint32) { docs.Add(doc) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *search) lookUp() error {
+	if s.session == nil {
+		return nil
+	}
+	s.unindexed = s.Contents.Unindexed()
+	for term := range s.Terms {
+		found, err := s.find(term)
+		_, isRefused := errors.AsType[*query.Error](err)
+		if isRefused || err != nil && (s.session.Cluster == nil || s.ctx.Err() != nil) {
+			return err
+		}
+		if err != nil {
+			return errNoWords(err)
+		}
+		s.Terms[term] = found
+		if found.Anywhere && s.withText == nil {
+			s.withText = s.Contents.WithText()
+		}
+	}
+	return nil
+}
+
+// find takes no turn while a cluster does the work.
+func (s *search) find(term *query.Content) (fulltext.Found, error) {
+	if s.session.Cluster == nil && s.takeTurn(s.ctx) {
+		defer s.endTurn()
+	}
+	return s.Contents.LookUp(s.ctx, s.session, term)
+}
+
+func errNoWords(reason error) error {
+	if errors.Is(reason, life.ErrStopped) {
+		return life.ErrStopped
+	}
+	return fmt.Errorf("content cannot be searched now, but name= and the other fields can; %w", reason)
+}
+
+// narrow returns the entries in scope that may match, and the places there of which the index may
+// be out of date.
+func (s *search) narrow() (candidates []Candidate, doubts []doubt) {
+	s.withView(func(v *view) {
+		doubts = v.noteGaps()
+		if v.scope == 0 {
+			return
+		}
+		if s.rights.Owner() {
+			_, files := v.Counts()
+			s.corpus = newCorpus(files, v.View.Size(tree.Root))
+		}
+		candidates = s.Narrow(s.ctx, v.Reader, v, v.within)
+	})
+	return candidates, doubts
+}
+
+// describe adds what the record of the content has.
+func (s *search) describe(c *Candidate) error {
+	if !s.request.Details || c.doc == 0 || !c.isSettled {
+		return nil
+	}
+	content, err := s.Contents.Record(c.doc)
+	if content.Doc == 0 {
+		return err
+	}
+	c.Hash = content.Hash[:]
+	if content.Note.HasThumbnail && s.rights.Owner() {
+		c.Thumbnail = filepath.Join(asOthersSeeIt(s.Folder.Dir()), contents.ThumbnailFile(content))
+	}
+	return err
+}
+
+// asOthersSeeIt returns the path of a folder that this process may know by a descriptor.
+func asOthersSeeIt(dir string) string {
+	target, err := os.Readlink(dir)
+	if err == nil && strings.HasPrefix(dir, "/proc/") {
+		return target
+	}
+	return dir
+}

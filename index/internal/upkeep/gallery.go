@@ -1,0 +1,106 @@
+package upkeep
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"dowsefs/index/internal/contents"
+	"dowsefs/index/internal/folder"
+	"dowsefs/index/internal/freedesktop"
+	"dowsefs/index/internal/model"
+	"dowsefs/index/internal/tree"
+)
+
+// gallery keeps the user's thumbnail cache in step with the tree. The cache goes by a file's path
+// and time, so it has a copy for each name.
+type gallery struct {
+	mu sync.Mutex
+	// generation is that of the last round, and shown what that left in the cache.
+	generation uint64
+	shown      map[freedesktop.Key]picture
+	warned     bool
+}
+
+type picture struct {
+	doc      uint32
+	modified int64
+}
+
+// ShowThumbnails leaves the cache alone if nothing has changed.
+func (k *Keeper) ShowThumbnails() {
+	g := &k.gallery
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	generation := k.Schedule.Generation(k.Life, 0)
+	if k.ThumbnailCache == "" || generation == g.generation {
+		return
+	}
+	cache := freedesktop.Cache(k.ThumbnailCache)
+	shown := map[freedesktop.Key]picture{}
+	var err error
+	for path, p := range model.Read(k.Model, k.pictures) {
+		key := freedesktop.KeyOf(path)
+		shown[key] = p
+		before, replaces := g.shown[key]
+		if before != p && err == nil && k.Life.Err() == nil {
+			err = k.show(cache, path, p, replaces)
+		}
+	}
+	for key := range g.shown {
+		if _, isKept := shown[key]; !isKept {
+			cache.Remove(key)
+		}
+	}
+	if err != nil && !g.warned {
+		slog.Warn("file managers will lack some thumbnails", "error", err)
+	}
+	g.generation, g.shown, g.warned = generation, shown, err != nil
+}
+
+func (k *Keeper) show(cache freedesktop.Cache, path string, p picture, replaces bool) error {
+	modified := time.Unix(0, p.modified)
+	if !replaces && cache.Has(path, modified) {
+		return nil
+	}
+	free, reserve := folder.FreeSpace(string(cache))
+	if free < reserve {
+		return fmt.Errorf("the disk of %s is nearly full", cache)
+	}
+	content, err := k.Contents.Record(p.doc)
+	if err != nil {
+		return err
+	}
+	png, err := os.ReadFile(k.Folder.Path(contents.ThumbnailFile(content)))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !freedesktop.IsWhole(png) {
+		return k.Reread([]uint32{p.doc}) // a power cut took it
+	}
+	if err != nil {
+		return err
+	}
+	return cache.Put(path, modified, png)
+}
+
+// pictures returns the files that have a thumbnail, by the paths that users see.
+func (k *Keeper) pictures(v *model.View) map[string]picture {
+	if !v.Settings().Reaches(folder.Deep) {
+		return nil
+	}
+	pictures := map[string]picture{}
+	for id := range v.Walk(tree.Root) {
+		doc := v.HashedDoc(id)
+		if doc == 0 || v.Flags(id)&tree.Unread != 0 || !v.Details(id).HasThumbnail {
+			continue
+		}
+		path := filepath.Join(k.ShownAt, v.PathOf(id))
+		if !freedesktop.IsThumbnail(path) {
+			pictures[path] = picture{doc, v.Modified(id)}
+		}
+	}
+	return pictures
+}

@@ -1,0 +1,110 @@
+package volumes
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+)
+
+// ErrSilent is the error of a call to a volume that does not answer.
+var ErrSilent = errors.New("it does not answer")
+
+// crewSize bounds the calls under way on one volume, and so the threads that it can hold.
+const crewSize = 32
+
+// Patience is how long someone who has other things to do waits for a volume's next answer.
+const Patience = time.Second
+
+// crew makes the calls to one file system.
+type crew struct {
+	id      int // the kernel's, of the mount
+	calls   chan struct{}
+	answers atomic.Uint64
+	// isIndexed is set once a folder of it has been listed.
+	isIndexed atomic.Bool
+	spell     atomic.Pointer[spell]
+}
+
+// spell is a stretch of time in which a volume answers. It ends with [ErrSilent].
+type spell struct {
+	context.Context
+	end context.CancelCauseFunc
+}
+
+func newCrew(id int) *crew {
+	c := &crew{id: id, calls: make(chan struct{}, crewSize)}
+	c.beginSpell()
+	return c
+}
+
+func (c *crew) beginSpell() {
+	ctx, end := context.WithCancelCause(context.Background())
+	c.spell.Store(&spell{ctx, end})
+}
+
+func (c *crew) isSilent() bool { return c.spell.Load().Err() != nil }
+
+// ask returns the answer of a call, which may outlast it: so the call must write to nothing that
+// the caller uses after an error. An answer that comes too late goes to discard, if not nil.
+func ask[T any](ctx context.Context, c *crew, call func() T, discard func(T)) (none T, _ error) {
+	spell := c.spell.Load()
+	if spell.Err() != nil {
+		return none, ErrSilent
+	}
+	select {
+	case c.calls <- struct{}{}:
+	case <-spell.Done():
+		return none, ErrSilent
+	case <-ctx.Done():
+		return none, context.Cause(ctx)
+	}
+	answer := make(chan T, 1)
+	go func() {
+		value := call()
+		c.answers.Add(1)
+		<-c.calls
+		answer <- value
+	}()
+	err := ErrSilent
+	select {
+	case value := <-answer:
+		return value, nil
+	case <-spell.Done():
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if discard != nil {
+		go func() { discard(<-answer) }()
+	}
+	return none, err
+}
+
+// do is ask for a call that has no answer but its error.
+func (v *Volumes) do(ctx context.Context, path string, call func() error) error {
+	answer, err := ask(ctx, v.mountAt(path).crew, call, nil)
+	if err != nil {
+		return err
+	}
+	return answer
+}
+
+// WhileAnswering returns a context that ends, with [ErrSilent], once the volume of a path has
+// owed an answer and given none for so long.
+func (v *Volumes) WhileAnswering(ctx context.Context, path string, patience time.Duration) (context.Context, func()) {
+	c := v.mountAt(path).crew
+	ctx, cancel := context.WithCancelCause(ctx)
+	var checkSince func(answers uint64)
+	checkSince = func(answers uint64) {
+		time.AfterFunc(patience, func() {
+			if len(c.calls) > 0 && c.answers.Load() == answers {
+				cancel(ErrSilent)
+			}
+			if ctx.Err() == nil {
+				checkSince(c.answers.Load())
+			}
+		})
+	}
+	checkSince(c.answers.Load())
+	return ctx, func() { cancel(nil) }
+}
