@@ -44,7 +44,7 @@ const (
 func compare(v *model.View, folder tree.ID, f facts) (model.Finding, question) {
 	finding := model.Finding{Change: f.Change, Seen: f.Entry, Folder: folder, Entry: tree.Root}
 	if f.Path != "" {
-		if folder == 0 || f.FolderErr != nil || !model.SameObject(v.Get(folder), f.Folder) {
+		if !wasMadeIn(v, folder, f.Sighting) {
 			return finding, question{topic: askFolder, err: f.FolderErr}
 		}
 		finding.Entry = v.Child(folder, f.Name)
@@ -61,6 +61,12 @@ func compare(v *model.View, folder tree.ID, f facts) (model.Finding, question) {
 		return compareObject(v, finding, f)
 	}
 	return finding, question{}
+}
+
+// wasMadeIn reports whether a sighting was made in the folder that the tree has. Only then does it
+// prove that a name is there, or is not.
+func wasMadeIn(v *model.View, folder tree.ID, seen walker.Sighting) bool {
+	return folder != 0 && seen.FolderErr == nil && model.SameObject(v.Get(folder), seen.Folder)
 }
 
 func compareObject(v *model.View, finding model.Finding, f facts) (model.Finding, question) {

@@ -30,6 +30,14 @@ func (r *Reconciler) newPass(ctx context.Context, top string, cause schedule.Cau
 	return &pass{Reconciler: r, ctx: ctx, top: top, cause: cause, inodes: map[uint64]linked{}, folders: map[string]bool{}}
 }
 
+func (r *Reconciler) runPass(ctx context.Context, top string, cause schedule.Cause, looks func(*pass)) {
+	r.passes.Add(1)
+	defer r.passes.Add(-1)
+	p := r.newPass(ctx, top, cause)
+	looks(p)
+	p.finish()
+}
+
 func (p *pass) finish() {
 	p.lookAtLinks()
 	done := map[string]bool{}
@@ -177,6 +185,9 @@ func (p *pass) decide(tx *model.Tx, sight *model.Sight, folder tree.ID, f facts)
 	if open.topic != answered {
 		return outcome{}, open
 	}
+	if left := tx.Parent(finding.Origin); tx.Live(left) && !wasMadeIn(tx.View, left, f.elsewhere[tx.PathOf(finding.Origin)]) {
+		p.queueScan(tx.PathOf(left)) // it may have moved itself, and kept another link to the file
+	}
 	before := tx.Get(finding.Entry)
 	mayDiffer := p.noteFolderChange(tx.View, finding)
 	id := tx.Apply(sight, finding, p.cause)
@@ -219,7 +230,8 @@ func (p *pass) noteFolderChange(v *model.View, f model.Finding) (mayDiffer bool)
 			return true
 		}
 		rulesDiffer := p.volumes.Moved(from, f.Path)
-		return rulesDiffer || from != f.From
+		// Another pass may be about to look at a path that leads nowhere now.
+		return rulesDiffer || from != f.From || p.passes.Load() > 1
 	}
 	return true
 }

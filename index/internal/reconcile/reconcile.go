@@ -9,6 +9,7 @@ package reconcile
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"dowsefs/index/internal/life"
@@ -26,6 +27,9 @@ type Reconciler struct {
 	model    *model.Model
 	watches  watches
 	behind   behind
+
+	// passes counts those under way that look at paths which were named to them.
+	passes atomic.Int32
 
 	mu sync.Mutex
 	// queued counts the looks that wait for each volume, by its top.
@@ -97,11 +101,11 @@ func queueLooks[T any](r *Reconciler, byVolume map[string][]T, looks, findings s
 			continue
 		}
 		r.schedule.Look(top, looks, func() {
-			p := r.newPass(r.life, top, findings)
-			for _, item := range items {
-				look(p, item)
-			}
-			p.finish()
+			r.runPass(r.life, top, findings, func(p *pass) {
+				for _, item := range items {
+					look(p, item)
+				}
+			})
 			r.countQueued(top, -len(items))
 			if top == "" {
 				close(ownDone)
@@ -129,15 +133,12 @@ func (r *Reconciler) countQueued(top string, by int) int {
 
 // Look makes the model agree with the source about one path, on the caller's goroutine.
 func (r *Reconciler) Look(ctx context.Context, c walker.Change, cause schedule.Cause) {
-	p := r.newPass(ctx, r.volumes.Top(c.Path), cause)
-	p.look(c)
-	p.finish()
+	r.runPass(ctx, r.volumes.Top(c.Path), cause, func(p *pass) { p.look(c) })
 }
 
 // LeaveOut keeps an index folder that has been made inside the source out of the index.
 func (r *Reconciler) LeaveOut(index walker.Stat) {
 	r.volumes.LeaveOut(index)
-	p := r.newPass(r.life, "", r.schedule.Cause(schedule.Backlog))
-	p.noteInode(index.Inode, "", false) // the watcher may have found it already
-	p.finish()
+	// The watcher may have found it already.
+	r.runPass(r.life, "", r.schedule.Cause(schedule.Backlog), func(p *pass) { p.noteInode(index.Inode, "", false) })
 }
