@@ -28,7 +28,9 @@ func indexCorpus(b *testing.B, mode Mode, options Options, atRest func(*Index)) 
 	}
 	err = ix.Wait(b.Context())
 	atRest(ix)
-	folders, others := ix.tree.Counts()
+	v := ix.model.View()
+	folders, others := v.Counts()
+	v.Close()
 	if err = errors.Join(err, ix.Close()); err != nil {
 		b.Fatal(err)
 	}
@@ -56,7 +58,7 @@ func BenchmarkEphemeral(b *testing.B) {
 		entries = indexCorpus(b, Shallow, Options{Ephemeral: &Settings{Mode: Shallow}}, func(ix *Index) {
 			b.StopTimer()
 			defer b.StartTimer()
-			ix.returnMemory(0)
+			ix.model.Compact()
 			heap = heapInUse() - before
 		})
 	}

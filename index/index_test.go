@@ -11,6 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
+	"dowsefs/index/internal/folder"
 	"dowsefs/query"
 	"dowsefs/walker"
 )
@@ -62,9 +65,10 @@ func (b *bench) write(path, content string) {
 }
 
 func (b *bench) rename(from, to string) walker.Change {
-	inode := b.source.Look(from).Stat.Inode
+	st, err := walker.StatAt(unix.AT_FDCWD, filepath.Join(b.top, from))
+	check(b.t, err)
 	check(b.t, os.Rename(filepath.Join(b.top, from), filepath.Join(b.top, to)))
-	return walker.Change{Path: to, From: from, Inode: inode}
+	return walker.Change{Path: to, From: from, Inode: st.Inode}
 }
 
 func (b *bench) find(text string) (paths []string, ids map[string]uint64) {
@@ -104,9 +108,7 @@ func TestEqualContentIsIndexedOnce(t *testing.T) {
 	}
 	b := newBench(t, files)
 	paths, _ := b.find("{same words}")
-	b.writer.Lock()
-	defer b.writer.Unlock()
-	if contents := b.contents.known.GetCardinality(); len(paths) != 200 || contents != 1 {
+	if contents := b.contents.WithText().GetCardinality(); len(paths) != 200 || contents != 1 {
 		t.Errorf("%d hits in %d contents", len(paths), contents)
 	}
 }
@@ -184,7 +186,7 @@ func TestAPhraseIsFoundWhereverItFallsInALargeFile(t *testing.T) {
 func TestLostTextIsReadAgain(t *testing.T) {
 	b := newBench(t, map[string]string{"a": "red fox", "b": "fox red"})
 	b.close()
-	check(t, os.RemoveAll(filepath.Join(b.folder, textDir)))
+	check(t, os.RemoveAll(filepath.Join(b.folder, folder.TextDir)))
 	b.open()
 	result, err := b.Search(t.Context(), query.Request{Text: "{red fox}"})
 	if check(t, err); len(result.Gaps) == 0 && len(result.Hits) == 0 {
@@ -196,11 +198,19 @@ func TestLostTextIsReadAgain(t *testing.T) {
 
 func TestRepackingDoesNotHideLostText(t *testing.T) {
 	b := newBench(t, map[string]string{"a": "grey heron"})
-	packs, err := filepath.Glob(filepath.Join(b.folder, textDir, "*"))
-	check(t, err)
-	check(t, os.Truncate(packs[0], 3))
-	b.texts.Seal(1)
-	check(t, b.emptyPacks([]uint32{1}))
+	// More small packs than are left alone, since each opening starts a new one.
+	for i := range 4 {
+		b.write(fmt.Sprint("more", i), fmt.Sprint("other words ", i))
+		b.life.Stop() // or closing would repack them
+		b.close()
+		b.open()
+	}
+	pack := filepath.Join(b.folder, folder.TextDir, "00000001.pack")
+	check(t, os.Truncate(pack, 3))
+	check(t, b.keeper.Tidy())
+	if _, err := os.Stat(pack); err == nil {
+		t.Fatal("the pack was not rewritten")
+	}
 	check(t, b.Wait(t.Context()))
 	b.expect("{grey heron}", "a")
 }
@@ -226,13 +236,24 @@ func TestAGrowingFileIsNotReadForEachWrite(t *testing.T) {
 }
 
 func TestAFolderThatIsMovedInDoesNotGoAheadOfWrites(t *testing.T) {
+	const files = 1000
 	b := newBench(t, nil)
-	for i := range 1000 {
-		b.write(fmt.Sprint("big/", i), "")
+	for i := range files {
+		b.write(fmt.Sprint("big/", i), fmt.Sprint("text ", i))
 	}
-	p := &pass{Index: b.Index, cause: cause{lane: urgent, ticket: 1, spare: newSpare()}, toScan: []string{"big"}}
-	p.scanNow(t.Context())
-	if spare := p.cause.spare.Load(); spare != 256-1000 || p.cause.incidental(true).lane != bulk {
-		t.Errorf("%d urgent readings are left", spare)
+	// Only what goes ahead is read during a pause.
+	b.Pause(true)
+	b.Apply([]walker.Change{{Path: "big"}})
+	b.write("note", "heron")
+	b.Apply([]walker.Change{{Path: "note", Written: true}})
+	result, err := b.Search(t.Context(), query.Request{Text: "heron", Patience: time.Minute})
+	check(t, err)
+	if len(result.Hits) != 1 || len(result.Gaps) == 0 {
+		t.Errorf("the write gives %d hits, with the gaps %q", len(result.Hits), result.Gaps)
+	}
+	result, err = b.Search(t.Context(), query.Request{Text: "text", Patience: time.Minute})
+	check(t, err)
+	if len(result.Hits) != 256 {
+		t.Errorf("%d of the folder's %d files went ahead", len(result.Hits), files)
 	}
 }
