@@ -59,6 +59,100 @@ linters:
           deny:
             - {pkg: dowsefs/fusefs, desc: the index knows of no mount}
             - {pkg: dowsefs/cmd, desc: nothing imports the command}
+        # The packages inside the index, in the order in which a change travels. None imports a later one.
+        stores:
+          files: ["**/index/internal/{tree,catalog,textstore,fulltext,extract,folder,freedesktop,life,monitor}/**", "!$test"]
+          deny:
+            - {pkg: dowsefs/index/internal/volumes, desc: a store knows nothing of its users}
+            - {pkg: dowsefs/index/internal/schedule, desc: a store knows nothing of its users}
+            - {pkg: dowsefs/index/internal/model, desc: a store knows nothing of its users}
+            - {pkg: dowsefs/index/internal/contents, desc: a store knows nothing of its users}
+            - {pkg: dowsefs/index/internal/reconcile, desc: a store knows nothing of its users}
+            - {pkg: dowsefs/index/internal/ingest, desc: a store knows nothing of its users}
+            - {pkg: dowsefs/index/internal/search, desc: a store knows nothing of its users}
+            - {pkg: dowsefs/index/internal/remote, desc: a store knows nothing of its users}
+            - {pkg: dowsefs/index/internal/report, desc: a store knows nothing of its users}
+            - {pkg: dowsefs/index/internal/upkeep, desc: a store knows nothing of its users}
+        volumes:
+          files: ["**/index/internal/volumes/*.go", "!$test"]
+          deny:
+            - {pkg: dowsefs/index/internal/tree, desc: volumes knows nothing of the index}
+            - {pkg: dowsefs/index/internal/catalog, desc: volumes knows nothing of the index}
+            - {pkg: dowsefs/index/internal/schedule, desc: it comes later}
+            - {pkg: dowsefs/index/internal/model, desc: it comes later}
+            - {pkg: dowsefs/index/internal/contents, desc: it comes later}
+            - {pkg: dowsefs/index/internal/reconcile, desc: it comes later}
+            - {pkg: dowsefs/index/internal/ingest, desc: it comes later}
+            - {pkg: dowsefs/index/internal/search, desc: it comes later}
+            - {pkg: dowsefs/index/internal/remote, desc: it comes later}
+            - {pkg: dowsefs/index/internal/report, desc: it comes later}
+            - {pkg: dowsefs/index/internal/upkeep, desc: it comes later}
+        schedule:
+          files: ["**/index/internal/schedule/*.go", "!$test"]
+          deny:
+            - {pkg: dowsefs/index/internal/volumes, desc: the schedule does no I/O}
+            - {pkg: dowsefs/index/internal/catalog, desc: the schedule does no I/O}
+            - {pkg: dowsefs/index/internal/model, desc: it comes later}
+            - {pkg: dowsefs/index/internal/contents, desc: it comes later}
+            - {pkg: dowsefs/index/internal/reconcile, desc: it comes later}
+            - {pkg: dowsefs/index/internal/ingest, desc: it comes later}
+            - {pkg: dowsefs/index/internal/search, desc: it comes later}
+            - {pkg: dowsefs/index/internal/remote, desc: it comes later}
+            - {pkg: dowsefs/index/internal/report, desc: it comes later}
+            - {pkg: dowsefs/index/internal/upkeep, desc: it comes later}
+        model:
+          files: ["**/index/internal/model/*.go", "!$test"]
+          deny:
+            - {pkg: dowsefs/index/internal/contents, desc: it comes later}
+            - {pkg: dowsefs/index/internal/reconcile, desc: it comes later}
+            - {pkg: dowsefs/index/internal/ingest, desc: it comes later}
+            - {pkg: dowsefs/index/internal/search, desc: it comes later}
+            - {pkg: dowsefs/index/internal/remote, desc: it comes later}
+            - {pkg: dowsefs/index/internal/report, desc: it comes later}
+            - {pkg: dowsefs/index/internal/upkeep, desc: it comes later}
+        contents:
+          files: ["**/index/internal/contents/*.go", "!$test"]
+          deny:
+            - {pkg: dowsefs/index/internal/model, desc: contents knows no path}
+            - {pkg: dowsefs/index/internal/volumes, desc: contents knows no path}
+            - {pkg: dowsefs/index/internal/reconcile, desc: it comes later}
+            - {pkg: dowsefs/index/internal/ingest, desc: it comes later}
+            - {pkg: dowsefs/index/internal/search, desc: it comes later}
+            - {pkg: dowsefs/index/internal/remote, desc: it comes later}
+            - {pkg: dowsefs/index/internal/report, desc: it comes later}
+            - {pkg: dowsefs/index/internal/upkeep, desc: it comes later}
+        reconcile:
+          files: ["**/index/internal/reconcile/*.go", "!$test"]
+          deny:
+            - {pkg: dowsefs/index/internal/ingest, desc: it comes later}
+            - {pkg: dowsefs/index/internal/search, desc: it comes later}
+            - {pkg: dowsefs/index/internal/remote, desc: it comes later}
+            - {pkg: dowsefs/index/internal/report, desc: it comes later}
+            - {pkg: dowsefs/index/internal/upkeep, desc: it comes later}
+        ingest:
+          files: ["**/index/internal/ingest/*.go", "!$test"]
+          deny:
+            - {pkg: dowsefs/index/internal/search, desc: it comes later}
+            - {pkg: dowsefs/index/internal/remote, desc: it comes later}
+            - {pkg: dowsefs/index/internal/report, desc: it comes later}
+            - {pkg: dowsefs/index/internal/upkeep, desc: it comes later}
+        search:
+          files: ["**/index/internal/search/*.go", "!$test"]
+          deny:
+            - {pkg: dowsefs/index/internal/reconcile, desc: a search changes nothing}
+            - {pkg: dowsefs/index/internal/ingest, desc: a search changes nothing}
+            - {pkg: dowsefs/index/internal/remote, desc: it comes later}
+            - {pkg: dowsefs/index/internal/report, desc: it comes later}
+            - {pkg: dowsefs/index/internal/upkeep, desc: it comes later}
+        remote:
+          files: ["**/index/internal/remote/*.go", "!$test"]
+          deny:
+            - {pkg: dowsefs/index/internal/report, desc: it comes later}
+            - {pkg: dowsefs/index/internal/upkeep, desc: it comes later}
+        report:
+          files: ["**/index/internal/report/*.go", "!$test"]
+          deny:
+            - {pkg: dowsefs/index/internal/upkeep, desc: it comes later}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

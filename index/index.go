@@ -89,7 +89,9 @@ func (ix *Index) Wait(ctx context.Context) error {
 
 func (ix *Index) awaitFiles(ctx context.Context) error {
 	ix.reconciler.TakeNews()
-	kinds := []schedule.Kind{schedule.Startup, schedule.Look, schedule.Scan, schedule.Read, schedule.Hash, schedule.Repair}
+	kinds := []schedule.Kind{
+		schedule.Startup, schedule.Look, schedule.Scan, schedule.Read, schedule.Hash, schedule.Repair,
+	}
 	return ix.schedule.Wait(ctx, ix.schedule.Mark(schedule.Scope{Kinds: kinds}))
 }
 

@@ -51,12 +51,15 @@ type Status struct {
 // Status reports on the index. Others than its owner get counts of what they may open, and none of
 // the work.
 func (ix *Index) Status(ctx context.Context, caller query.Caller) (Status, error) {
-	s, err := during(ctx, ix, func(ctx context.Context) (report.Status, error) { return ix.reporter.Status(ctx, caller) })
+	s, err := during(ctx, ix, func(ctx context.Context) (report.Status, error) {
+		return ix.reporter.Status(ctx, caller)
+	})
 	status := Status{
 		State: s.State, Reason: s.Reason, Notice: s.Notice, Mode: Mode(s.Mode), Ephemeral: s.Ephemeral,
 		Engine: s.Engine, EngineError: s.EngineError, Phase: s.Phase, Files: s.Files, Folders: s.Folders,
-		Pending: s.Pending, Done: s.Done, Skipped: s.Skipped, Problems: s.Problems, Unlisted: s.Unlisted, Offline: s.Offline,
-		Watch: s.Watch, Polled: s.Polled, WatchNote: s.WatchNote, Rate: s.Rate, ETASeconds: s.ETASeconds,
+		Pending: s.Pending, Done: s.Done, Skipped: s.Skipped, Problems: s.Problems, Unlisted: s.Unlisted,
+		Offline: s.Offline, Watch: s.Watch, Polled: s.Polled, WatchNote: s.WatchNote,
+		Rate: s.Rate, ETASeconds: s.ETASeconds,
 	}
 	if s.IsForOwner {
 		status.FilesRead, status.Searches = ix.filesRead.Load(), ix.searches.Load()
@@ -113,7 +116,9 @@ type Totals struct {
 // Usage tells what the scope of a request holds. Others than the owner of the index
 // are told of what they may open, which takes a look at each entry.
 func (ix *Index) Usage(ctx context.Context, request query.Request) (Usage, error) {
-	u, err := during(ctx, ix, func(ctx context.Context) (search.Usage, error) { return ix.searcher.Usage(ctx, request) })
+	u, err := during(ctx, ix, func(ctx context.Context) (search.Usage, error) {
+		return ix.searcher.Usage(ctx, request)
+	})
 	return Usage{convert(u.Entries, func(t search.Totals) Totals { return Totals(t) }), u.LeftOut, u.Gaps}, err
 }
 

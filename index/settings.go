@@ -44,13 +44,14 @@ func (s Settings) stored() folder.Settings {
 		return folder.Deepened{Path: d.Path, Mode: folder.Mode(d.Mode)}
 	})
 	return folder.Settings{
-		Mode: folder.Mode(s.Mode), Encodings: s.Encodings, Rules: s.Rules, Engine: folder.Engine(s.Engine), Deepened: deepened,
+		Mode: folder.Mode(s.Mode), Encodings: s.Encodings, Rules: s.Rules,
+		Engine: folder.Engine(s.Engine), Deepened: deepened,
 	}
 }
 
 func settingsOf(s folder.Settings) Settings {
 	deepened := convert(s.Deepened, func(d folder.Deepened) Deepened { return Deepened{d.Path, Mode(d.Mode)} })
-	return Settings{Mode: Mode(s.Mode), Encodings: s.Encodings, Rules: s.Rules, Engine: Engine(s.Engine), Deepened: deepened}
+	return Settings{Mode(s.Mode), s.Encodings, s.Rules, Engine(s.Engine), deepened}
 }
 
 // convert leads between the exported types, which are promises, and those inside, which may change.

@@ -26,7 +26,8 @@ func (e Engine) address() (*url.URL, error) {
 		return nil, errors.New("--engine takes no user or password, as others can see a command line; " +
 			"give a file with --engine-credentials, or set DOWSEFS_ENGINE_USER and DOWSEFS_ENGINE_PASSWORD")
 	case !isWeb || strings.ContainsAny(e.URL, "?#"):
-		return nil, errors.New("--engine takes the address of a cluster, such as https://search.example.com:9200, or bleve")
+		return nil, errors.New("--engine takes the address of a cluster, " +
+			"such as https://search.example.com:9200, or bleve")
 	case address.Scheme == "http" && e.CA != "":
 		return nil, errors.New("--engine-ca needs an address with https://")
 	}

@@ -44,7 +44,8 @@ func (s Settings) ModeAt(path string) Mode {
 
 // Reaches reports whether any part of the source has at least this mode.
 func (s Settings) Reaches(mode Mode) bool {
-	return s.Mode.Includes(mode) || slices.ContainsFunc(s.Deepened, func(d Deepened) bool { return d.Mode.Includes(mode) })
+	reaches := func(d Deepened) bool { return d.Mode.Includes(mode) }
+	return s.Mode.Includes(mode) || slices.ContainsFunc(s.Deepened, reaches)
 }
 
 // Deepen returns the settings with a higher mode for a folder, or for the whole source.

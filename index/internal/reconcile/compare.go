@@ -126,7 +126,7 @@ func absence(v *model.View, id tree.ID, st walker.Stat) error {
 // pass for a move.
 func findOrigin(v *model.View, folder tree.ID, f facts) (tree.ID, question) {
 	const mostLinks = 16
-	isVouchedFor := f.From != "" && f.Change.Inode == f.Stat.Inode
+	isVouchedFor := f.From != "" && f.Inode == f.Stat.Inode
 	var candidates []tree.ID
 	if isVouchedFor {
 		candidates = append(candidates, v.Find(f.From))

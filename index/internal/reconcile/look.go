@@ -27,7 +27,9 @@ type pass struct {
 }
 
 func (r *Reconciler) newPass(ctx context.Context, top string, cause schedule.Cause) *pass {
-	return &pass{Reconciler: r, ctx: ctx, top: top, cause: cause, inodes: map[uint64]linked{}, folders: map[string]bool{}}
+	p := &pass{Reconciler: r, ctx: ctx, top: top, cause: cause}
+	p.inodes, p.folders = map[uint64]linked{}, map[string]bool{}
+	return p
 }
 
 func (r *Reconciler) runPass(ctx context.Context, top string, cause schedule.Cause, looks func(*pass)) {
@@ -185,7 +187,8 @@ func (p *pass) decide(tx *model.Tx, sight *model.Sight, folder tree.ID, f facts)
 	if open.topic != answered {
 		return outcome{}, open
 	}
-	if left := tx.Parent(finding.Origin); tx.Live(left) && !wasMadeIn(tx.View, left, f.elsewhere[tx.PathOf(finding.Origin)]) {
+	left := tx.Parent(finding.Origin)
+	if tx.Live(left) && !wasMadeIn(tx.View, left, f.elsewhere[tx.PathOf(finding.Origin)]) {
 		p.queueScan(tx.PathOf(left)) // it may have moved itself, and kept another link to the file
 	}
 	before := tx.Get(finding.Entry)

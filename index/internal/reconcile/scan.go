@@ -174,8 +174,10 @@ func (p *pass) decideListed(tx *model.Tx, sight *model.Sight, l volumes.Listing,
 	for _, e := range some {
 		open := question{topic: askFolder}
 		if tx.Stands(sight, e.Name) {
-			seen := walker.Sighting{Folder: l.Folder, Entry: *e}
-			_, open = p.decide(tx, sight, folder, facts{Change: walker.Change{Path: walker.Join(l.Path, e.Name)}, Sighting: seen})
+			_, open = p.decide(tx, sight, folder, facts{
+				Change:   walker.Change{Path: walker.Join(l.Path, e.Name)},
+				Sighting: walker.Sighting{Folder: l.Folder, Entry: *e},
+			})
 		}
 		if open.topic != answered {
 			rest = append(rest, e.Name)

@@ -31,8 +31,8 @@ func outgoingOf(v *model.View, id tree.ID) outgoing {
 	if e.Kind == query.File {
 		o.Object = v.Object(id)
 	}
-	all := fmt.Appendln(nil, o.ID, o.Kind, o.Size, o.Modified, o.Empty, o.Doc, o.Object, o.owner, o.isHashed, o.MIME, o.Tags)
-	o.Sum = cluster.Digest(all) >> 11
+	o.Sum = cluster.Digest(fmt.Appendln(nil,
+		o.ID, o.Kind, o.Size, o.Modified, o.Empty, o.Doc, o.Object, o.owner, o.isHashed, o.MIME, o.Tags)) >> 11
 	return o
 }
 
@@ -53,7 +53,7 @@ func (p *Publisher) compare(
 	for _, path := range gone {
 		sums[cluster.KeyOf(path)] = 0
 	}
-	for next, some := ids.NextSetMany(0, make([]uint, atOnce)); len(some) > 0; next, some = ids.NextSetMany(next+1, some) {
+	for some := range slices.Chunk(slices.Collect(ids.EachSet()), atOnce) {
 		for _, e := range p.outgoing(some) {
 			key := cluster.KeyOf(string(e.Path))
 			if sums[key] != e.Sum {
@@ -129,12 +129,13 @@ func (p *Publisher) Verify(ctx context.Context, source *cluster.Source, scope st
 	return slices.DeleteFunc(second, func(d Difference) bool { return !isLasting[d] }), err
 }
 
-func (p *Publisher) differences(ctx context.Context, source *cluster.Source, scope string) (found []Difference, _ error) {
+func (p *Publisher) differences(ctx context.Context, source *cluster.Source, scope string) ([]Difference, error) {
 	patient, cancel := p.Contents.UntilHopeless(ctx, time.Now())
 	defer cancel()
 	if err := p.flush(patient); err != nil {
 		return nil, err
 	}
+	var found []Difference
 	rejected := p.Rejections()
 	err := p.compare(ctx, source, map[string]bool{scope: true}, func(e outgoing) error {
 		_, inside := walker.Below(scope, string(e.Path))

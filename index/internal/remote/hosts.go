@@ -77,12 +77,12 @@ func searchAll(ctx context.Context, client *cluster.Client, hosted []*Hosted, q 
 			continue
 		}
 		repeated = map[string]bool{}
-		err := client.RepeatedHashes(ctx, func(hashes []string) error { return findRepeated(ctx, hosted, hashes, repeated) })
-		if err != nil {
+		visit := func(hashes []string) error { return findRepeated(ctx, hosted, hashes, repeated) }
+		if err := client.RepeatedHashes(ctx, visit); err != nil {
 			return err
 		}
 	}
-	askEach(hosted, func(h *Hosted) { h.Result, h.Err = h.search(ctx, q, repeated, snippets) })
+	askEach(hosted, func(h *Hosted) { h.Result, h.Err = h.search(ctx, q, cluster.Known{Repeated: repeated}, snippets) })
 	return nil
 }
 

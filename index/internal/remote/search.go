@@ -21,7 +21,7 @@ import (
 
 // search has the cluster narrow the entries down. Each page of its answer is made into a small
 // tree, for the evaluator of a local search.
-func (h *Hosted) search(ctx context.Context, q *query.Query, repeated map[string]bool, snippets bool) (query.Result, error) {
+func (h *Hosted) search(ctx context.Context, q *query.Query, known cluster.Known, snippets bool) (query.Result, error) {
 	e := &search.Evaluator{
 		Query: q, Terms: map[*query.Content]fulltext.Found{}, Turns: make(chan struct{}, atOnce),
 		Texts: func() search.Texts { return texts{ctx, h.Source} },
@@ -36,8 +36,9 @@ func (h *Hosted) search(ctx context.Context, q *query.Query, repeated map[string
 		}
 	}
 	var matches []search.Candidate
-	err := h.Candidates(ctx, q.Root, cluster.Known{Terms: e.Terms, Repeated: repeated}, func(entries []*cluster.Entry) error {
-		p := &page{Hosted: h, repeated: repeated, tree: tree.New(), entries: map[tree.ID]*cluster.Entry{}}
+	known.Terms = e.Terms
+	err := h.Candidates(ctx, q.Root, known, func(entries []*cluster.Entry) error {
+		p := &page{Hosted: h, repeated: known.Repeated, tree: tree.New(), entries: map[tree.ID]*cluster.Entry{}}
 		ids, err := p.fill(entries)
 		if err != nil {
 			return err

@@ -30,7 +30,8 @@ func (v *verifier) verifyWords() (found []Difference, _ error) {
 		return nil, err
 	}
 	for _, doc := range missing {
-		found = append(found, Difference{Kind: "unindexed", Detail: fmt.Sprintf("the text index lacks document %d", doc)})
+		detail := fmt.Sprintf("the text index lacks document %d", doc)
+		found = append(found, Difference{Kind: "unindexed", Detail: detail})
 	}
 	for _, doc := range orphans {
 		detail := fmt.Sprintf("the text index has document %d, which the catalog does not", doc)

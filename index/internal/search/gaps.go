@@ -164,7 +164,8 @@ func (v *view) scanGap(progress schedule.Progress) string {
 	case progress.Unattended:
 		return "The last scan did not finish; run dowsefs index to complete it."
 	case v.search.rights.Owner():
-		return fmt.Sprintf("The start-up scan is still running; %d files and %d folders are known so far.", others, folders)
+		const gap = "The start-up scan is still running; %d files and %d folders are known so far."
+		return fmt.Sprintf(gap, others, folders)
 	}
 	return "The start-up scan is still running."
 }
@@ -195,7 +196,8 @@ func (v *view) doubts() (doubts []doubt) {
 // reportDoubts asks the source for rights, so no view must be held.
 func (s *search) reportDoubts(doubts []doubt) {
 	const mostNamed = 5
-	doubts = volumes.Permitted(s.ctx, s.rights, doubts, func(d doubt) volumes.Place { return s.place(d.path, d.isFolder) })
+	placeOf := func(d doubt) volumes.Place { return s.place(d.path, d.isFolder) }
+	doubts = volumes.Permitted(s.ctx, s.rights, doubts, placeOf)
 	for _, d := range doubts[:min(len(doubts), mostNamed)] {
 		s.gap(fmt.Sprintf("%q %s.", "./"+d.path, d.reason))
 	}

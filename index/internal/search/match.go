@@ -75,9 +75,8 @@ func (n *narrowing) test(node query.Node) func(tree.ID) bool {
 		}
 	case query.Type:
 		kind, suffices := node.Kind()
-		return func(id tree.ID) bool {
-			return t.Kind(id) == kind && (suffices || extract.IsType(t.Name(id), t.Note(t.NoteOf(id)).MIME, string(node)))
-		}
+		hasType := func(id tree.ID) bool { return extract.IsType(t.Name(id), t.Note(t.NoteOf(id)).MIME, string(node)) }
+		return func(id tree.ID) bool { return t.Kind(id) == kind && (suffices || hasType(id)) }
 	case query.Tag:
 		return func(id tree.ID) bool {
 			tags := tree.SplitTags(t.Tags(t.TagsOf(id)))

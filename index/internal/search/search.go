@@ -80,7 +80,8 @@ func (r *Searcher) begin(ctx context.Context, request query.Request, q *query.Qu
 			Texts: func() Texts { return r.Contents.TextReader() },
 		},
 	}
-	s.isScopeVisible = s.rights.Owner() || s.rights.MayOpen(ctx, s.place("", true)) || s.rights.MayOpen(ctx, s.place("", false))
+	s.isScopeVisible = s.rights.Owner() ||
+		s.rights.MayOpen(ctx, s.place("", true)) || s.rights.MayOpen(ctx, s.place("", false))
 	return s
 }
 
@@ -108,7 +109,8 @@ func (r *Searcher) Search(ctx context.Context, request query.Request) (query.Res
 		return query.Result{}, err
 	}
 	s := r.begin(ctx, request, q)
-	for _, prepare := range []func() error{s.survey, s.checkMode, s.awaitWrites, s.findHashes, s.findDuplicates, s.lookUp} {
+	preparations := []func() error{s.survey, s.checkMode, s.awaitWrites, s.findHashes, s.findDuplicates, s.lookUp}
+	for _, prepare := range preparations {
 		if err := prepare(); err != nil {
 			return query.Result{}, err
 		}

@@ -90,7 +90,8 @@ func (v *view) usage() (entries []Totals) {
 func (v *view) skippedBelow() (skipped []skippedIn) {
 	for folder, names := range v.Skipped() {
 		if v.Holds(v.scope, folder) {
-			skipped = append(skipped, skippedIn{v.Path(v.scope, folder), int(v.Get(folder).Skipped), slices.Sorted(names)})
+			count := int(v.Get(folder).Skipped)
+			skipped = append(skipped, skippedIn{v.Path(v.scope, folder), count, slices.Sorted(names)})
 		}
 	}
 	slices.SortFunc(skipped, func(a, b skippedIn) int {

@@ -72,7 +72,7 @@ func (k *Keeper) Tidy() error {
 	defer k.tidying.Unlock()
 	k.Reconciler.Purge()
 	if k.Folder.Dir() == "" || k.Folder.CheckRoom() != nil {
-		return nil //nolint:nilerr // a full disk is no failure
+		return nil
 	}
 	mayHaveUnused := k.Model.TakeLostDocs()
 	if mayHaveUnused || k.Contents.HasCondemned() {
