@@ -43,11 +43,13 @@ func (n *Counter) Next() uint64 {
 	return n.next - 1
 }
 
-// Reserve makes sure that so many calls of Next need not wait for the disk.
+// Reserve spares so many calls of Next the wait for the disk. It writes nothing before the first.
 func (n *Counter) Reserve(count uint64) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.reserve(count)
+	if n.limit > n.next {
+		n.reserve(count)
+	}
 }
 
 func (n *Counter) reserve(count uint64) {

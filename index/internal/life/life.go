@@ -24,11 +24,12 @@ type Life struct {
 
 	mu      sync.Mutex // keeps work from starting while the life ends
 	running sync.WaitGroup
+	pool    Pool
 }
 
 // New begins a life.
 func New() *Life {
-	l := &Life{}
+	l := &Life{pool: make(Pool)}
 	l.Context, l.cancel = context.WithCancelCause(context.Background())
 	return l
 }
@@ -76,10 +77,10 @@ func (l *Life) Go(work func()) {
 	if l.admit() != nil {
 		return
 	}
-	go func() {
+	l.pool.Go(func() {
 		defer l.running.Done()
 		work()
-	}()
+	})
 }
 
 // Do runs a call from outside, with a context that also ends with the life.

@@ -131,10 +131,14 @@ func (p *pass) list() (isKnown bool, _ error) {
 	sight := p.model.SeeInside(path)
 	defer sight.End()
 	var d differences
-	l := p.volumes.List(p.ctx, path, volumes.Hooks{Opened: p.watch, Listed: func(l *walker.Listing) []*walker.Entry {
-		d = model.Read(p.model, func(v *model.View) differences { return findDifferences(v, l) })
-		return d.entries
-	}})
+	isRoutine := p.scanning.descent != nil && p.scanning.descent.IsRoutine()
+	l := p.volumes.List(p.ctx, path, volumes.Hooks{
+		Opened: func(path string, fd int, st walker.Stat) { p.watch(path, fd, st, isRoutine) },
+		Listed: func(l *walker.Listing) []*walker.Entry {
+			d = model.Read(p.model, func(v *model.View) differences { return findDifferences(v, l) })
+			return d.entries
+		},
+	})
 	if l.Folder == (walker.Stat{}) || !d.isKnown {
 		return false, l.Err
 	}

@@ -53,7 +53,7 @@ func (r *Reconciler) Close() {
 }
 
 // watch is called with each folder that a scan has opened, before it is listed.
-func (r *Reconciler) watch(path string, fd int, st walker.Stat) {
+func (r *Reconciler) watch(path string, fd int, st walker.Stat, isRoutine bool) {
 	w := &r.watches
 	if !w.isWanted || r.life.Err() != nil {
 		return
@@ -62,7 +62,8 @@ func (r *Reconciler) watch(path string, fd int, st walker.Stat) {
 	id := v.Find(path)
 	isKnown := id != 0 && model.SameObject(v.Get(id), st)
 	v.Close()
-	if !isKnown {
+	// Whatever ends a watch, or puts another folder in its place, leads to a scan that is owed.
+	if !isKnown || isRoutine && w.has(id) {
 		return
 	}
 	var watch walker.Watch
@@ -81,6 +82,12 @@ func (r *Reconciler) watch(path string, fd int, st walker.Stat) {
 	} else {
 		delete(w.blind, id)
 	}
+}
+
+func (w *watches) has(id tree.ID) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.byFolder[id] != 0
 }
 
 func (w *watches) remember(id tree.ID, watch walker.Watch) {

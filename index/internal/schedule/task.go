@@ -88,6 +88,9 @@ func (s *Schedule) Watched() Cause {
 // IsWatched reports whether it stems from [Schedule.Watched].
 func (c Cause) IsWatched() bool { return c.watched }
 
+// IsRoutine reports whether nothing is known to be missing.
+func (c Cause) IsRoutine() bool { return c.class >= Routine }
+
 // Incidental returns the cause for files that a change may only have led to, such as those in a
 // folder that was moved in. Only the first few of them are urgent.
 func (c Cause) Incidental() Cause {

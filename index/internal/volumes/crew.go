@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync/atomic"
 	"time"
+
+	"dowsefs/index/internal/life"
 )
 
 // ErrSilent is the error of a call to a volume that does not answer.
@@ -19,6 +21,7 @@ const Patience = time.Second
 // crew makes the calls to one file system.
 type crew struct {
 	id      int // the kernel's, of the mount
+	pool    life.Pool
 	calls   chan struct{}
 	answers atomic.Uint64
 	// isIndexed is set once a folder of it has been listed.
@@ -33,7 +36,7 @@ type spell struct {
 }
 
 func newCrew(id int) *crew {
-	c := &crew{id: id, calls: make(chan struct{}, crewSize)}
+	c := &crew{id: id, pool: make(life.Pool), calls: make(chan struct{}, crewSize)}
 	c.beginSpell()
 	return c
 }
@@ -60,12 +63,12 @@ func ask[T any](ctx context.Context, c *crew, call func() T, discard func(T)) (n
 		return none, context.Cause(ctx)
 	}
 	answer := make(chan T, 1)
-	go func() {
+	c.pool.Go(func() {
 		value := call()
 		c.answers.Add(1)
 		<-c.calls
 		answer <- value
-	}()
+	})
 	err := ErrSilent
 	select {
 	case value := <-answer:
