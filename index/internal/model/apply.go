@@ -71,7 +71,7 @@ func (tx *Tx) refresh(f Finding, cause schedule.Cause) {
 	// A file that something else saw first may wait in a class that searches do not wait for.
 	case differs || f.Written || e.Flags&tree.Unread != 0:
 		e.Flags |= tree.Unread
-		tx.m.schedule.Read(f.Entry, f.Path, cause)
+		tx.m.schedule.Read(f.Entry, f.Path, cause.Sized(e.Size))
 	}
 	if e.Flags&tree.Offline == 0 {
 		e.Tags = tx.m.tree.TagsID(f.Seen.Tags)
@@ -89,7 +89,7 @@ func (tx *Tx) add(f Finding, cause schedule.Cause) tree.ID {
 	}
 	id := tx.insert(f.Folder, f.Path, e)
 	if e.Flags&tree.Unread != 0 {
-		tx.m.schedule.Read(id, f.Path, cause)
+		tx.m.schedule.Read(id, f.Path, cause.Sized(e.Size))
 	}
 	return id
 }

@@ -10,6 +10,8 @@ type laneKey struct {
 	volume string
 	kind   Kind
 	class  Class
+	// isLarge parts the urgent readings.
+	isLarge bool
 }
 
 // lane holds tasks that are ready to start. One that has left it for another stays in its lists,
@@ -32,7 +34,7 @@ const (
 )
 
 func (s *Schedule) laneOf(t *task) *lane {
-	key := laneKey{s.VolumeOf(t.Path), t.Kind, t.class}
+	key := laneKey{s.VolumeOf(t.Path), t.Kind, t.class, t.isLarge && t.Kind == Read && t.class == Urgent}
 	if s.lanes[key] == nil {
 		s.lanes[key] = &lane{laneKey: key}
 	}

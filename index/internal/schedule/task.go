@@ -54,6 +54,8 @@ type Cause struct {
 	// spare is what is left of urgentFiles.
 	spare               *int
 	incidental, watched bool
+	// isLarge is set if the write has left a file that may well be slow to read.
+	isLarge bool
 	// by is the task that is running into new work.
 	by *task
 }
@@ -98,6 +100,14 @@ func (c Cause) Incidental() Cause {
 	return c
 }
 
+// Sized returns the cause for the reading of a file of this size. Large files that were written
+// have a lane of their own, so however many they are, small ones do not wait for them.
+func (c Cause) Sized(size int64) Cause {
+	const large = 256 << 10
+	c.isLarge = size >= large
+	return c
+}
+
 // As returns the cause in a class that searches do not wait for.
 func (c Cause) As(class Class) Cause {
 	c.class, c.written = class, time.Time{}
@@ -121,7 +131,7 @@ func (c *Cause) join(other Cause) {
 		c.class, c.spare = other.class, other.spare
 	}
 	if other.written.After(c.written) {
-		c.written = other.written
+		c.written, c.isLarge = other.written, other.isLarge
 	}
 	c.since = min(c.since, other.since)
 }
