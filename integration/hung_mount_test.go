@@ -23,7 +23,9 @@ func (f *fixture) startWaiting(command *exec.Cmd) *exec.Cmd {
 		call, _ := os.ReadFile(filepath.Join(process, "syscall"))
 		state, _ := os.ReadFile(filepath.Join(process, "status"))
 		sleeps := strings.Contains(string(state), "sleep")
-		if now := string(call) + string(state); !sleeps || now != last {
+		// The rest of the status has a count of all the user's signals, which other programs change.
+		_, switches, _ := strings.Cut(string(state), "voluntary_ctxt_switches")
+		if now := string(call) + switches; !sleeps || now != last {
 			last, since = now, time.Now()
 		}
 		if time.Since(since) < 200*time.Millisecond {
@@ -117,7 +119,6 @@ func TestAProgramThatWaitsForAHungShareCanBeEndedAndTheMountUnmounted(t *testing
 	t.Parallel()
 	f := newFixture(t, nil)
 	share := newBoundShare(f, "nas", files{"file": ""})
-	f.mayLog = true // an indexer that waits for the share is killed
 	f.mount()
 	share.hang()
 	for _, signal := range []os.Signal{os.Interrupt, os.Kill} {

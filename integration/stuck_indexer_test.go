@@ -10,15 +10,11 @@ import (
 
 func TestUnmountStatusAndANewMountWorkWhileAShareHangs(t *testing.T) {
 	t.Parallel()
-	if testing.Short() {
-		t.Skip("an indexer gets 20 seconds to close")
-	}
 	f := newFixture(t, files{"a": "fox"})
-	f.mayLog = true
 	share := newBoundShare(f, "nas", files{"b": "fox"})
 	f.mount("--no-watch")
 	share.hang()
-	f.run("wait", "--rescan", "--timeout", "2s", f.mnt) // its scan runs into the share
+	f.run("wait", "--rescan", "--timeout", "200ms", f.mnt) // its scan runs into the share
 	for range 2 {
 		if s := f.status(); s.MountPID == 0 || s.State == "failed" {
 			t.Errorf("status: %+v", s)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/home"
@@ -43,8 +44,11 @@ func (in *invocation) onTarget(gone bool, use func(target) error) func() error {
 
 func (in *invocation) target(gone bool) (target, error) {
 	path := in.path()
+	if t, isHung := onHungShare(in.chosenIndex, path); isHung {
+		return t, nil
+	}
 	_, missing := os.Stat(path)
-	t, err := reach(in.chosenIndex, path, gone)
+	t, err := reach(in.chosenIndex, path, "", gone)
 	switch {
 	case missing == nil, err == nil && (gone || t.isOffline()):
 		return t, err
@@ -66,10 +70,53 @@ func (t target) isOffline() bool {
 	})
 }
 
-// reach goes by the nearest folder of a path that answers. With itself, a symlink at
+// onHungShare goes by the spelling of a path that does not answer, once the index too takes it for
+// offline. Until then the share may only be slow, and have a symlink to tell of.
+func onHungShare(chosenIndex, path string) (t target, isHung bool) {
+	const untilNoticed = 30 * time.Second
+	answers := probe(path)
+	if answers() || strings.Contains("/"+path+"/", "/../") {
+		return t, false
+	}
+	if !filepath.IsAbs(path) {
+		cwd, _ := syscall.Getwd() // unlike os.Getwd, it asks no file system
+		path = filepath.Join(cwd, path)
+	}
+	above, rest := filepath.Clean(path), ""
+	for rest == "" || above != filepath.Dir(above) && !probe(above)() {
+		above, rest = filepath.Dir(above), walker.Join(filepath.Base(above), rest)
+	}
+	t, err := reach(chosenIndex, above, rest, false)
+	for began := time.Now(); err == nil && time.Since(began) < untilNoticed; {
+		if isHung = t.isOffline(); isHung || answers() {
+			break
+		}
+	}
+	return t, isHung
+}
+
+// probe asks about a path. Each call of answers waits a moment for the outcome.
+func probe(path string) (answers func() bool) {
+	const moment = 200 * time.Millisecond
+	done := make(chan struct{})
+	go func() {
+		_, _ = os.Stat(path)
+		_, _, _ = fusefs.Locate(path)
+		close(done)
+	}()
+	return func() bool {
+		select {
+		case <-done:
+			return true
+		case <-time.After(moment):
+			return false
+		}
+	}
+}
+
+// reach finds rest below a path, by the nearest folder that is there. With itself, a symlink at
 // the end is meant rather than what it leads to.
-func reach(chosenIndex, path string, itself bool) (t target, _ error) {
-	var rest string
+func reach(chosenIndex, path, rest string, itself bool) (t target, _ error) {
 	for {
 		folder, name := filepath.Split(strings.TrimRight(path, "/"))
 		info, err := os.Lstat(path)
