@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 	"testing"
+	"time"
 
 	"dowsefs/walker"
 )
@@ -64,4 +65,20 @@ func BenchmarkEphemeral(b *testing.B) {
 	}
 	b.ReportMetric(heap/entries, "heap-B/entry")
 	b.ReportMetric(entries*float64(b.N)/b.Elapsed().Seconds(), "entries/s")
+}
+
+// BenchmarkSearchBesidePictures reports how much slower a word search is for JPEGs without text.
+func BenchmarkSearchBesidePictures(b *testing.B) {
+	note := map[string]string{"note": "a grey heron stands"}
+	alone, beside := newBench(b, note), newBench(b, note)
+	beside.addPictures(20_000)
+	spent := map[*bench]time.Duration{}
+	for b.Loop() {
+		for _, index := range []*bench{alone, beside} {
+			began := time.Now()
+			index.expect("heron", "note")
+			spent[index] += time.Since(began)
+		}
+	}
+	b.ReportMetric(float64(spent[beside])/float64(spent[alone]), "x-alone")
 }

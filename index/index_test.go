@@ -18,7 +18,7 @@ import (
 	"dowsefs/walker"
 )
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -28,13 +28,19 @@ func check(t *testing.T, err error) {
 // bench is an index on a source of a test's own.
 type bench struct {
 	*Index
-	t           *testing.T
+	t           testing.TB
 	top, folder string
+	options     Options
 }
 
-func newBench(t *testing.T, files map[string]string) *bench {
+func newBench(t testing.TB, files map[string]string) *bench {
 	t.Helper()
-	b := &bench{t: t, top: t.TempDir(), folder: t.TempDir()}
+	return newBenchWith(t, files, t.TempDir(), Options{})
+}
+
+func newBenchWith(t testing.TB, files map[string]string, folder string, options Options) *bench {
+	t.Helper()
+	b := &bench{t: t, top: t.TempDir(), folder: folder, options: options}
 	for path, content := range files {
 		b.write(path, content)
 	}
@@ -47,7 +53,7 @@ func (b *bench) open() {
 	b.t.Helper()
 	top, err := os.Open(b.top)
 	check(b.t, err)
-	b.Index, err = Open(b.folder, walker.NewSource(top, walker.Own{}), Options{})
+	b.Index, err = Open(b.folder, walker.NewSource(top, walker.Own{}), b.options)
 	check(b.t, err)
 	check(b.t, b.Wait(b.t.Context()))
 }
