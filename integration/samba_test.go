@@ -51,19 +51,14 @@ func overSamba(t *testing.T, tree files, prepare string, flags ...string) sambaS
 	if section == nil {
 		t.Fatal("docs/sharing.md has no smb.conf section")
 	}
-	free, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	check(t, err)
-	address := free.Addr().String()
-	_, port, err := net.SplitHostPort(address)
-	check(t, err)
+	port := reservePort(t)
 	config := strings.NewReplacer("PORT", port, "STATE", f.dir+"/samba", "/srv/share", f.mnt).Replace(sambaGlobals + section[1])
 	files{"samba/smb.conf": config}.write(t, f.dir)
-	check(t, free.Close())
 
 	server := f.command("smbd", "--foreground", "--no-process-group", "--configfile="+f.dir+"/samba/smb.conf", "--log-basename="+f.dir+"/samba")
 	server.SysProcAttr.Setpgid = true
 	// In the foreground, smbd ends when this pipe does, even if the test is killed.
-	_, err = server.StdinPipe()
+	_, err := server.StdinPipe()
 	check(t, err)
 	check(t, server.Start())
 	t.Cleanup(func() {
@@ -72,7 +67,7 @@ func overSamba(t *testing.T, tree files, prepare string, flags ...string) sambaS
 		eventually(t, func() error { return groupRunning(server.Process.Pid) })
 	})
 	eventually(t, func() error {
-		conn, err := net.Dial("tcp", address)
+		conn, err := net.Dial("tcp", "127.0.0.1:"+port)
 		if err != nil {
 			log, _ := os.ReadFile(f.dir + "/samba/log.smbd")
 			return fmt.Errorf("%w\n%s", err, log)
@@ -80,6 +75,21 @@ func overSamba(t *testing.T, tree files, prepare string, flags ...string) sambaS
 		return conn.Close()
 	})
 	return sambaShare{f, port}
+}
+
+// reservePort keeps a port from others until the test ends, but for a server that asks for it with
+// SO_REUSEADDR. It must not listen: a child that another test has just forked would keep that up
+// even after a close, and be taken for the server.
+func reservePort(t *testing.T) string {
+	t.Helper()
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	check(t, err)
+	t.Cleanup(func() { _ = syscall.Close(socket) })
+	check(t, syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
+	check(t, syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+	address, err := syscall.Getsockname(socket)
+	check(t, err)
+	return strconv.Itoa(address.(*syscall.SockaddrInet4).Port)
 }
 
 // groupRunning reports a process of a group that may still hold files open.
