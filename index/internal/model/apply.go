@@ -33,12 +33,13 @@ type Finding struct {
 // Apply records a finding of a sight that stands, and returns the entry that is now at its path.
 func (tx *Tx) Apply(s *Sight, f Finding, cause schedule.Cause) tree.ID {
 	replaces := f.Verdict == Added || f.Verdict == Moved || f.Verdict == Removed
-	tx.m.observers.overtake(s, f.Path, replaces)
+	tx.m.observers.overtake(s, f.Path, replaces || f.Verdict == Absent)
 	if f.Folder != 0 {
 		tx.setSkipped(f.Folder, f.Seen.Name, f.Seen.Skipped != "" && !walker.Gone(f.Seen.Err))
 	}
 	if replaces && f.Entry != 0 {
 		tx.remove(f.Entry, f.Path)
+		cause = tx.m.schedule.Replacing(f.Entry, cause)
 	}
 	switch f.Verdict {
 	case Same:
@@ -101,6 +102,7 @@ func (tx *Tx) insert(folder tree.ID, path string, e tree.Entry) tree.ID {
 	_, name := walker.Split(path)
 	id := tx.m.tree.Add(folder, name, e)
 	tx.noteChange(id)
+	tx.m.observers.noteArrival(id)
 	tx.m.catalog.Put(path, tx.stored(id))
 	return id
 }
@@ -110,6 +112,10 @@ func (tx *Tx) move(s *Sight, f Finding, cause schedule.Cause) {
 	e := tx.movedEntry(f)
 	tx.m.tree.Move(id, f.Folder, f.Seen.Name)
 	tx.setInTree(id, e)
+	tx.m.observers.noteArrival(id)
+	if e.Kind == query.Folder {
+		tx.moveModes(from, f.Path)
+	}
 	if wasLive {
 		tx.m.observers.overtake(s, from, true)
 		tx.m.catalog.Move(from, f.Path, tx.stored(id), e.Kind == query.Folder)
@@ -123,7 +129,9 @@ func (tx *Tx) move(s *Sight, f Finding, cause schedule.Cause) {
 		tx.QueueUnread(id, cause)
 		return
 	}
-	tx.moveModes(id, from, f.Path, cause)
+	if !tx.m.encodings.IsEmpty() || len(tx.m.settings.Deepened) > 0 {
+		tx.reviseBelow(id, cause) // the place of a file decides how it is read
+	}
 	if wasLive {
 		tx.m.schedule.Moved(from, f.Path)
 	} else {

@@ -121,16 +121,13 @@ func (m *Model) save(settings folder.Settings) error {
 	return nil
 }
 
-// moveModes follows the move of a folder, where the place of a file decides how it is read.
-func (tx *Tx) moveModes(id tree.ID, from, to string, cause schedule.Cause) {
+// moveModes has deepened folders keep their mode in a move. It is the one update that waits for
+// the disk, since the settings must be there before the catalog has the move.
+func (tx *Tx) moveModes(from, to string) {
 	m := tx.m
-	if m.encodings.IsEmpty() && len(m.settings.Deepened) == 0 {
-		return
-	}
 	settings := m.settings.Moved(from, to)
 	if !slices.Equal(settings.Deepened, m.settings.Deepened) {
 		_ = m.life.Fail(m.save(settings))
 		m.settings = settings
 	}
-	tx.reviseBelow(id, cause)
 }

@@ -116,8 +116,7 @@ func (m *Model) Purge(freeing func(*View)) {
 	r := &m.removed
 	isDue := r.byPath != nil && (time.Since(r.last) >= pause || time.Since(r.first) >= longest)
 	m.exclusively(func(tx *Tx) {
-		if isDue {
-			m.observers.noteFreed(tx.Buried())
+		if isDue && m.schedule.Free(tx.Buried()) {
 			m.tree.Purge()
 			maps.DeleteFunc(m.unlisted, func(id tree.ID, _ bool) bool { return !tx.Live(id) })
 			maps.DeleteFunc(m.skipped, func(id tree.ID, _ map[string]bool) bool { return !tx.Live(id) })

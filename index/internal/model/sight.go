@@ -3,8 +3,7 @@ package model
 import (
 	"sync"
 
-	"github.com/bits-and-blooms/bitset"
-
+	"dowsefs/index/internal/tree"
 	"dowsefs/walker"
 )
 
@@ -93,10 +92,10 @@ func (o *observers) setPaused(v *View, paused bool) {
 	}
 }
 
-func (o *observers) noteFreed(ids *bitset.BitSet) {
+func (o *observers) noteArrival(id tree.ID) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for v := range o.paused {
-		v.freed.InPlaceUnion(ids)
+		v.arrived.Set(uint(id))
 	}
 }

@@ -16,8 +16,8 @@ import (
 type View struct {
 	*tree.Reader
 	m *Model
-	// freed has the ids that were freed during a pause, and so may be other entries' by now.
-	freed bitset.BitSet
+	// arrived has the entries that were added or moved during a pause. Their ids may have been others'.
+	arrived bitset.BitSet
 }
 
 // View returns a view, which the caller closes.
@@ -48,8 +48,16 @@ func (v *View) Pause(meanwhile func()) {
 	v.m.observers.setPaused(v, false)
 }
 
-// Outlasted reports whether an id from before a pause is still that of the same live entry.
-func (v *View) Outlasted(id tree.ID) bool { return v.Live(id) && !v.freed.Test(uint(id)) }
+// Outlasted reports whether an id from before a pause is still that of the same live entry, under
+// the same name.
+func (v *View) Outlasted(id tree.ID) bool { return v.Live(id) && !v.arrived.Test(uint(id)) }
+
+// TakeArrivals returns the entries that were added or moved during the pauses so far.
+func (v *View) TakeArrivals() *bitset.BitSet {
+	arrived := v.arrived
+	v.arrived = bitset.BitSet{}
+	return &arrived
+}
 
 // Settings returns those in force.
 func (v *View) Settings() folder.Settings { return v.m.settings }

@@ -32,12 +32,15 @@ func (r *Reconciler) newPass(ctx context.Context, top string, cause schedule.Cau
 	return p
 }
 
-func (r *Reconciler) runPass(ctx context.Context, top string, cause schedule.Cause, looks func(*pass)) {
+// openPass returns a pass for paths that are named to it. The caller closes it.
+func (r *Reconciler) openPass(ctx context.Context, top string, cause schedule.Cause) *pass {
 	r.passes.Add(1)
-	defer r.passes.Add(-1)
-	p := r.newPass(ctx, top, cause)
-	looks(p)
+	return r.newPass(ctx, top, cause)
+}
+
+func (p *pass) close() {
 	p.finish()
+	p.passes.Add(-1)
 }
 
 func (p *pass) finish() {
@@ -60,9 +63,11 @@ func (p *pass) lookOnItsVolume(c walker.Change) {
 		p.look(c)
 		return
 	}
+	other := p.openPass(p.life, top, p.cause)
+	other.inodes = nil
 	p.schedule.Look(top, p.cause, func() {
-		other := p.newPass(p.life, top, p.cause)
 		other.look(c)
+		other.close()
 	})
 }
 

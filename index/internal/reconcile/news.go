@@ -22,17 +22,18 @@ func (r *Reconciler) followNews() {
 		case <-r.watches.watcher.Ready():
 		}
 		if r.life.Sleep(GatherTime) {
-			r.TakeNews()
+			r.await(r.TakeNews())
 		}
 	}
 }
 
 // TakeNews queues looks at all that has happened behind the mount up to now. The mount's own
-// changes are among it, and turn out to be known.
-func (r *Reconciler) TakeNews() {
+// changes are among it, and turn out to be known. What it returns, if there is a watcher, is closed
+// when the source's own volume has been looked at.
+func (r *Reconciler) TakeNews() <-chan struct{} {
 	w := &r.watches
 	if w.watcher == nil {
-		return
+		return nil
 	}
 	w.taking.Lock()
 	defer w.taking.Unlock()
@@ -49,20 +50,17 @@ func (r *Reconciler) TakeNews() {
 		r.schedule.Scan("", cause.As(schedule.Backlog))
 	}
 	// Searches wait for the first files that this finds, not for the looking.
-	queueLooks(r, r.byVolume(news.Events), cause.As(schedule.Routine), cause, (*pass).applyEvent)
+	return queueLooks(r, r.byVolume(news.Events), cause.As(schedule.Routine), cause, (*pass).applyEvent)
 }
 
 func (r *Reconciler) byVolume(events []walker.Event) map[string][]walker.Event {
 	v := r.model.View()
 	defer v.Close()
-	parted, tops := map[string][]walker.Event{}, map[walker.Watch]string{}
+	parted := map[string][]walker.Event{}
 	for _, event := range events {
-		top, isKnown := tops[event.Watch]
-		if !isKnown {
-			for _, id := range r.watches.foldersOf(event.Watch) {
-				top = r.volumes.Top(v.LastPath(id))
-			}
-			tops[event.Watch] = top
+		top := ""
+		for _, id := range r.watches.foldersOf(event.Watch) {
+			top = r.volumes.Top(walker.Join(v.LastPath(id), event.Name))
 		}
 		parted[top] = append(parted[top], event)
 	}

@@ -28,7 +28,7 @@ type Reconciler struct {
 	watches  watches
 	behind   behind
 
-	// passes counts those under way that look at paths which were named to them.
+	// passes counts those that look at paths which were named to them, from their queueing on.
 	passes atomic.Int32
 
 	mu sync.Mutex
@@ -82,41 +82,51 @@ func (r *Reconciler) Apply(changes []walker.Change) {
 		top := r.volumes.Top(c.Path)
 		byVolume[top] = append(byVolume[top], c)
 	}
-	queueLooks(r, byVolume, cause, cause, (*pass).applyChange)
+	r.await(queueLooks(r, byVolume, cause, cause, (*pass).applyChange))
 	ctx, cancel := context.WithTimeout(r.life, moment)
 	defer cancel()
 	scope := schedule.Scope{Kinds: []schedule.Kind{schedule.Look, schedule.Scan}, Cause: &cause}
 	_ = r.schedule.Wait(ctx, r.schedule.Mark(scope))
 }
 
-// queueLooks has each volume's items looked at in one pass, and waits for that of the source's own
-// volume. Where too many wait already, a scan takes their place.
-func queueLooks[T any](r *Reconciler, byVolume map[string][]T, looks, findings schedule.Cause, look func(*pass, T)) {
+// queueLooks has each volume's items looked at in one pass. Where too many wait already, a scan
+// takes their place. It returns what is closed when those of the source's own volume are done.
+func queueLooks[T any](
+	r *Reconciler, byVolume map[string][]T, looks, findings schedule.Cause, look func(*pass, T),
+) <-chan struct{} {
 	const mostQueued = 1 << 16
 	ownDone := make(chan struct{})
+	if byVolume[""] == nil {
+		close(ownDone)
+	}
+	passes := map[string]*pass{}
 	for top, items := range byVolume {
-		if r.countQueued(top, len(items)) > mostQueued && top != "" {
-			r.countQueued(top, -len(items))
-			r.schedule.Scan(top, findings.As(schedule.Backlog))
+		if queued := r.countQueued(top, len(items)); queued <= mostQueued || top == "" {
+			passes[top] = r.openPass(r.life, top, findings)
 			continue
 		}
+		r.countQueued(top, -len(items))
+		r.schedule.Scan(top, findings.As(schedule.Backlog))
+	}
+	for top, p := range passes {
 		r.schedule.Look(top, looks, func() {
-			r.runPass(r.life, top, findings, func(p *pass) {
-				for _, item := range items {
-					look(p, item)
-				}
-			})
-			r.countQueued(top, -len(items))
+			for _, item := range byVolume[top] {
+				look(p, item)
+			}
+			p.close()
+			r.countQueued(top, -len(byVolume[top]))
 			if top == "" {
 				close(ownDone)
 			}
 		})
 	}
-	if byVolume[""] != nil {
-		select {
-		case <-ownDone:
-		case <-r.life.Done():
-		}
+	return ownDone
+}
+
+func (r *Reconciler) await(done <-chan struct{}) {
+	select {
+	case <-done:
+	case <-r.life.Done():
 	}
 }
 
@@ -133,12 +143,15 @@ func (r *Reconciler) countQueued(top string, by int) int {
 
 // Look makes the model agree with the source about one path, on the caller's goroutine.
 func (r *Reconciler) Look(ctx context.Context, c walker.Change, cause schedule.Cause) {
-	r.runPass(ctx, r.volumes.Top(c.Path), cause, func(p *pass) { p.look(c) })
+	p := r.openPass(ctx, r.volumes.Top(c.Path), cause)
+	p.look(c)
+	p.close()
 }
 
 // LeaveOut keeps an index folder that has been made inside the source out of the index.
 func (r *Reconciler) LeaveOut(index walker.Stat) {
 	r.volumes.LeaveOut(index)
-	// The watcher may have found it already.
-	r.runPass(r.life, "", r.schedule.Cause(schedule.Backlog), func(p *pass) { p.noteInode(index.Inode, "", false) })
+	p := r.openPass(r.life, "", r.schedule.Cause(schedule.Backlog))
+	p.noteInode(index.Inode, "", false) // the watcher may have found it already
+	p.close()
 }

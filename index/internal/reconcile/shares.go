@@ -22,7 +22,8 @@ func (r *Reconciler) noteHealth(top string, silent bool) {
 	}
 	cause := r.schedule.Cause(schedule.Backlog)
 	_ = r.model.Update(func(tx *model.Tx) { tx.QueueUnread(tx.Find(top), cause) })
-	r.schedule.Scan(top, cause)
+	// Even during a pause, since writes are not read until a listing has shown the share to be back.
+	r.schedule.Scan(top, r.schedule.Cause(schedule.Urgent))
 }
 
 // doubt keeps the entries of a folder that could not be asked about one of them.

@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,13 +30,13 @@ type watches struct {
 	// blind has the folders in which changes may go unseen, and why.
 	blind     map[tree.ID]error
 	overflows int
-	pollPause time.Duration
+	pollers   map[string]*poller // by the top of their volume
 }
 
 func (r *Reconciler) startWatching() {
 	w := &r.watches
 	w.folders, w.byFolder, w.blind = map[walker.Watch][]tree.ID{}, map[tree.ID]walker.Watch{}, map[tree.ID]error{}
-	w.isWanted = true
+	w.isWanted, w.pollers = true, map[string]*poller{}
 	w.watcher, w.failure = r.volumes.NewWatcher()
 	r.life.Go(r.poll)
 	if w.watcher != nil {
@@ -152,7 +151,10 @@ func (r *Reconciler) Watching() (how string, polled int, note string) {
 	var notes []string
 	if polled > 0 {
 		how = "polling"
-		pause, why := cmp.Or(w.pollPause, shortestPoll).Round(time.Second), slices.Sorted(maps.Keys(reasons))
+		pause, why := shortestPoll, slices.Sorted(maps.Keys(reasons))
+		for _, p := range w.pollers {
+			pause = max(pause, p.pause.Round(time.Second))
+		}
 		notes = append(notes, fmt.Sprintf("%d folders are polled every %s: %s", polled, pause, strings.Join(why, "; ")))
 	}
 	if w.overflows > 0 {

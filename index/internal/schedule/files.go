@@ -3,6 +3,8 @@ package schedule
 import (
 	"time"
 
+	"github.com/bits-and-blooms/bitset"
+
 	"dowsefs/index/internal/tree"
 )
 
@@ -46,6 +48,36 @@ func (s *Schedule) Recheck(id tree.ID, path string, cause Cause) {
 	s.change(func() {
 		s.addReading(&task{Cause: cause.As(Routine), Details: Details{Kind: Read, Entry: id, Path: path}})
 	})
+}
+
+// Replacing returns the cause for the reading of a file that takes the place of another. Whoever
+// waits for the old one's content then waits for the new.
+func (s *Schedule) Replacing(old tree.ID, cause Cause) Cause {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if f := s.files[old]; f != nil {
+		for _, t := range []*task{f.queued, f.running} {
+			if t != nil && t.class == Urgent {
+				cause.since = min(cause.since, t.since)
+			}
+		}
+	}
+	return cause
+}
+
+// Free prepares ids for other files. It refuses while one of them is being read.
+func (s *Schedule) Free(ids *bitset.BitSet) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for id, f := range s.files {
+		if ids.Test(uint(id)) && f.running != nil {
+			return false
+		}
+		if ids.Test(uint(id)) {
+			f.restsUntil = time.Time{}
+		}
+	}
+	return true
 }
 
 // ReadSince reports whether a reading of a file began after a moment in the last second.

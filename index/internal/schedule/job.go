@@ -22,6 +22,7 @@ func (j Job) Cause() Cause {
 	cause := j.task.Cause
 	if j.Kind == Read && j.Class != Backlog {
 		cause = s.newCause(Urgent) // the reader may be the first to see a write through the mount
+		cause.since = j.task.since
 	}
 	cause.by = j.task
 	return cause

@@ -1,6 +1,11 @@
 package schedule
 
-import "dowsefs/walker"
+import (
+	"maps"
+	"slices"
+
+	"dowsefs/walker"
+)
 
 // Scan queues a look at a path and, if a folder is there, the comparison of all below it.
 func (s *Schedule) Scan(path string, cause Cause) { s.scan(Details{Path: path}, cause) }
@@ -37,23 +42,25 @@ func (s *Schedule) addScan(t *task) {
 	s.enqueue(t)
 }
 
-// Moved has the tasks in a folder follow its move. A scan that is under way may lose track of its
-// folder, so it is queued again.
+// Moved has the tasks in a folder follow its move. A scan of it, or of a folder above it, may lose
+// track of it, so that is queued for the new place too.
 func (s *Schedule) Moved(from, to string) {
 	s.change(func() {
-		var again []*task
-		for _, kind := range []Kind{Scan, Read, Hash} {
+		for _, kind := range []Kind{Read, Hash} {
 			for t := range s.tasks[kind] {
-				rest, inside := walker.Below(from, t.Path)
-				if inside && kind == Scan {
-					again = append(again, &task{Cause: t.Cause, Details: Details{Path: walker.Join(to, rest)}})
-				} else if inside {
+				if rest, inside := walker.Below(from, t.Path); inside {
 					t.Path = walker.Join(to, rest)
 				}
 			}
 		}
-		for _, t := range again {
-			s.addScan(t)
+		for _, t := range slices.Collect(maps.Keys(s.tasks[Scan])) {
+			rest, inside := walker.Below(from, t.Path)
+			if _, above := walker.Below(t.Path, from); above {
+				rest, inside = "", true
+			}
+			if inside {
+				s.addScan(&task{Cause: t.Cause, Details: Details{Path: walker.Join(to, rest)}})
+			}
 		}
 	})
 }

@@ -48,7 +48,9 @@ func (s *search) findDuplicates() error {
 	})
 	placeOf := func(t twin) volumes.Place { return volumes.Place{Path: t.path} }
 	inside = volumes.Permitted(s.ctx, s.rights, inside, placeOf)
-	outside = volumes.Permitted(s.ctx, s.Volumes.Rights(s.request.Caller, ""), outside, placeOf)
+	fromTop := s.Volumes.Rights(s.request.Caller, "")
+	outside = volumes.Permitted(s.ctx, fromTop, outside, placeOf)
+	s.reportSilence(fromTop)
 	firstObjects, isRepeated := map[bytesKey]uint64{}, map[bytesKey]bool{}
 	for _, t := range append(outside, inside...) {
 		first, isKnown := firstObjects[t.bytes]

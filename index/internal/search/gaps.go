@@ -201,12 +201,18 @@ func (s *search) reportDoubts(doubts []doubt) {
 	for _, d := range doubts[:min(len(doubts), mostNamed)] {
 		s.gap(fmt.Sprintf("%q %s.", "./"+d.path, d.reason))
 	}
+	if !s.rights.Owner() || len(doubts) == 0 {
+		s.reportSilence(s.rights)
+	}
+}
+
+func (s *search) reportSilence(rights *volumes.Rights) {
 	switch {
-	case s.rights.WereAllAnswered():
-	case !s.rights.Owner():
-		s.gap("A share here does not answer, so your rights on it are not known, and its hits are left out.")
-	case len(doubts) == 0:
+	case !rights.IsInDoubt(s.ctx):
+	case rights.Owner():
 		s.gap("A share here does not answer, so its hits are as it last was.")
+	default:
+		s.gap("A share here does not answer, so your rights on it are not known, and its hits are left out.")
 	}
 }
 

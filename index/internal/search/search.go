@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -217,6 +218,12 @@ func (s *search) narrow() (candidates []Candidate, doubts []doubt) {
 			s.corpus = newCorpus(files, v.View.Size(tree.Root))
 		}
 		candidates = s.Narrow(s.ctx, v.Reader, v, v.within)
+		// A file that was saved by a rename while the search yielded is another entry now.
+		candidates = slices.DeleteFunc(candidates, func(c Candidate) bool { return !v.Outlasted(c.id) })
+		if arrivals := v.TakeArrivals(); arrivals.Any() {
+			v.holdsStill = true
+			candidates = append(candidates, s.Narrow(s.ctx, v.Reader, v, v.thoseInScope(arrivals))...)
+		}
 	})
 	return candidates, doubts
 }

@@ -21,7 +21,8 @@ type view struct {
 	// folders has the paths in the scope of those that hold hits.
 	folders map[tree.ID]string
 	resumed time.Time
-	hasTurn bool
+	// holdsStill is set once it must yield no more.
+	hasTurn, holdsStill bool
 }
 
 func (s *search) withView(use func(*view)) {
@@ -39,6 +40,16 @@ func (s *search) withView(use func(*view)) {
 	use(v)
 }
 
+// thoseInScope finds the scope anew, since that may be among the entries that have arrived.
+func (v *view) thoseInScope(ids *bitset.BitSet) *bitset.BitSet {
+	v.scope = v.Find(v.search.request.Scope)
+	for i := range ids.Clone().EachSet() {
+		id := tree.ID(i)
+		ids.SetTo(i, v.scope != 0 && v.Holds(v.scope, id) && (id != v.scope || v.Kind(id) != query.Folder))
+	}
+	return ids
+}
+
 func (v *view) endTurn() {
 	if v.hasTurn {
 		v.search.endTurn()
@@ -49,7 +60,7 @@ func (v *view) endTurn() {
 func (v *view) Yield() {
 	const shortestTurn, longestTurn = time.Millisecond, 10 * time.Millisecond
 	spent := time.Since(v.resumed)
-	if spent < shortestTurn || spent < longestTurn && !v.IsWanted() {
+	if v.holdsStill || spent < shortestTurn || spent < longestTurn && !v.IsWanted() {
 		return
 	}
 	v.Pause(func() {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"dowsefs/query"
+	"dowsefs/walker"
 )
 
 // Rights tells what one user may open, who looks down from a folder. It serves one call on one
@@ -32,9 +33,14 @@ func (v *Volumes) Rights(caller query.Caller, scope string) *Rights {
 // Owner reports whether the user is root or runs dowsefs, and so can read the index folder itself.
 func (r *Rights) Owner() bool { return r.caller.UID == 0 || int(r.caller.UID) == os.Geteuid() }
 
-// WereAllAnswered is false once a volume could not be asked. On that, the owner was let in, and
-// nobody else.
-func (r *Rights) WereAllAnswered() bool { return len(r.unanswered) == 0 }
+// IsInDoubt reports whether a volume could not be asked, of which the user may know. On that, the
+// owner was let in, and nobody else.
+func (r *Rights) IsInDoubt(ctx context.Context) bool {
+	return slices.ContainsFunc(slices.Clone(r.unanswered), func(top string) bool {
+		folder, _ := walker.Split(top)
+		return top == "" || r.MayOpen(ctx, Place{Path: folder, IsFolder: true})
+	})
+}
 
 // MayOpen is [walker.Rights.MayOpen].
 func (r *Rights) MayOpen(ctx context.Context, place Place) bool {
