@@ -50,6 +50,8 @@ func (s *Schedule) Moved(from, to string) {
 			for t := range s.tasks[kind] {
 				if rest, inside := walker.Below(from, t.Path); inside {
 					t.Path = walker.Join(to, rest)
+					s.announce(t)
+					s.consider(t.Entry)
 				}
 			}
 		}

@@ -180,6 +180,10 @@ func (s *Schedule) add(t *task) {
 	t.by, t.watched = nil, false
 	s.tasks[t.Kind][t] = true
 	s.counts[t.Kind][t.class]++
+	s.announce(t)
+}
+
+func (s *Schedule) announce(t *task) {
 	for w := range s.waiters {
 		s.notice(w, t)
 	}
