@@ -36,7 +36,7 @@ func (f *Folder) CheckRoom() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.dir != "" && time.Since(f.checked) >= interval {
-		f.measureRoom()
+		f.noteRoom(FreeSpace(f.dir))
 	}
 	if f.isFull {
 		return errDiskFull(f.dir)
@@ -44,10 +44,9 @@ func (f *Folder) CheckRoom() error {
 	return nil
 }
 
-// measureRoom calls OnRoom under the mutex, so that work which that lets go finds the room there.
-func (f *Folder) measureRoom() {
+// noteRoom calls OnRoom under the mutex, so that work which that lets go finds the room there.
+func (f *Folder) noteRoom(free, reserve uint64) {
 	const lack = "the disk of the index has less than %s of free space; make room, and indexing goes on"
-	free, reserve := FreeSpace(f.dir)
 	f.checked = time.Now()
 	switch {
 	case !f.isFull && free < reserve:
