@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"dowsefs/index/internal/model"
 	"dowsefs/query"
 	"dowsefs/walker"
 )
@@ -29,8 +30,8 @@ func eventually(t testing.TB, condition func() error) {
 	}
 }
 
-// heavyQuery has phrases that only all of the stored text can rule out. On [newHeavyBench], that
-// takes minutes.
+// heavyQuery has phrases that only all of the stored text can rule out. On [newHeavyBench], twenty
+// such searches take minutes.
 var heavyQuery = strings.Repeat("{red fox red fox fox} OR ", 40) + "nothing"
 
 func newHeavyBench(t *testing.T) *bench {
@@ -44,10 +45,13 @@ func newHeavyBench(t *testing.T) *bench {
 	return b
 }
 
-func isReadingText() bool {
+// isRunning reports whether some goroutine is in a function.
+func isRunning(function string) bool {
 	stacks := make([]byte, 4<<20)
-	return strings.Contains(string(stacks[:runtime.Stack(stacks, true)]), "search.(*worker).read")
+	return strings.Contains(string(stacks[:runtime.Stack(stacks, true)]), function)
 }
+
+func isReadingText() bool { return isRunning("search.(*worker).read") }
 
 // startHeavySearches returns once they are at work. The channel gets the error of each.
 func (b *bench) startHeavySearches(ctx context.Context, count int, caller query.Caller) <-chan error {
@@ -100,7 +104,7 @@ func TestCancellingEndsTheWorkOfASearch(t *testing.T) {
 	b.expect("{grey heron stands}", "light")
 }
 
-func TestCloseEndsRunningSearchesAndWaitsForThem(t *testing.T) {
+func TestCloseEndsRunningSearches(t *testing.T) {
 	b := newHeavyBench(t)
 	ended := b.startHeavySearches(t.Context(), 20, query.Caller{})
 	b.close()
@@ -108,6 +112,33 @@ func TestCloseEndsRunningSearchesAndWaitsForThem(t *testing.T) {
 		t.Error("a search still reads the closed index")
 	}
 	wantEnd(t, ended, ErrStopped)
+}
+
+func TestCloseWaitsForARunningSearch(t *testing.T) {
+	b := newBench(t, map[string]string{"a": "heron"})
+	ix, searched, closed := b.Index, make(chan error, 1), make(chan error, 1)
+	b.Index = nil
+	// An update keeps the search from ending.
+	check(t, ix.model.Update(func(*model.Tx) {
+		go func() {
+			_, err := ix.Search(t.Context(), query.Request{Text: "heron"})
+			searched <- err
+		}()
+		eventually(t, func() error {
+			if !isRunning("search.(*Searcher).Search") {
+				return errors.New("the search has not begun")
+			}
+			return nil
+		})
+		ix.life.Stop() // or the last of the work would wait for the update too
+		go func() { closed <- ix.Close() }()
+		time.Sleep(500 * time.Millisecond)
+		if len(closed) > 0 {
+			t.Error("the index was closed under a search")
+		}
+	}))
+	wantEnd(t, searched, ErrStopped)
+	check(t, <-closed)
 }
 
 func TestOneUsersHeavySearchesHoldUpNeitherAnothersNorWrites(t *testing.T) {

@@ -224,7 +224,7 @@ func TestRepackingDoesNotHideLostText(t *testing.T) {
 func TestAGrowingFileIsNotReadForEachWrite(t *testing.T) {
 	text := strings.Repeat("a line of a log\n", 400_000)
 	b := newBench(t, map[string]string{"log": text})
-	before := b.filesRead.Load()
+	before, began := b.filesRead.Load(), time.Now()
 	// Rewriting the file instead would let a reading find it empty, which earns no rest.
 	log, err := os.OpenFile(filepath.Join(b.top, "log"), os.O_WRONLY|os.O_APPEND, 0)
 	check(t, err)
@@ -235,7 +235,8 @@ func TestAGrowingFileIsNotReadForEachWrite(t *testing.T) {
 		time.Sleep(50 * time.Millisecond) // or the writes would share one job, rest or no rest
 	}
 	check(t, log.Close())
-	if read := b.filesRead.Load() - before; read > 10 {
+	const rest = 3 * time.Second // what a file of this size earns
+	if read := b.filesRead.Load() - before; read > 2+int64(time.Since(began)/rest) {
 		t.Errorf("40 writes made %d readings", read)
 	}
 	b.expect("entry39", "log")

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 )
 
 // withShare returns a fixture that has the word "fox" in a local file, and in two on a share.
@@ -101,9 +102,15 @@ func TestAShareThatHangsWhileItsFilesAreParsedLosesNone(t *testing.T) {
 		documents[fmt.Sprint(i, ".zip")] = zipOf(t, "a.txt", fmt.Sprint("fox ", i, strings.Repeat(" filler", 5000)))
 	}
 	share := newBoundShare(f, "nas", documents)
-	f.ok("mount", f.source, f.mnt)
-	f.awaitHealth(func(h health) bool { return h.FilesRead > 10 })
 	share.hang()
+	f.ok("mount", f.source, f.mnt)
+	// It answers in short bursts, so that not even a fast machine gets through its files.
+	f.awaitHealth(func(h health) bool {
+		share.resume()
+		time.Sleep(10 * time.Millisecond)
+		share.hang()
+		return h.FilesRead > 10
+	})
 	if read := f.status().FilesRead; read >= count {
 		t.Fatalf("the share hung too late, after %d files", read)
 	}
