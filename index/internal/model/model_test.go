@@ -160,3 +160,17 @@ func TestAStoppedModelRefusesUpdates(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAFileThatHasMovedOnKeepsItsIDWhileItsFolderSeemsGone(t *testing.T) {
+	b := newBench(t)
+	dir, file := b.add("d", aFolder), b.add("old", aFile)
+	id := b.entry("old").Serial
+	b.remove("old")
+	b.apply(Moved, "d/file", aFile, file)
+	b.remove("d")
+	b.add("old", aFile)
+	b.apply(Moved, "e", aFolder, dir)
+	if moved, other := b.entry("e/file").Serial, b.entry("old").Serial; moved != id || other == id {
+		t.Errorf("the file had id %d and has %d, and the one at its old name has %d", id, moved, other)
+	}
+}

@@ -84,7 +84,8 @@ func (tx *Tx) handBackID(backup tree.ID) {
 func (tx *Tx) inherit(path string, kind query.Kind, heir tree.ID) tree.Entry {
 	id := tx.m.removed.byPath[path]
 	delete(tx.m.removed.byPath, path)
-	if id == 0 || id == heir || tx.Live(id) || kind == query.Folder {
+	hasMovedOn := tx.Parent(id) != 0 // though perhaps into a folder that is buried
+	if id == 0 || id == heir || hasMovedOn || kind == query.Folder {
 		return tree.Entry{}
 	}
 	before := tx.Get(id)
