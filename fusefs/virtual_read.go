@@ -15,8 +15,12 @@ func (l *searchLayer) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name str
 		}
 		return status(folder.lookup(l, v, in.Caller, name, out))
 	}
+	scope, code := l.node(in.NodeId), fuse.ENOENT
+	if name != l.options.SearchDir || !l.isHungWithout(place{scope, name}) {
+		code = l.mirror.Lookup(cancel, in, name, out)
+	}
 	var s shape
-	switch code := l.mirror.Lookup(cancel, in, name, out); {
+	switch {
 	case code == fuse.ENOENT && name == l.options.SearchDir:
 		s = searchFolder{}
 	case code == fuse.Status(errOwnMount):
@@ -24,9 +28,18 @@ func (l *searchLayer) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name str
 	default:
 		return code
 	}
-	scope := l.node(in.NodeId)
 	out.SetEntryTimeout(cacheTime)
 	return status(l.offer(&virtual{id: scope.id, number: scope.number(), scope: scope}, name, s, in.Caller, out))
+}
+
+// isHungWithout reports whether a name is in a folder whose share hangs, and is no real entry as
+// far as is known. The index can answer a search there all the same.
+func (m *mirror) isHungWithout(at place) bool {
+	m.mu.Lock()
+	isReal := at.notedID() != 0
+	m.mu.Unlock()
+	path, err := m.pathOf(at.parent)
+	return !isReal && err == nil && !m.shares.answers(path)
 }
 
 func (l *searchLayer) GetAttr(cancel <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {

@@ -82,6 +82,15 @@ func TestCommandsAnswerForAPathOnAHungShare(t *testing.T) {
 	}
 }
 
+func TestTheSearchFolderAtTheTopOfAHungShareAnswers(t *testing.T) {
+	t.Parallel()
+	f, share := withShare(t)
+	f.mount()
+	share.hang()
+	f.awaitOfflineShare()
+	wantList(t, strings.Fields(f.shell("timeout 20 ls mnt/nas/.search/fox")), "@incomplete.txt", "b", "c")
+}
+
 func TestAShareThatHangsFromTheStartIsIndexedOnceItAnswers(t *testing.T) {
 	t.Parallel()
 	f, share := withShare(t)
