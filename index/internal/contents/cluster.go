@@ -52,7 +52,7 @@ func (s *Store) noteFailure(reason error) {
 		}
 		l.session, l.ready, l.failure, l.failed = nil, false, s.engine.Failed(reason), time.Now()
 		l.attempts++
-		s.updateClog()
+		s.updateThrottle()
 		for doc := range s.outbox.awaited {
 			s.outbox.release(doc)
 		}
@@ -120,7 +120,7 @@ func (s *Store) prepareCluster(session *Session) error {
 func (s *Store) catchUpCluster(session *Session) error {
 	s.mu.Change(func() {
 		s.link.session, s.link.failure, s.link.hasAnswered = session, nil, true
-		s.updateClog()
+		s.updateThrottle()
 		s.schedule.Bump()
 	})
 	missing, orphans, err := s.CompareDocuments(session, session)

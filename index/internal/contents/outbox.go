@@ -55,8 +55,8 @@ type outbox struct {
 	absent  roaring.Bitmap
 	lastDoc uint32
 
-	flushing                       int
-	lingering, lingered, isClogged bool
+	flushing                         int
+	lingering, lingered, isThrottled bool
 }
 
 func newOutbox() outbox {
@@ -98,16 +98,16 @@ func (s *Store) queue(r *row) {
 		o.urgent = append(o.urgent, r)
 	}
 	o.queuedWeight += r.weight
-	s.updateClog()
+	s.updateThrottle()
 }
 
-// updateClog holds back the readers, but not for a cluster that is down: types and hashes are of
+// updateThrottle holds back the readers, but not for a cluster that is down: types and hashes are of
 // use without it.
-func (s *Store) updateClog() {
-	isClogged := s.outbox.queuedWeight > fullWeight && s.link.failure == nil
-	if isClogged != s.outbox.isClogged {
-		s.outbox.isClogged = isClogged
-		s.schedule.Clog(isClogged)
+func (s *Store) updateThrottle() {
+	isThrottled := s.outbox.queuedWeight > fullWeight && s.link.failure == nil
+	if isThrottled != s.outbox.isThrottled {
+		s.outbox.isThrottled = isThrottled
+		s.schedule.Throttle(isThrottled)
 	}
 }
 
@@ -170,7 +170,7 @@ func (s *Store) take() *row {
 			(*queue)[0], *queue = nil, (*queue)[1:]
 			if !r.taken {
 				r.taken, o.taken, o.queuedWeight = true, o.taken+1, o.queuedWeight-r.weight
-				s.updateClog()
+				s.updateThrottle()
 				return r
 			}
 		}

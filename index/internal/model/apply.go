@@ -33,7 +33,7 @@ type Finding struct {
 // Apply records a finding of a sight that stands, and returns the entry that is now at its path.
 func (tx *Tx) Apply(s *Sight, f Finding, cause schedule.Cause) tree.ID {
 	replaces := f.Verdict == Added || f.Verdict == Moved || f.Verdict == Removed
-	tx.m.observers.overtake(s, f.Path, replaces || f.Verdict == Absent)
+	tx.m.observers.lapseSights(s, f.Path, replaces || f.Verdict == Absent)
 	if f.Folder != 0 {
 		tx.setSkipped(f.Folder, f.Seen.Name, f.Seen.Skipped != "" && !walker.Gone(f.Seen.Err))
 	}
@@ -117,7 +117,7 @@ func (tx *Tx) move(s *Sight, f Finding, cause schedule.Cause) {
 		tx.moveModes(from, f.Path)
 	}
 	if wasLive {
-		tx.m.observers.overtake(s, from, true)
+		tx.m.observers.lapseSights(s, from, true)
 		tx.m.catalog.Move(from, f.Path, tx.stored(id), e.Kind == query.Folder)
 		tx.m.removed.noteBackup(id, from, f.Path)
 	} else {

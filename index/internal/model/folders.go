@@ -82,7 +82,7 @@ func (tx *Tx) SetSilent(top string) {
 
 // Forget drops the entries of a share that is offline.
 func (tx *Tx) Forget(share tree.ID) {
-	tx.m.observers.overtake(nil, tx.PathOf(share), true)
+	tx.m.observers.lapseSights(nil, tx.PathOf(share), true)
 	for _, child := range slices.Collect(tx.Children(share)) {
 		tx.remove(child, tx.PathOf(child))
 	}

@@ -61,9 +61,9 @@ func (tx *Tx) Stands(s *Sight, name string) bool {
 	return !s.lapsed && !s.names[name]
 }
 
-// overtake tells the other sights that a path has been decided about, and with below that all in
+// lapseSights tells the other sights that a path has been decided about, and with below that all in
 // it has been too.
-func (o *observers) overtake(by *Sight, path string, below bool) {
+func (o *observers) lapseSights(by *Sight, path string, below bool) {
 	folder, name := walker.Split(path)
 	o.mu.Lock()
 	defer o.mu.Unlock()

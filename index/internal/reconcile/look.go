@@ -117,7 +117,7 @@ func (p *pass) look(c walker.Change) outcome {
 		result, open = p.attempt(c)
 	}
 	if open.topic != answered {
-		p.doubt(folder, open.err)
+		p.keepUnproven(folder, open.err)
 	}
 	return result
 }

@@ -48,7 +48,7 @@ func (r *Reconciler) scanFolder(s scanning, cause schedule.Cause, isCompared boo
 		}
 		if err != nil && !walker.Gone(err) {
 			p.look(walker.Change{Path: s.path})
-			p.doubt(s.path, err)
+			p.keepUnproven(s.path, err)
 			return
 		}
 		isCompared = false
@@ -156,7 +156,7 @@ func (p *pass) list() (isKnown bool, _ error) {
 	}
 	p.lookInside(slices.DeleteFunc(d.missing, func(name string) bool { return slices.Contains(l.Mountpoints, name) }))
 	if l.Err != nil {
-		p.doubt(path, l.Err)
+		p.keepUnproven(path, l.Err)
 	}
 	if p.scanning.descent != nil {
 		for name, id := range d.failed {

@@ -26,8 +26,8 @@ func (r *Reconciler) noteHealth(top string, silent bool) {
 	r.schedule.Scan(top, r.schedule.Cause(schedule.Urgent))
 }
 
-// doubt keeps the entries of a folder that could not be asked about one of them.
-func (p *pass) doubt(folder string, err error) {
+// keepUnproven keeps the entries of a folder that could not be asked about one of them.
+func (p *pass) keepUnproven(folder string, err error) {
 	isAtHand := model.Read(p.model, func(v *model.View) bool {
 		id := v.Find(folder)
 		return v.Kind(id) == query.Folder && !v.IsOffline(id)

@@ -74,7 +74,7 @@ func (s *Schedule) isHeld(kind Kind, class Class) bool {
 	case s.paused:
 		return isBacklog || kind == Hash || kind == Scan && class != Urgent
 	}
-	return isBacklog && s.clogged
+	return isBacklog && s.throttled
 }
 
 func (s *Schedule) hasSlot(l *lane) bool {

@@ -65,7 +65,7 @@ type trial struct {
 	extensions []func()
 	restsUntil map[tree.ID]time.Time
 
-	isPaused, isClogged, lacksRoom bool
+	isPaused, isThrottled, lacksRoom bool
 }
 
 func TestRandomWorkIsAllDoneInItsTurnAndWaitedForExactly(t *testing.T) {
@@ -183,9 +183,9 @@ func (r *trial) setPaused(isPaused bool) {
 	r.Pause(isPaused)
 }
 
-func (r *trial) setClogged(isClogged bool) {
-	r.isClogged = isClogged
-	r.Clog(isClogged)
+func (r *trial) setClogged(isThrottled bool) {
+	r.isThrottled = isThrottled
+	r.Throttle(isThrottled)
 }
 
 func (r *trial) setLacksRoom(lacksRoom bool) {
@@ -344,7 +344,7 @@ func (r *trial) waiting(like *debt) (debts []*debt, sum debt) {
 func (r *trial) mayStart(d debt) bool {
 	isBacklog := d.kind == Read && d.class == Backlog
 	isBackground := isBacklog || d.kind == Hash || d.kind == Scan && d.class != Urgent
-	isHeld := r.lacksRoom && d.kind != Look || r.isPaused && isBackground || r.isClogged && isBacklog
+	isHeld := r.lacksRoom && d.kind != Look || r.isPaused && isBackground || r.isThrottled && isBacklog
 	for job := range r.unfinished {
 		if d.entry != 0 && job.Entry == d.entry {
 			return false

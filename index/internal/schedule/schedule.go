@@ -43,8 +43,8 @@ type Schedule struct {
 	// sequence numbers the causes.
 	sequence uint64
 
-	paused, clogged bool
-	lackOfRoom      string
+	paused, throttled bool
+	lackOfRoom        string
 
 	generation uint64
 	// gapsTold is set while some result may tell of unfinished tasks.
@@ -92,8 +92,8 @@ func (s *Schedule) Pause(paused bool) {
 	})
 }
 
-// Clog holds the backlog while the stage after it is full, or lets it go on.
-func (s *Schedule) Clog(clogged bool) { s.change(func() { s.clogged = clogged }) }
+// Throttle holds the backlog while the stage after it is full, or lets it go on.
+func (s *Schedule) Throttle(throttled bool) { s.change(func() { s.throttled = throttled }) }
 
 // LackRoom holds all work for a reason, until it is called with "". A scan then finds the changes
 // that were turned away meanwhile.

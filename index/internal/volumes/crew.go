@@ -26,38 +26,38 @@ type crew struct {
 	answers atomic.Uint64
 	// isIndexed is set once a folder of it has been listed.
 	isIndexed atomic.Bool
-	spell     atomic.Pointer[spell]
+	uptime    atomic.Pointer[uptime]
 }
 
-// spell is a stretch of time in which a volume answers. It ends with [ErrSilent].
-type spell struct {
+// uptime is a stretch of time in which a volume answers. It ends with [ErrSilent].
+type uptime struct {
 	context.Context
 	end context.CancelCauseFunc
 }
 
 func newCrew(id int) *crew {
 	c := &crew{id: id, pool: make(life.Pool), calls: make(chan struct{}, crewSize)}
-	c.beginSpell()
+	c.beginUptime()
 	return c
 }
 
-func (c *crew) beginSpell() {
+func (c *crew) beginUptime() {
 	ctx, end := context.WithCancelCause(context.Background())
-	c.spell.Store(&spell{ctx, end})
+	c.uptime.Store(&uptime{ctx, end})
 }
 
-func (c *crew) isSilent() bool { return c.spell.Load().Err() != nil }
+func (c *crew) isSilent() bool { return c.uptime.Load().Err() != nil }
 
 // ask returns the answer of a call, which may outlast it: so the call must write to nothing that
 // the caller uses after an error. An answer that comes too late goes to discard, if not nil.
 func ask[T any](ctx context.Context, c *crew, call func() T, discard func(T)) (none T, _ error) {
-	spell := c.spell.Load()
-	if spell.Err() != nil {
+	uptime := c.uptime.Load()
+	if uptime.Err() != nil {
 		return none, ErrSilent
 	}
 	select {
 	case c.calls <- struct{}{}:
-	case <-spell.Done():
+	case <-uptime.Done():
 		return none, ErrSilent
 	case <-ctx.Done():
 		return none, context.Cause(ctx)
@@ -73,7 +73,7 @@ func ask[T any](ctx context.Context, c *crew, call func() T, discard func(T)) (n
 	select {
 	case value := <-answer:
 		return value, nil
-	case <-spell.Done():
+	case <-uptime.Done():
 	case <-ctx.Done():
 		err = context.Cause(ctx)
 	}

@@ -70,11 +70,11 @@ func (f *File) Section(from, to int64) io.Reader { return io.NewSectionReader(f,
 // Lend hands the file to a call that has another process read it. Its context ends if the volume
 // falls silent, and whatever it then makes of the file does not count.
 func (f *File) Lend(call func(context.Context, *os.File) error) error {
-	spell := f.crew.spell.Load()
-	ctx, cancel := life.Within(f.ctx, spell)
+	uptime := f.crew.uptime.Load()
+	ctx, cancel := life.Within(f.ctx, uptime)
 	defer cancel()
 	err := call(ctx, f.file)
-	if spell.Err() != nil {
+	if uptime.Err() != nil {
 		return ErrSilent
 	}
 	return err

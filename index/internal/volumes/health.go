@@ -73,10 +73,10 @@ func (h *health) check(ping func(path string) error, changed func(top string, si
 	case h.probe != nil && (h.isSilent() || h.quiet >= silentTicks || h.ticks >= probeTicks):
 		// First the index learns of it, so that no work is given up without a trace.
 		changed(h.path, true)
-		h.spell.Load().end(ErrSilent)
+		h.uptime.Load().end(ErrSilent)
 	case h.probe != nil:
 	case h.isSilent():
-		h.beginSpell()
+		h.beginUptime()
 		changed(h.path, false)
 	case isStalled || h.isIndexed.Load() && h.ticks >= idleTicks:
 		h.startProbe(ping)
