@@ -119,7 +119,8 @@ func TestCloseWaitsForARunningSearch(t *testing.T) {
 	ix, searched, closed := b.Index, make(chan error, 1), make(chan error, 1)
 	b.Index = nil
 	// An update keeps the search from ending.
-	check(t, ix.model.Update(func(*model.Tx) {
+	check(t, ix.model.Update(func(tx *model.Tx) {
+		tx.SetStarting(true)
 		go func() {
 			_, err := ix.Search(t.Context(), query.Request{Text: "heron"})
 			searched <- err

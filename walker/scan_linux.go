@@ -132,6 +132,7 @@ func readNames(fd int, buffer []byte) ([]string, error) {
 	for n := 1; n > 0 || errors.Is(err, unix.EINTR); {
 		n, err = unix.Getdents(fd, buffer)
 		all := string(buffer[:max(n, 0)])
+		found = slices.Grow(found, len(all)/int(nameAt+1))
 		for at := uintptr(0); at < uintptr(len(all)); at += uintptr(binary.NativeEndian.Uint16(buffer[at+lengthAt:])) {
 			if name, _, _ := strings.Cut(all[at+nameAt:], "\x00"); name != "." && name != ".." {
 				found = append(found, dirent{binary.NativeEndian.Uint64(buffer[at:]), name})

@@ -61,27 +61,28 @@ func (tx *Tx) refresh(f Finding, cause schedule.Cause) {
 	old := tx.Get(f.Entry)
 	e := Stamped(old, f.Seen.Stat)
 	differs := e != old
-	switch {
-	case e.Kind != query.File || tx.isShallow(f.Path):
-	case !differs && cause.IsWatched():
-		// Most such news is the echo of a write through the mount, so it is no gap.
-		if f.Written {
-			e.Flags |= tree.Unread
-			tx.m.schedule.Recheck(f.Entry, f.Path, cause)
-		}
+	if e.Flags&tree.Offline == 0 && tx.Tags(e.Tags) != f.Seen.Tags {
+		e.Tags = tx.edit().TagsID(f.Seen.Tags)
+	}
+	// Most of the watcher's news is the echo of a write through the mount, so it is no gap.
+	isEcho := !differs && cause.IsWatched()
 	// A file that something else saw first may wait in a class that searches do not wait for.
-	case differs || f.Written || e.Flags&tree.Unread != 0:
-		e.Flags |= tree.Unread
+	needsReading := f.Written || !isEcho && (differs || e.Flags&tree.Unread != 0)
+	if !needsReading || e.Kind != query.File || tx.isShallow(f.Path) {
+		tx.set(f.Entry, e)
+		return
+	}
+	e.Flags |= tree.Unread
+	tx.set(f.Entry, e)
+	if isEcho {
+		tx.m.schedule.Recheck(f.Entry, f.Path, cause)
+	} else {
 		tx.m.schedule.Read(f.Entry, f.Path, cause.Sized(e.Size))
 	}
-	if e.Flags&tree.Offline == 0 {
-		e.Tags = tx.m.tree.TagsID(f.Seen.Tags)
-	}
-	tx.set(f.Entry, e)
 }
 
 func (tx *Tx) add(f Finding, cause schedule.Cause) tree.ID {
-	e := Stamped(tree.Entry{Tags: tx.m.tree.TagsID(f.Seen.Tags)}, f.Seen.Stat)
+	e := Stamped(tree.Entry{Tags: tx.edit().TagsID(f.Seen.Tags)}, f.Seen.Stat)
 	// Until the file is read, its old content is a better answer than none.
 	before := tx.inherit(f.Path, e.Kind, 0)
 	e.Serial, e.Doc, e.Note = before.Serial, before.Doc, before.Note
@@ -100,7 +101,7 @@ func (tx *Tx) insert(folder tree.ID, path string, e tree.Entry) tree.ID {
 		e.Serial = tx.m.catalog.Serials.Next()
 	}
 	_, name := walker.Split(path)
-	id := tx.m.tree.Add(folder, name, e)
+	id := tx.edit().Add(folder, name, e)
 	tx.noteChange(id)
 	tx.m.observers.noteArrival(id)
 	tx.m.catalog.Put(path, tx.stored(id))
@@ -110,7 +111,7 @@ func (tx *Tx) insert(folder tree.ID, path string, e tree.Entry) tree.ID {
 func (tx *Tx) move(s *Sight, f Finding, cause schedule.Cause) {
 	id, from, wasLive := f.Origin, tx.LastPath(f.Origin), tx.Live(f.Origin)
 	e := tx.movedEntry(f)
-	tx.m.tree.Move(id, f.Folder, f.Seen.Name)
+	tx.edit().Move(id, f.Folder, f.Seen.Name)
 	tx.setInTree(id, e)
 	tx.m.observers.noteArrival(id)
 	if e.Kind == query.Folder {
@@ -142,7 +143,7 @@ func (tx *Tx) move(s *Sight, f Finding, cause schedule.Cause) {
 func (tx *Tx) movedEntry(f Finding) tree.Entry {
 	old, st := tx.Get(f.Origin), f.Seen.Stat
 	e := Stamped(old, st)
-	e.Tags = tx.m.tree.TagsID(f.Seen.Tags)
+	e.Tags = tx.edit().TagsID(f.Seen.Tags)
 	before := tx.inherit(f.Path, e.Kind, f.Origin)
 	if e.Kind == query.File {
 		// With several names, the change time may have moved for a write through another.

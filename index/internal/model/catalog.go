@@ -19,7 +19,7 @@ func (m *Model) Load(hasDoc func(uint32) bool, revise bool) (err error) {
 	m.writer.Lock()
 	defer m.writer.Unlock()
 	cause := m.schedule.Cause(schedule.Backlog)
-	m.exclusively(func(tx *Tx) {
+	m.transact(func(tx *Tx) {
 		err = m.catalog.Entries(func(path string, stored catalog.Entry) {
 			m.catalog.Serials.Pass(stored.Serial)
 			m.catalog.Docs.Pass(uint64(stored.Doc))
@@ -43,7 +43,7 @@ func (m *Model) Load(hasDoc func(uint32) bool, revise bool) (err error) {
 }
 
 func (tx *Tx) load(path string, stored catalog.Entry) tree.ID {
-	m, id := tx.m, tree.Root
+	m, t, id := tx.m, tx.edit(), tree.Root
 	folderPath, name := walker.Split(path)
 	parent := tx.Find(folderPath)
 	if tx.Kind(parent) != query.Folder {
@@ -51,11 +51,11 @@ func (tx *Tx) load(path string, stored catalog.Entry) tree.ID {
 		return 0
 	}
 	e := stored.Entry
-	e.Note, e.Tags = m.tree.NoteID(stored.Details), m.tree.TagsID(stored.TagList)
+	e.Note, e.Tags = t.NoteID(stored.Details), t.TagsID(stored.TagList)
 	if path == "" {
-		m.tree.Set(id, e)
+		t.Set(id, e)
 	} else {
-		id = m.tree.Add(parent, name, e)
+		id = t.Add(parent, name, e)
 	}
 	tx.noteChange(id)
 	if e.Kind == query.Folder && e.Note != 0 {
@@ -99,7 +99,7 @@ func (m *Model) AcceptMovedSource() error {
 	}
 	m.writer.Lock()
 	defer m.writer.Unlock()
-	m.exclusively(func(tx *Tx) {
+	m.transact(func(tx *Tx) {
 		tx.SetUnlisted(tree.Root, nil)
 		root := tx.Get(tree.Root)
 		root.Inode = 0

@@ -72,7 +72,7 @@ func (tx *Tx) QueueUnread(top tree.ID, cause schedule.Cause) {
 // SetContent records the reading of a file.
 func (tx *Tx) SetContent(id tree.ID, doc uint32, note tree.Note, flags tree.Flags) {
 	e := tx.Get(id)
-	e.Doc, e.Note, e.Flags = doc, tx.m.tree.NoteID(note), flags
+	e.Doc, e.Note, e.Flags = doc, tx.edit().NoteID(note), flags
 	tx.set(id, e)
 }
 
@@ -107,7 +107,8 @@ func (m *Model) Deepen(path string, mode folder.Mode) error {
 	if err := m.save(settings); err != nil {
 		return err
 	}
-	m.exclusively(func(tx *Tx) {
+	m.transact(func(tx *Tx) {
+		tx.edit()
 		m.settings, tx.changed = settings, true
 		tx.reviseBelow(top, m.schedule.Cause(schedule.Backlog))
 	})

@@ -47,6 +47,7 @@ func (tx *Tx) SetUnlisted(folder tree.ID, err error) {
 	e := tx.Get(folder)
 	wasOffline := e.Flags&tree.Offline != 0
 	e.Flags &^= tree.Offline
+	t := tx.edit()
 	tx.m.unlisted[folder] = true
 	var note tree.Note
 	switch {
@@ -60,7 +61,7 @@ func (tx *Tx) SetUnlisted(folder tree.ID, err error) {
 		note.Problem = "it could not be listed (" + volumes.Plainly(err) + "), so what was known of it is kept; " +
 			"mend that and run dowsefs wait --rescan"
 	}
-	e.Note = tx.m.tree.NoteID(note)
+	e.Note = t.NoteID(note)
 	tx.set(folder, e)
 	if wasOffline && e.Flags&tree.Offline == 0 {
 		tx.QueueUnread(folder, tx.m.schedule.Cause(schedule.Backlog))
@@ -97,6 +98,7 @@ func (tx *Tx) setSkipped(folder tree.ID, name string, skipped bool) {
 	if names[name] == skipped {
 		return
 	}
+	tx.edit()
 	if names == nil {
 		names = map[string]bool{}
 	}
@@ -110,12 +112,15 @@ func (tx *Tx) setSkipped(folder tree.ID, name string, skipped bool) {
 
 // SetSkipped records the names in a folder that the rules leave out. Only their number is stored.
 func (tx *Tx) SetSkipped(folder tree.ID, names map[string]bool) {
+	e := tx.Get(folder)
+	if int(e.Skipped) == len(names) && maps.Equal(names, tx.m.skipped[folder]) {
+		return
+	}
+	tx.edit()
+	tx.m.skipped[folder] = names
 	if len(names) == 0 {
 		delete(tx.m.skipped, folder)
-	} else {
-		tx.m.skipped[folder] = names
 	}
-	e := tx.Get(folder)
 	e.Skipped = uint32(len(names))
 	tx.set(folder, e)
 }

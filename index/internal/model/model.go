@@ -28,7 +28,8 @@ type Model struct {
 	// writer keeps the entries as they are. Whatever waits for the disk holds it alone, so that
 	// readers go on.
 	writer sync.Mutex
-	// mu is held by an update and shared by views. isWanted is set while an update waits for it.
+	// mu is held by an update that changes something, and shared by views.
+	// isWanted is set while an update waits for it.
 	mu       sync.RWMutex
 	isWanted atomic.Bool
 
@@ -68,7 +69,7 @@ const catalogSlack = 8192
 // Tx is an update under way. Readers see all of it or nothing.
 type Tx struct {
 	*View
-	changed bool
+	isLocked, changed bool
 }
 
 // Update runs changes, which must not wait for anything. It refuses when the index has stopped,
@@ -86,21 +87,34 @@ func (m *Model) Update(changes func(*Tx)) error {
 		return context.Cause(m.life)
 	}
 	m.catalog.Serials.Reserve(MostPerUpdate)
-	m.exclusively(changes)
+	m.transact(changes)
 	return nil
 }
 
-// exclusively needs the writer lock.
-func (m *Model) exclusively(changes func(*Tx)) {
-	m.isWanted.Store(true)
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.isWanted.Store(false)
+// transact needs the writer lock.
+func (m *Model) transact(changes func(*Tx)) {
 	tx := &Tx{View: &View{Reader: &m.tree.Reader, m: m}}
+	defer func() {
+		if tx.isLocked {
+			m.mu.Unlock()
+		}
+	}()
 	changes(tx)
 	if tx.changed {
 		m.schedule.Bump()
 	}
+}
+
+// edit comes before any change, and shuts readers out for the rest of the update. Most updates of a
+// scan find nothing to change.
+func (tx *Tx) edit() *tree.Tree {
+	if !tx.isLocked {
+		tx.m.isWanted.Store(true)
+		tx.m.mu.Lock()
+		tx.m.isWanted.Store(false)
+		tx.isLocked = true
+	}
+	return tx.m.tree
 }
 
 // set replaces an entry, in the tree and, if it is live, in the catalog.
@@ -118,7 +132,7 @@ func (tx *Tx) setInTree(id tree.ID, e tree.Entry) {
 	if old := tx.Doc(id); old != 0 && old != e.Doc {
 		tx.m.lostDocs.Store(true)
 	}
-	tx.m.tree.Set(id, e)
+	tx.edit().Set(id, e)
 	tx.noteChange(id)
 }
 

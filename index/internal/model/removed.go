@@ -51,9 +51,10 @@ func (v *View) LastPath(id tree.ID) string {
 
 func (tx *Tx) remove(id tree.ID, path string) {
 	r, isFolder := &tx.m.removed, tx.Kind(id) == query.Folder
+	t := tx.edit()
 	r.touch()
 	tx.handBackID(id)
-	tx.m.tree.Bury(id)
+	t.Bury(id)
 	tx.m.catalog.Delete(path, isFolder)
 	r.byPath[path], tx.changed = id, true
 	if isFolder {
@@ -116,16 +117,16 @@ func (m *Model) Purge(freeing func(*View)) {
 	defer m.writer.Unlock()
 	r := &m.removed
 	isDue := r.byPath != nil && (time.Since(r.last) >= pause || time.Since(r.first) >= longest)
-	m.exclusively(func(tx *Tx) {
+	m.transact(func(tx *Tx) {
 		if isDue && m.schedule.Free(tx.Buried()) {
-			m.tree.Purge()
+			tx.edit().Purge()
 			maps.DeleteFunc(m.unlisted, func(id tree.ID, _ bool) bool { return !tx.Live(id) })
 			maps.DeleteFunc(m.skipped, func(id tree.ID, _ map[string]bool) bool { return !tx.Live(id) })
 			freeing(tx.View)
 			*r = removed{}
 			m.lostDocs.Store(true)
 		}
-		m.tree.DropUnusedNames()
+		tx.edit().DropUnusedNames()
 	})
 }
 
@@ -133,7 +134,7 @@ func (m *Model) Purge(freeing func(*View)) {
 func (m *Model) Compact() {
 	m.writer.Lock()
 	defer m.writer.Unlock()
-	m.exclusively(func(*Tx) { m.tree.Compact() })
+	m.transact(func(tx *Tx) { tx.edit().Compact() })
 }
 
 // TakeLostDocs reports whether a document may have lost its last entry since the last call.

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -24,9 +23,7 @@ type scanning struct {
 // pauses between any two folders, and leaves another volume to that one's lane.
 func (r *Reconciler) scan(job schedule.Job) {
 	cause := job.Cause()
-	if !job.Descended {
-		r.volumes.Refresh()
-	}
+	r.volumes.Refresh()
 	if !job.Descended && job.Class != schedule.Urgent {
 		r.volumes.Approach(r.life, job.Path)
 	}
@@ -87,8 +84,13 @@ type differences struct {
 	// entries has the new names first, so that a move is seen before what replaced it.
 	entries []*walker.Entry
 	missing []string
-	// failed has the files whose last reading failed.
-	failed map[string]tree.ID
+	failed  []failedFile
+}
+
+// failedFile is one whose last reading failed.
+type failedFile struct {
+	id   tree.ID
+	name string
 }
 
 func findDifferences(v *model.View, l *walker.Listing) differences {
@@ -96,32 +98,54 @@ func findDifferences(v *model.View, l *walker.Listing) differences {
 	if folder == 0 || !model.SameObject(v.Get(folder), l.Folder) {
 		return differences{}
 	}
-	d := differences{isKnown: true, failed: map[string]tree.ID{}}
-	// The children lie close together, while the tree's own table is all over memory.
-	children := make(map[string]tree.ID, v.Totals(folder).Children)
-	for id := range v.Children(folder) {
-		children[string(v.Name(id))] = id
-	}
+	d := differences{isKnown: true}
+	listed := make([]tree.ID, 0, len(l.Entries))
 	var changed []*walker.Entry
 	for i := range l.Entries {
 		e := &l.Entries[i]
 		if e.Skipped != "" {
 			continue
 		}
-		id := children[e.Name]
-		delete(children, e.Name)
+		id := childOf(v, folder, e)
 		switch {
 		case id == 0:
 			d.entries = append(d.entries, e)
+			continue
 		// No time that the tree has tells when the tags of a folder change.
 		case e.Err != nil || e.Stat.IsFolder() || !model.Unchanged(v.Get(id), e.Stat):
 			changed = append(changed, e)
 		case v.Flags(id)&tree.Failed != 0:
-			d.failed[e.Name] = id
+			d.failed = append(d.failed, failedFile{id, e.Name})
+		}
+		listed = append(listed, id)
+	}
+	d.entries, d.missing = append(d.entries, changed...), missingFrom(v, folder, listed)
+	return d
+}
+
+// childOf tries the inode first, since those of a folder lie close together in the tree's tables,
+// and its names all over memory.
+func childOf(v *model.View, folder tree.ID, e *walker.Entry) tree.ID {
+	id := v.FirstWithInode(e.Stat.Inode)
+	if v.Parent(id) == folder && string(v.Name(id)) == e.Name {
+		return id
+	}
+	return v.Child(folder, e.Name)
+}
+
+// missingFrom returns the names of a folder's children that are not listed.
+func missingFrom(v *model.View, folder tree.ID, listed []tree.ID) (names []string) {
+	slices.Sort(listed)
+	listed = slices.Compact(listed) // a listing has a name twice if that is renamed meanwhile
+	if len(listed) == v.Totals(folder).Children {
+		return nil
+	}
+	for id := range v.Children(folder) {
+		if _, isListed := slices.BinarySearch(listed, id); !isListed {
+			names = append(names, string(v.Name(id)))
 		}
 	}
-	d.entries, d.missing = append(d.entries, changed...), slices.Sorted(maps.Keys(children))
-	return d
+	return names
 }
 
 // list compares the pass's folder with the tree, and reports whether it is the one that the tree
@@ -159,8 +183,8 @@ func (p *pass) list() (isKnown bool, _ error) {
 		p.keepUnproven(path, l.Err)
 	}
 	if p.scanning.descent != nil {
-		for name, id := range d.failed {
-			p.schedule.Read(id, walker.Join(path, name), p.cause)
+		for _, file := range d.failed {
+			p.schedule.Read(file.id, walker.Join(path, file.name), p.cause)
 		}
 	}
 	return true, l.Err

@@ -141,6 +141,14 @@ func (t *Reader) WithInode(inode uint64) iter.Seq[ID] {
 	}
 }
 
+// FirstWithInode returns the first entry that [Reader.WithInode] yields, or 0.
+func (t *Reader) FirstWithInode(inode uint64) ID {
+	for id := range t.WithInode(inode) {
+		return id
+	}
+	return 0
+}
+
 // Buried returns the set of entries that [Tree.Purge] would free.
 func (t *Reader) Buried() *bitset.BitSet { return t.buried.Clone() }
 

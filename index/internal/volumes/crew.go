@@ -26,6 +26,9 @@ type crew struct {
 	answers atomic.Uint64
 	// isIndexed is set once a folder of it has been listed.
 	isIndexed atomic.Bool
+	// isOwnDisk is set for a source on a local disk, whose callers make their calls themselves. No
+	// probe would find that silent, and handing calls over would add a fifth to the time of a scan.
+	isOwnDisk atomic.Bool
 	uptime    atomic.Pointer[uptime]
 }
 
@@ -51,6 +54,9 @@ func (c *crew) isSilent() bool { return c.uptime.Load().Err() != nil }
 // ask returns the answer of a call, which may outlast it: so the call must write to nothing that
 // the caller uses after an error. An answer that comes too late goes to discard, if not nil.
 func ask[T any](ctx context.Context, c *crew, call func() T, discard func(T)) (none T, _ error) {
+	if c.isOwnDisk.Load() && ctx.Err() == nil {
+		return call(), nil
+	}
 	uptime := c.uptime.Load()
 	if uptime.Err() != nil {
 		return none, ErrSilent

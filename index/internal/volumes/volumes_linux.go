@@ -60,6 +60,7 @@ func (v *Volumes) findTop() {
 		if err != nil {
 			return err
 		}
+		v.mountAt("").isOwnDisk.Store(isOnLocalDisk(fd))
 		top := os.NewFile(uintptr(fd), "source")
 		v.mu.Lock()
 		defer v.mu.Unlock()
@@ -70,6 +71,13 @@ func (v *Volumes) findTop() {
 		v.readTable()
 		return nil
 	})
+}
+
+func isOnLocalDisk(fd int) bool {
+	local := []uint32{unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC}
+	var fs unix.Statfs_t
+	err := unix.Fstatfs(fd, &fs)
+	return err == nil && slices.Contains(local, uint32(fs.Type))
 }
 
 // Close lets go of the source.
