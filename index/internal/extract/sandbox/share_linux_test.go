@@ -158,8 +158,15 @@ func (b bench) getStuck(ctx context.Context, do work, calls int) (result <-chan 
 	b.Helper()
 	share := &hungFile{readsHang: true}
 	file := share.open(b.T)
+	// The calls end before their file is closed.
+	var running sync.WaitGroup
+	b.Cleanup(running.Wait)
 	for range calls {
-		result = inBackground(func() error { return do(ctx, b.pool, file, io.Discard) })
+		running.Add(1)
+		result = inBackground(func() error {
+			defer running.Done()
+			return do(ctx, b.pool, file, io.Discard)
+		})
 		await(b.T, "reaching the share", share.waiting)
 	}
 	return result
