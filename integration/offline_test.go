@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -176,6 +177,21 @@ func TestASourceThatIsAnEmptyMountpointIsOfflineUntilItReturns(t *testing.T) {
 	wantMention(t, f.endsIncomplete("wait", "--rescan", f.mnt), "offline")
 	share.disconnect()
 	comesBack()
+}
+
+func TestAMountIsNotTakenForDeadWhenItsSourceIs(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil)
+	share := newBoundShare(f, "", files{"a": "fox"})
+	f.mount("--no-watch")
+	share.die()
+	eventually(t, func() error {
+		if _, err := os.Stat(f.mnt); err == nil {
+			return errors.New("the kernel still remembers the top of the mount")
+		}
+		return nil
+	})
+	wantMention(t, f.endsIncomplete("wait", "--rescan", f.mnt), "offline")
 }
 
 func TestANewDeviceNumberReadsNothingAgain(t *testing.T) {

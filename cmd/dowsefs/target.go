@@ -52,6 +52,8 @@ func (in *invocation) target(gone bool) (target, error) {
 	switch {
 	case missing == nil, err == nil && (gone || t.isOffline()):
 		return t, err
+	case errors.Is(missing, syscall.ENOTCONN) && err == nil && t.mount != nil:
+		return t, nil // the mount answers, so it is a share behind it that has died
 	case errors.Is(missing, syscall.ENOTCONN):
 		return t, errDied(path)
 	}
@@ -120,6 +122,9 @@ func reach(chosenIndex, path, rest string, itself bool) (t target, _ error) {
 	for {
 		folder, name := filepath.Split(strings.TrimRight(path, "/"))
 		info, err := os.Lstat(path)
+		if errors.Is(err, syscall.ENOTCONN) && isServed(path) {
+			break
+		}
 		isEnd := err != nil || itself && rest == "" && !info.IsDir()
 		if !isEnd || name == "" || name == "." || name == ".." {
 			break
@@ -145,6 +150,12 @@ func reach(chosenIndex, path, rest string, itself bool) (t target, _ error) {
 		t.Place, err = home.Find(chosenIndex, filepath.Join(path, rest))
 	}
 	return t, err
+}
+
+// isServed reports whether a mount answers for a path, whatever has become of its source.
+func isServed(path string) bool {
+	address, _, _ := fusefs.Locate(path)
+	return address != ""
 }
 
 // acquire connects to the process that serves the index, or else claims its folder.
