@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -100,6 +101,9 @@ func TestASearchEndsWithItsCaller(t *testing.T) {
 		{`trap exit INT; echo "$0"/*`, unix.SIGINT},
 	} {
 		t.Run(fmt.Sprint(c.signal), func(t *testing.T) {
+			if signal.Ignored(c.signal) { // as under nohup; the program must not inherit that
+				signal.Notify(make(chan os.Signal, 1), c.signal)
+			}
 			ix, program, searchFolder := startSlowSearch(t, c.script)
 			check(t, program.Process.Signal(c.signal))
 			eventually(t, "the search ends", func() bool { return ix.running.Load() == 0 })

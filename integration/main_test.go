@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
@@ -24,6 +25,9 @@ func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
 
 func buildAndRun(m *testing.M) int {
 	syscall.Umask(0o022)
+	if signal.Ignored(os.Interrupt) { // as in a shell's background; the tests' programs must not inherit that
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	}
 	// Most of these tests spend their time waiting, so more run at once than there
 	// are cores. A -parallel flag is parsed later, and wins.
 	_ = flag.Set("test.parallel", strconv.Itoa(max(6, runtime.GOMAXPROCS(0))))
