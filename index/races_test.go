@@ -98,3 +98,14 @@ func TestASearchWaitsForTheFileThatReplacesTheOneItWaitsFor(t *testing.T) {
 		b.close()
 	}
 }
+
+func TestRemovingAFolderBringsTheOtherLinksOfItsFilesUpToDate(t *testing.T) {
+	b := newBench(t, map[string]string{"folder/deep/file": "otter"})
+	check(t, os.Link(filepath.Join(b.top, "folder/deep/file"), filepath.Join(b.top, "link")))
+	b.Apply([]walker.Change{{Path: "link"}})
+	check(t, b.Wait(t.Context()))
+	b.write("folder/deep/file", "badger")
+	check(t, os.RemoveAll(filepath.Join(b.top, "folder")))
+	b.Apply([]walker.Change{{Path: "folder"}})
+	b.expect("badger", "link")
+}

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"dowsefs/index/internal/model"
-	"dowsefs/index/internal/tree"
 	"dowsefs/query"
 	"dowsefs/walker"
 )
@@ -31,14 +30,27 @@ func (p *pass) noteInode(inode uint64, seenAt string, written bool) {
 
 // noteLinks notes the inodes that a finding shows to have changed: one that has lost a name, one
 // that was written to, and one that the tree has otherwise under another name.
-func (p *pass) noteLinks(v *model.View, f model.Finding, before tree.Entry) {
-	if f.Entry != 0 && before.Kind != query.Folder && !v.Live(f.Entry) {
-		p.noteInode(before.Inode, f.Path, f.Written)
+func (p *pass) noteLinks(v *model.View, f model.Finding) {
+	if f.Entry != 0 && !v.Live(f.Entry) {
+		for id := range v.Walk(f.Entry) {
+			if e := v.Get(id); e.Kind != query.Folder && hasLiveName(v, e.Inode) {
+				p.noteInode(e.Inode, f.Path, f.Written)
+			}
+		}
 	}
 	isThere := f.Verdict != model.Removed && f.Verdict != model.Absent
 	if isThere && !f.Seen.Stat.IsFolder() && (f.Written || hasOutdatedName(v, f.Seen.Stat)) {
 		p.noteInode(f.Seen.Stat.Inode, f.Path, f.Written)
 	}
+}
+
+func hasLiveName(v *model.View, inode uint64) bool {
+	for id := range v.WithInode(inode) {
+		if v.Live(id) {
+			return true
+		}
+	}
+	return false
 }
 
 // hasOutdatedName stops at the second current name: the look at that has seen to the rest.

@@ -199,7 +199,7 @@ func (p *pass) decide(tx *model.Tx, sight *model.Sight, folder tree.ID, f facts)
 	before := tx.Get(finding.Entry)
 	mayDiffer := p.noteFolderChange(tx.View, finding)
 	id := tx.Apply(sight, finding, p.cause)
-	p.noteLinks(tx.View, finding, before)
+	p.noteLinks(tx.View, finding)
 	if folder != 0 && p.scanning == nil && !model.Unchanged(tx.Get(folder), f.Folder) {
 		path, _ := walker.Split(f.Path)
 		p.folders[path] = true
