@@ -33,7 +33,7 @@ linters:
     depguard:
       rules:
         go-fuse:
-          files: ["!**/fusefs/*.go", "!$test"]
+          files: ["!**/fusefs/*.go", "!**/integration/internal/slowshare/*.go", "!$test"]
           deny: [{pkg: github.com/hanwen/go-fuse, desc: only fusefs speaks FUSE}]
         badger:
           files: ["!**/index/internal/catalog/*.go"]
@@ -47,8 +47,13 @@ linters:
             - {pkg: github.com/opensearch-project, desc: only the text index talks to a cluster}
             - {pkg: net/http, desc: only the text index talks to a cluster}
         leaves:
-          files: ["**/query/*.go", "**/walker/*.go", "**/integration/*.go", "**/integration/bench/*.go"]
+          files: ["**/query/*.go", "**/walker/*.go"]
           deny: [{pkg: dowsefs/, desc: this package imports none of ours}]
+        integration:
+          files: ["**/integration/**"]
+          list-mode: lax
+          allow: [dowsefs/integration/internal]
+          deny: [{pkg: dowsefs/, desc: these tests know only the built program}]
         fusefs:
           files: ["**/fusefs/*.go"]
           deny:

@@ -1,0 +1,59 @@
+package integration
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"dowsefs/integration/internal/slowshare"
+)
+
+// slowSource returns a fixture, not yet mounted, whose source is a share of its folder "server".
+func slowSource(t *testing.T, tree files, delay time.Duration) (*fixture, *slowshare.Share) {
+	t.Helper()
+	needFUSE(t)
+	f := newFixture(t, nil)
+	server := filepath.Join(f.dir, "server")
+	check(t, os.Mkdir(server, 0o755))
+	tree.write(t, server)
+	share, err := slowshare.Mount(server, f.source, delay)
+	check(t, err)
+	return f, share
+}
+
+func TestTheSlowShareCountsTheCallsOfASmallFile(t *testing.T) {
+	t.Parallel()
+	f, share := slowSource(t, files{"d/a": "fox"}, time.Millisecond)
+	wantList(t, []string{f.shell(`cat source/d/a`)}, "fox")
+	eventually(t, func() error {
+		c := share.Counts()
+		if c.Opens["d/a"] != 1 || c.Calls[slowshare.Read] != 1 || c.Calls[slowshare.Close] != 1 || c.MostInFlight != 1 {
+			return fmt.Errorf("got %v, want one open, read and close in turn", c)
+		}
+		return nil
+	})
+	share.Fail(syscall.EHOSTDOWN)
+	if _, err := os.ReadFile(f.behind("d/a")); !errors.Is(err, syscall.EHOSTDOWN) {
+		t.Errorf("a failing share gave %v", err)
+	}
+	share.Fail(0)
+	f.shell(`echo owl >source/d/b; mv source/d/b source/c; grep -q owl server/c`)
+}
+
+func TestTheSlowShareHasRulesThatNoModeShows(t *testing.T) {
+	t.Parallel()
+	needRoot(t)
+	f, share := slowSource(t, files{"d/a": "fox", "private": "owl"}, 0)
+	f.shell(`chmod 600 server/private; cat source/d/a`)
+	share.Deny(userB.Uid, "d")
+	share.Allow(userB.Uid, "private")
+	b, c := account{f, userB}, account{f, userC}
+	b.isRefused(`cat source/d/a`, syscall.EACCES)
+	b.sees(`cat source/private`, "owl")
+	c.sees(`cat source/d/a`, "fox")
+	c.isRefused(`cat source/private`, syscall.EACCES)
+}
