@@ -187,7 +187,7 @@ func (m *mirror) dropPrivileges(caller fuse.Caller, fd int) error {
 		return nil
 	}
 	err = unix.Chmod(walker.ProcPath(fd), mode&^unix.S_IFMT)
-	if errors.Is(err, unix.EPERM) && m.self.uid != 0 {
+	if errors.Is(err, unix.EPERM) && m.self.UID != 0 {
 		return nil
 	}
 	return err

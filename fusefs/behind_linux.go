@@ -52,7 +52,7 @@ func (m *mirror) checkName(at place, folderFD int, path string) {
 	if n.kind != unix.S_IFDIR {
 		return
 	}
-	if m.self.uid != 0 {
+	if m.self.UID != 0 {
 		err := unix.Faccessat(folderFD, at.name, unix.X_OK, 0)
 		if errors.Is(err, unix.EACCES) {
 			m.dropAttributesBelow(n)

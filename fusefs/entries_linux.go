@@ -82,7 +82,7 @@ func (m *mirror) make(in *fuse.InHeader, name string, out *fuse.EntryOut, call f
 // newMode applies the caller's umask, which a default ACL overrules. Without root's
 // rights a guest's file becomes the owner's, and so must not run as its owner.
 func (m *mirror) newMode(caller fuse.Caller, folderFD int, mode, umask uint32) uint32 {
-	if m.self.uid != 0 && caller.Uid != m.self.uid {
+	if m.self.UID != 0 && caller.Uid != m.self.UID {
 		mode &^= unix.S_ISUID | unix.S_ISGID
 	}
 	if mode&umask != 0 {

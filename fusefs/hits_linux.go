@@ -83,7 +83,7 @@ func (l *searchLayer) withHit(v *virtual, hit string, who fuse.Caller, use entry
 }
 
 // isOwner reports whether the source's own refusals are enough for a caller.
-func (l *searchLayer) isOwner(who fuse.Caller) bool { return who.Uid == 0 || who.Uid == l.self.uid }
+func (l *searchLayer) isOwner(who fuse.Caller) bool { return who.Uid == 0 || who.Uid == l.self.UID }
 
 // rightsOf returns a test of paths below scope.
 func (l *searchLayer) rightsOf(who fuse.Caller, scope string) (may func(path string, isFolder bool) bool, done func()) {

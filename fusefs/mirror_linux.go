@@ -22,7 +22,7 @@ type mirror struct {
 	options            Options
 	server             *fuse.Server
 	device             uint64 // of the mount itself
-	self               credentials
+	self               walker.Credentials
 	writers            writers
 	shares             shares
 
@@ -61,7 +61,7 @@ func newMirror(source *walker.Source, index Index, options Options) (*mirror, er
 	m.volumes[top.st.key().device] = newVolume(top.fd, "")
 	m.root = m.newNode(&top.st)
 	m.root.references = 1
-	m.self, err = ownCredentials()
+	m.self, err = walker.OwnCredentials()
 	return m, err
 }
 
