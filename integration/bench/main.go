@@ -35,7 +35,10 @@ var rows = []row{
 	{"io", withPassthrough}, {"io-daemon", withoutPassthrough},
 	{"find", repeatedFind}, {"git", repeatedGitStatus}, {"tar", untar},
 	{"ls", longListing}, {"rename", renameFolder}, {"ephemeral", ephemeralMemory},
-	{"growth", growth}, {"wide", wideFolder}, {"clients", manyClients}, {"cold", coldSearch},
+	{"growth", growth}, {"wide", wideFolder}, {"clients", manyClients},
+	{"share-index", shareFirstIndex}, {"share-rescan", shareRescan}, {"share-search", shareSearch},
+	{"share-scattered", shareScatteredSearch}, {"share-poll", sharePolling},
+	{"cold", coldSearch},
 }
 
 type options struct {

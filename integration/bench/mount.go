@@ -90,12 +90,16 @@ func (m *mount) folder(query string) string { return filepath.Join(m.dir, ".sear
 // listing times ls on a folder, which must have exactly want entries.
 func (b *bench) listing(flags, dir string, want int) float64 {
 	out := b.command("ls", flags, dir)
-	got := len(out.split('\n'))
+	expectEntries(out, flags, dir, want)
+	return out.seconds
+}
+
+func expectEntries(ls output, flags, dir string, want int) {
+	got := len(ls.split('\n'))
 	if strings.Contains(flags, "l") {
 		got-- // the line of the total
 	}
 	expect(got == want, "%s lists %d entries, not %d", dir, got, want)
-	return out.seconds
 }
 
 // mounted asks statfs, which unlike stat tells of a daemon that has died.

@@ -11,9 +11,12 @@ import (
 type target struct {
 	limit   float64
 	speedup bool
+	// floor is set where ours is no cost, and the limit is a lower one.
+	floor bool
 }
 
 func atMost(ratio float64) target      { return target{limit: ratio} }
+func atLeast(ratio float64) target     { return target{limit: ratio, floor: true} }
 func timesAsFast(ratio float64) target { return target{limit: ratio, speedup: true} }
 
 // result is a line of the table. Both figures are costs, and theirs is 0 where
@@ -35,7 +38,7 @@ func (r result) ratio() float64 {
 
 // margin is 1 on the target, and more where the target is beaten.
 func (r result) margin() float64 {
-	if r.target.speedup {
+	if r.target.speedup || r.target.floor {
 		return r.ratio() / r.target.limit
 	}
 	return r.target.limit / r.ratio()
@@ -52,7 +55,7 @@ func (t target) String() string {
 	switch {
 	case t.limit == 0:
 		return "–"
-	case t.speedup:
+	case t.speedup || t.floor:
 		return fmt.Sprintf("≥ %g×", t.limit)
 	}
 	return fmt.Sprintf("≤ %g×", t.limit)

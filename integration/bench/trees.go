@@ -36,8 +36,8 @@ func surveyOf(root string) (s survey) {
 // tree is a generated source. All its files lie below the folder "top". Each
 // holds a needle that no other does, and all of the shared words.
 type tree struct {
-	name, dir string
-	files     int
+	name, dir        string
+	files, perFolder int
 }
 
 const sharedWords = 10
@@ -46,11 +46,16 @@ func needle(file int) string     { return fmt.Sprintf("needle%d", file) }
 func needleFile(file int) string { return fmt.Sprintf("f%d.txt", file) }
 func sharedWord(n int) string    { return fmt.Sprintf("every%d", n) }
 
+func (t tree) folderOf(file int) string {
+	folder := file / t.perFolder
+	return fmt.Sprintf("top/d%d/d%d", folder/100, folder%100)
+}
+
 // pick spreads the runs over the files, without repeats, as the factor is prime.
 func (t tree) pick(run int) int { return (run + 1) * 7919 % t.files }
 
 func (b *bench) tree(files, perFolder int) tree {
-	t := tree{name: fmt.Sprintf("tree-%d-by-%d", files, perFolder), files: files}
+	t := tree{name: fmt.Sprintf("tree-%d-by-%d", files, perFolder), files: files, perFolder: perFolder}
 	t.dir = b.kept(t.name, func(root string) {
 		random := rand.New(rand.NewPCG(1, 2))
 		for i := range files {
@@ -58,8 +63,7 @@ func (b *bench) tree(files, perFolder int) tree {
 			for n := range sharedWords {
 				text = fmt.Appendf(text, " %s w%d w%d", sharedWord(n), random.IntN(100), random.IntN(20_000))
 			}
-			folder := fmt.Sprintf("top/d%d/d%d", i/perFolder/100, i/perFolder%100)
-			writeFile(filepath.Join(root, folder, needleFile(i)), text)
+			writeFile(filepath.Join(root, t.folderOf(i), needleFile(i)), text)
 			check(b.ctx.Err())
 		}
 	})
