@@ -182,6 +182,7 @@ func (s *Source) Affected(path string) (folders []string) {
 // Moved is to be told of each folder that moved, or with an empty to that is gone. It
 // reports whether the rules may say something else about what that folder holds.
 func (s *Source) Moved(from, to string) bool {
+	s.table.noteMove()
 	before, _ := s.ignores.matcher(from)
 	s.ignores.move(from, to)
 	after, _ := s.ignores.matcher(to)

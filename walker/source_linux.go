@@ -14,9 +14,10 @@ import (
 // Source is a folder held open, so that it stays within reach when something is
 // mounted on top of it, and so that no symlink leads out of it.
 type Source struct {
-	dir *os.File
-	fd  int
-	own atomic.Pointer[Own]
+	dir   *os.File
+	fd    int
+	own   atomic.Pointer[Own]
+	table *mountTable
 
 	rules    Rules
 	excludes *gitignore.Matcher
@@ -32,7 +33,7 @@ type Own struct {
 // NewSource wraps an open folder, which the caller closes after the last use. Any
 // other file stands for a source that is absent.
 func NewSource(dir *os.File, own Own) *Source {
-	s := &Source{dir: dir, fd: int(dir.Fd()), ignores: ignores{levels: map[string]*ignoreLevel{}}}
+	s := &Source{dir: dir, fd: int(dir.Fd()), table: &mountTable{}, ignores: ignores{levels: map[string]*ignoreLevel{}}}
 	s.own.Store(&own)
 	return s
 }

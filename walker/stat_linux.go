@@ -17,6 +17,8 @@ type Stat struct {
 	Born          int64 // 0 where the file system keeps no birth time
 	UID           uint32
 	gid, mode     uint32
+	// MountID is the ID of its [Mount], or 0 before Linux 5.8.
+	MountID int
 	// MountRoot is set where a file system is mounted on the entry.
 	MountRoot bool
 	// Volume tells file systems apart. Only an [Entry] that is the top of the source
@@ -53,7 +55,7 @@ func StatAt(fd int, name string) (Stat, error) {
 	st := Stat{
 		Device: unix.Mkdev(x.Dev_major, x.Dev_minor), Inode: x.Ino, Size: int64(x.Size),
 		Modified: nanoseconds(x.Mtime), Changed: nanoseconds(x.Ctime),
-		UID: x.Uid, gid: x.Gid, mode: uint32(x.Mode),
+		UID: x.Uid, gid: x.Gid, mode: uint32(x.Mode), MountID: int(x.Mnt_id),
 		MountRoot: x.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0,
 	}
 	if x.Mask&unix.STATX_BTIME != 0 {

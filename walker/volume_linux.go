@@ -31,27 +31,6 @@ func volumeAt(folder int, name string) uint32 {
 	return crc32.ChecksumIEEE(data) | 1
 }
 
-// remoteKind names the file system of an open folder, if it can change without
-// this kernel knowing.
-func remoteKind(fd int) string {
-	var fs unix.Statfs_t
-	if unix.Fstatfs(fd, &fs) != nil {
-		return "unknown"
-	}
-	const lustre, gfs2, gpfs, vbox = 0x0bd00bd0, 0x01161970, 0x47504653, 0x786f4256
-	switch uint32(fs.Type) {
-	case unix.NFS_SUPER_MAGIC:
-		return "NFS"
-	case unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.SMB_SUPER_MAGIC:
-		return "SMB"
-	case unix.FUSE_SUPER_MAGIC:
-		return "FUSE"
-	case unix.V9FS_MAGIC, unix.CEPH_SUPER_MAGIC, unix.AFS_FS_MAGIC, unix.AFS_SUPER_MAGIC, unix.OCFS2_SUPER_MAGIC, lustre, gfs2, gpfs, vbox:
-		return "shared"
-	}
-	return ""
-}
-
 // IsEmpty reports whether a folder can be listed and holds nothing.
 func (s *Source) IsEmpty(path string) bool {
 	fd, err := s.Open(path, unix.O_RDONLY|unix.O_DIRECTORY)

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -40,7 +41,7 @@ type News struct {
 type Watcher struct {
 	inotify *os.File
 	fd      int
-	mounts  *mountTable
+	mounts  *mountNews
 	ready   chan struct{}
 	stopped sync.WaitGroup
 
@@ -49,7 +50,8 @@ type Watcher struct {
 	news   News
 	places map[place]int  // in news.Events, since the last rename
 	moves  map[uint32]int // there too, by the cookie of a rename's first half
-	kinds  map[uint64]string
+	// tops has the id of the mount for each watched folder that is the top of one.
+	tops map[Watch]int
 }
 
 type place struct {
@@ -68,11 +70,11 @@ func (s *Source) NewWatcher() (*Watcher, error) {
 	}
 	w := &Watcher{
 		inotify: os.NewFile(uintptr(fd), "inotify"), fd: fd, ready: make(chan struct{}, 1),
-		buffer: make([]byte, 64<<10), kinds: map[uint64]string{},
+		buffer: make([]byte, 64<<10), tops: map[Watch]int{},
 	}
 	raw, err := w.inotify.SyscallConn()
 	if err == nil {
-		w.mounts, err = s.openMountTable()
+		w.mounts, err = s.openMountNews()
 	}
 	if err != nil {
 		return nil, errors.Join(err, w.inotify.Close())
@@ -108,17 +110,13 @@ func (w *Watcher) Add(folder int, st Stat) (Watch, error) {
 	if err != nil {
 		return 0, os.NewSyscallError("inotify", err)
 	}
-	w.mu.Lock()
-	kind, known := w.kinds[st.Device]
-	w.mu.Unlock()
-	if !known || st.MountRoot {
-		kind = remoteKind(folder)
+	if st.MountRoot {
 		w.mu.Lock()
-		w.kinds[st.Device] = kind
+		w.tops[Watch(watch)] = st.MountID
 		w.mu.Unlock()
 	}
-	if kind != "" {
-		return Watch(watch), remoteError(kind)
+	if traits := w.mounts.source.mountOf(st).Traits; !traits.Events {
+		return Watch(watch), remoteError(traits.Type)
 	}
 	return Watch(watch), nil
 }
@@ -128,7 +126,7 @@ var errWatchLimit = errors.New("the limit fs.inotify.max_user_watches is reached
 type remoteError string
 
 func (kind remoteError) Error() string {
-	return string(kind) + " file systems do not tell of changes made elsewhere"
+	return strings.ToUpper(string(kind)) + " file systems do not tell of changes made elsewhere"
 }
 
 // Remove stops watching a folder.
@@ -183,6 +181,12 @@ func (w *Watcher) note(at place, mask, cookie uint32, now time.Time) {
 	if mask&unix.IN_Q_OVERFLOW != 0 || len(*events) == mostEvents {
 		w.news.Overflowed = true
 		return
+	}
+	if mask&unix.IN_UNMOUNT != 0 && w.tops[at.watch] != 0 {
+		w.mounts.noteUnmount(w.tops[at.watch])
+	}
+	if mask&unix.IN_IGNORED != 0 {
+		delete(w.tops, at.watch)
 	}
 	if at.name == "" {
 		return // the folder above tells of it too

@@ -1,0 +1,186 @@
+package walker
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/moby/sys/mountinfo"
+	"golang.org/x/sys/unix"
+)
+
+// Mount is a file system in a source.
+type Mount struct {
+	// ID is the kernel's, which gives it to another mount once this one is gone.
+	ID int
+	// Path is where it is mounted in the source, and empty for the one that holds the top.
+	Path   string
+	Device uint64
+	// Address is the device or the share that was mounted, and Folder what Path shows of that.
+	Address, Folder string
+	// Expiry, if not 0, is how long it must be left alone to be unmounted by an automounter.
+	Expiry time.Duration
+	Traits
+}
+
+// mountTable is the last reading of the kernel's.
+type mountTable struct {
+	mu sync.Mutex
+	// signal tells of each mount and unmount as an urgent condition. It is nil without /proc.
+	signal *os.File
+	mounts []Mount
+	read   time.Time
+}
+
+// Mounts returns the file systems that show in the source: first the one that holds its top, and an
+// inner one after an outer one. It is cheap, and asks nothing of them, unless the kernel's table has
+// never shown the first. The caller must not change the slice.
+func (s *Source) Mounts() []Mount {
+	t := s.table
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.signal == nil {
+		t.signal, _ = openMountSignal()
+	}
+	// The kernel does not signal the move of a folder that holds a mountpoint.
+	mayHaveMoved := len(t.mounts) > 1 && time.Since(t.read) > time.Second
+	hasChanged := t.takeSignal()
+	if t.mounts == nil || hasChanged || mayHaveMoved {
+		t.mounts, t.read = s.readMounts(t.mounts), time.Now()
+	}
+	return t.mounts
+}
+
+// Replaced is to be told when the source's descriptor has been made to stand for another folder.
+func (s *Source) Replaced() {
+	t := s.table
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.mounts = nil
+}
+
+// MountAt returns the file system that a path lies on.
+func (s *Source) MountAt(path string) Mount {
+	mounts := s.Mounts()
+	for _, m := range slices.Backward(mounts[1:]) {
+		if _, inside := Below(m.Path, path); inside {
+			return m
+		}
+	}
+	return mounts[0]
+}
+
+// mountOf returns the file system of something that was seen in the source. One that has been
+// unmounted since has the traits of an unknown share.
+func (s *Source) mountOf(st Stat) Mount {
+	mounts := s.Mounts()
+	for _, m := range mounts {
+		if m.ID == st.MountID || st.MountID == 0 && m.Device == st.Device {
+			return m
+		}
+	}
+	if st.MountID == 0 {
+		return mounts[0] // before Linux 5.8, a subvolume
+	}
+	return Mount{ID: st.MountID, Traits: traitsOf("fuse", "")}
+}
+
+// openMountSignal keeps the file from Go's poller, which would take the signals.
+func openMountSignal() (*os.File, error) {
+	fd, err := unix.Open("/proc/self/mountinfo", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, os.NewSyscallError("opening the mount table", err)
+	}
+	return os.NewFile(uintptr(fd), "mount table"), nil
+}
+
+func (t *mountTable) takeSignal() bool {
+	if t.signal == nil {
+		return false
+	}
+	ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(t.signal.Fd()), Events: unix.POLLPRI}}, 0)
+	return ready != 0
+}
+
+func (t *mountTable) noteMove() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.read = time.Time{}
+}
+
+// readMounts keeps what was known of the first, which leaves the table if it is detached.
+func (s *Source) readMounts(before []Mount) []Mount {
+	rows, _ := mountinfo.GetMounts(nil)
+	top, _ := os.Readlink(ProcPath(s.fd))
+	first := Mount{ID: mountIDOf(s.fd)}
+	at := slices.IndexFunc(rows, func(row *mountinfo.Info) bool { return row.ID == first.ID })
+	switch {
+	case at >= 0:
+		first = mountOf(rows[at], "")
+		first.Folder = path.Join(first.Folder, strings.TrimPrefix(top, rows[at].Mountpoint))
+	case before != nil:
+		first = before[0]
+	default:
+		var fs unix.Statfs_t
+		_ = unix.Fstatfs(s.fd, &fs)
+		first.Traits = traitsOf(cmp.Or(typeNames[uint32(fs.Type)], "unknown"), "")
+	}
+	inside := map[int][]Mount{}
+	for _, row := range rows {
+		if at, isBelow := Below(strings.Trim(top, "/"), strings.Trim(row.Mountpoint, "/")); isBelow && at != "" {
+			inside[row.Parent] = append(inside[row.Parent], mountOf(row, at))
+		}
+	}
+	return appendShown(nil, first, inside)
+}
+
+// appendShown adds a mount and those on it, but for the ones that others cover.
+func appendShown(shown []Mount, m Mount, byParent map[int][]Mount) []Mount {
+	children := byParent[m.ID]
+	if !slices.ContainsFunc(children, func(child Mount) bool { return child.Path == m.Path }) {
+		shown = append(shown, m)
+	}
+	for _, child := range children {
+		isCovered := slices.ContainsFunc(children, func(other Mount) bool {
+			rest, isBelow := Below(other.Path, child.Path)
+			return isBelow && rest != ""
+		})
+		if !isCovered {
+			child.Expiry = cmp.Or(child.Expiry, m.Expiry)
+			shown = appendShown(shown, child, byParent)
+		}
+	}
+	return shown
+}
+
+func mountOf(row *mountinfo.Info, at string) Mount {
+	m := Mount{
+		ID: row.ID, Path: at, Device: unix.Mkdev(uint32(row.Major), uint32(row.Minor)),
+		Address: row.Source, Folder: row.Root, Traits: traitsOf(row.FSType, row.VFSOptions),
+	}
+	if m.Automount {
+		m.Expiry = time.Duration(numberAfter(row.VFSOptions, ",", "timeout=")) * time.Second
+	}
+	return m
+}
+
+func mountIDOf(fd int) int {
+	info, _ := os.ReadFile("/proc/self/fdinfo/" + strconv.Itoa(fd))
+	return numberAfter(string(info), "\n", "mnt_id:")
+}
+
+// numberAfter returns the value of a key in a list, or 0.
+func numberAfter(list, separator, key string) int {
+	for item := range strings.SplitSeq(list, separator) {
+		if value, isKey := strings.CutPrefix(item, key); isKey {
+			n, _ := strconv.Atoi(strings.TrimSpace(value))
+			return n
+		}
+	}
+	return 0
+}

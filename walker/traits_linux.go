@@ -1,0 +1,135 @@
+package walker
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Traits say what a file system can be trusted for. This file is the one place that knows file
+// systems by name.
+type Traits struct {
+	// Type is the name in the mount table, such as ext4 or fuse.sshfs.
+	Type string
+	// HasServer is set where another machine or process answers the calls. So they can be slow or
+	// hang, a close can fail, and a file that is removed while open leaves a trace.
+	HasServer bool
+	// Events is set where inotify tells of every change.
+	Events bool
+	// StableInodes is set where a file keeps its number, also after the next mount.
+	StableInodes bool
+	// BirthTimes is set where a file's birth time, if it has one, stays for life.
+	BirthTimes bool
+	// ChangeTimes is set where a file's change time is stored, and no program can put it back.
+	ChangeTimes bool
+	// Grain is the longest time within which two writes may leave the same times.
+	Grain time.Duration
+	Case  Case
+	// Rights says who decides what a user may open.
+	Rights Judge
+	// Automount is set where entering a folder has another file system mounted on it.
+	Automount bool
+
+	identity identity
+	// cachesLong is set where the kernel may take a folder's times from its cache for a minute.
+	cachesLong bool
+}
+
+// Case says whether names that differ only in case are two names. It is empty where only the file
+// system itself can tell.
+type Case string
+
+// The ways of treating case.
+const (
+	CaseExact   Case = "exact"
+	CaseIgnored Case = "ignored"
+)
+
+// Judge is who decides about rights.
+type Judge string
+
+// The judges.
+const (
+	// ByModes is this kernel, by the modes and POSIX ACLs that it shows.
+	ByModes Judge = "modes"
+	// ByServer is a server that is told who asks, and may have rules that no mode shows.
+	ByServer Judge = "server"
+	// ByLogin is a server that takes every user for the account that mounted it.
+	ByLogin Judge = "login"
+)
+
+// identity is how a file system is told from another in its place. Without one, only the number and
+// the birth time of its top tell.
+type identity uint8
+
+const (
+	// byID is the id that statfs gives. Most file systems make that up at each mount.
+	byID identity = iota + 1
+	// bySubvolume is that id too, but each subvolume has its own, and repeats the inode numbers.
+	bySubvolume
+	// bySerial is the serial number in the boot sector of its device.
+	bySerial
+	// byAddress is the server and the folder on it, as the mount table names them.
+	byAddress
+)
+
+const (
+	// fineGrain is above the tick of Linux's, Windows's and exFAT's clocks.
+	fineGrain = 25 * time.Millisecond
+	fatGrain  = 2 * time.Second
+)
+
+// traitsOf goes by a row of the mount table.
+func traitsOf(fsType, options string) Traits {
+	has := func(option string) bool { return slices.Contains(strings.Split(options, ","), option) }
+	t := Traits{Type: fsType, Events: true, StableInodes: true, ChangeTimes: true, Grain: fineGrain, Rights: ByModes}
+	share := t
+	share.HasServer, share.Events, share.Rights, share.identity = true, false, ByServer, byAddress
+	family, _, _ := strings.Cut(fsType, ".")
+	switch family {
+	case "ext2", "ext3", "ext4":
+		t.BirthTimes, t.identity = true, byID
+	case "btrfs":
+		t.BirthTimes, t.identity, t.Case = true, bySubvolume, CaseExact
+	case "xfs", "f2fs", "bcachefs", "zfs", "tmpfs":
+		t.BirthTimes = true
+	case "vfat", "msdos":
+		t.StableInodes, t.ChangeTimes, t.identity, t.Case, t.Grain = false, false, bySerial, CaseIgnored, fatGrain
+	case "exfat":
+		t.StableInodes, t.ChangeTimes, t.identity, t.Case = false, false, bySerial, CaseIgnored
+	case "autofs":
+		t.Automount, t.Case = true, CaseExact
+	case "9p", "virtiofs", "ceph", "afs", "lustre", "gpfs", "gfs2", "ocfs2", "vboxsf":
+		t = share
+	case "nfs", "nfs4":
+		t = share
+		t.cachesLong = true
+	case "cifs", "smb3":
+		t = share
+		t.StableInodes = has("serverino")
+		if !has("multiuser") {
+			t.Rights = ByLogin
+		}
+	case "fuse":
+		t = share
+		t.identity = 0 // its address is whatever its program says
+	case "fuseblk":
+		t = share
+		t.identity = bySerial
+	}
+	if fsType == "fuse.sshfs" {
+		t.StableInodes, t.ChangeTimes, t.Grain = false, false, time.Second
+		t.Rights, t.identity = ByLogin, byAddress
+	}
+	return t
+}
+
+// typeNames is for a file system that the mount table does not show, as in a chroot.
+var typeNames = map[uint32]string{
+	unix.EXT4_SUPER_MAGIC: "ext4", unix.BTRFS_SUPER_MAGIC: "btrfs", unix.XFS_SUPER_MAGIC: "xfs",
+	unix.TMPFS_MAGIC: "tmpfs", unix.MSDOS_SUPER_MAGIC: "vfat", unix.EXFAT_SUPER_MAGIC: "exfat",
+	unix.NFS_SUPER_MAGIC: "nfs", unix.CIFS_SUPER_MAGIC: "cifs", unix.SMB2_SUPER_MAGIC: "cifs",
+	unix.FUSE_SUPER_MAGIC: "fuse", unix.V9FS_MAGIC: "9p",
+}
