@@ -47,7 +47,7 @@ linters:
             - {pkg: github.com/opensearch-project, desc: only the text index talks to a cluster}
             - {pkg: net/http, desc: only the text index talks to a cluster}
         leaves:
-          files: ["**/query/*.go", "**/walker/*.go"]
+          files: ["**/query/*.go", "**/walker/*.go", "**/internal/durable/*.go"]
           deny: [{pkg: dowsefs/, desc: this package imports none of ours}]
         integration:
           files: ["**/integration/**"]

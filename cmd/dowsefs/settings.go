@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 
 	"dowsefs/cmd/dowsefs/internal/home"
 	"dowsefs/cmd/dowsefs/internal/supervisor"
 	"dowsefs/index"
+	"dowsefs/internal/durable"
 )
 
 // indexOptions are the flags that mount and index share.
@@ -160,5 +162,8 @@ func (o *indexOptions) takeOver(dir, source string) error {
 	if err := index.Rehome(formerDir, source); err != nil || dir == formerDir {
 		return err
 	}
-	return os.Rename(formerDir, dir)
+	if err := os.Rename(formerDir, dir); err != nil {
+		return err
+	}
+	return durable.Sync(filepath.Dir(dir))
 }

@@ -9,14 +9,14 @@ package catalog
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
+
+	"dowsefs/internal/durable"
 )
 
 // Catalog is safe for concurrent use.
@@ -26,6 +26,8 @@ type Catalog struct {
 	db       *badger.DB
 	failed   func(error)
 	stopped  chan struct{}
+
+	wasLeftOpen bool
 
 	// Touched is told of each path whose entry changes, and whether all below it does too.
 	Touched func(path string, below bool)
@@ -38,6 +40,7 @@ type Catalog struct {
 	changed         sync.Cond
 	queue           []change
 	queued, written uint64 // changes ever
+	synced          uint64 // of those
 	unwritten       map[string]*write
 	closing         bool
 	err             error
@@ -57,7 +60,15 @@ func New(failed func(error)) *Catalog {
 // Attach opens the store in dir, making it if need be, and finishes a folder move
 // that was cut short. No change may be made meanwhile.
 func (c *Catalog) Attach(dir string) error {
-	if err := removeEmptyLogs(dir); err != nil {
+	if err := durable.MakeFolder(dir); err != nil {
+		return err
+	}
+	wasLeftOpen, err := inspectLogs(dir)
+	if err != nil {
+		return err
+	}
+	// What a killed process wrote may be only in memory, and is about to be built on.
+	if err := syncLogs(dir); err != nil {
 		return err
 	}
 	// The defaults take 730 MB for a million keys. The memtable size is part of
@@ -71,7 +82,7 @@ func (c *Catalog) Attach(dir string) error {
 	if err != nil {
 		return fmt.Errorf("opening the catalog: %w", err)
 	}
-	c.db = db
+	c.db, c.wasLeftOpen = db, wasLeftOpen
 	c.attached.Store(true)
 	if err := errors.Join(c.Serials.load(), c.Docs.load(), c.Sequences.load(), c.resumeMove()); err != nil {
 		c.attached.Store(false)
@@ -79,30 +90,6 @@ func (c *Catalog) Attach(dir string) error {
 	}
 	go c.commitLoop()
 	return nil
-}
-
-// removeEmptyLogs clears what a kill between creating and sizing a log leaves
-// behind, on which Badger fails to open.
-func removeEmptyLogs(dir string) error {
-	files, err := os.ReadDir(dir)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil
-	}
-	for _, file := range files {
-		ext := filepath.Ext(file.Name())
-		if info, infoErr := file.Info(); infoErr == nil && info.Size() == 0 && (ext == ".mem" || ext == ".vlog") {
-			err = errors.Join(err, os.Remove(filepath.Join(dir, file.Name())))
-		}
-	}
-	return err
-}
-
-// Sync returns when every earlier change would survive a power cut.
-func (c *Catalog) Sync() error {
-	if err := c.Await(0); err != nil || !c.attached.Load() {
-		return err
-	}
-	return c.db.Sync()
 }
 
 // Close commits what is queued and closes the catalog.

@@ -60,7 +60,7 @@ func (n *Counter) reserve(count uint64) {
 	b := batch{db: n.catalog.db, writes: n.writes()}
 	err := b.commit()
 	if err == nil {
-		err = n.catalog.db.Sync()
+		err = syncLogs(n.catalog.db.Opts().Dir)
 	}
 	if err != nil {
 		n.catalog.enqueue(change{subtree: func() error { return err }})

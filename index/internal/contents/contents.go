@@ -3,7 +3,8 @@
 //
 // A new record comes with a row in the catalog's outbox, in one transaction. Feeders bring the
 // rows into the text index, and acknowledge them once that is on disk. So whatever the text index
-// loses, to a crash or an outage, is mended by posting rows again.
+// loses, to a crash or an outage, is mended by posting rows again. And what a power cut takes of
+// texts and thumbnails belongs to rows that are still open.
 package contents
 
 import (
@@ -24,6 +25,7 @@ import (
 	"dowsefs/index/internal/monitor"
 	"dowsefs/index/internal/schedule"
 	"dowsefs/index/internal/textstore"
+	"dowsefs/internal/durable"
 )
 
 // Store is safe for concurrent use. Its locks are taken in the order writer, mu.
@@ -39,6 +41,8 @@ type Store struct {
 	bleve       atomic.Pointer[fulltext.Bleve] // nil on a cluster
 	root, epoch uint64                         // where the documents are on a cluster
 
+	newThumbnails durable.Set
+
 	// wordsBroken is set when the text index fails for a reason of its own.
 	wordsBroken atomic.Bool
 
@@ -53,8 +57,10 @@ type Store struct {
 	condemned roaring.Bitmap
 	// untidy is set if the packs may hold text without a record.
 	untidy bool
-	outbox outbox
-	link   link
+	// admitted counts the new contents since the last checkpoint.
+	admitted int
+	outbox   outbox
+	link     link
 }
 
 // New returns a store without any content, which takes none before [Store.Load].
@@ -68,7 +74,7 @@ func (s *Store) Close() (err error) {
 		err = bleve.Close()
 	}
 	if s.texts != nil {
-		err = errors.Join(err, s.texts.Close())
+		err = errors.Join(err, s.newThumbnails.Sync(), s.texts.Close())
 	}
 	if s.wordsBroken.Load() && s.folder.Rebuilds {
 		// It may well open again, and fail again.
@@ -107,11 +113,13 @@ func (s *Store) Admit(content catalog.Content) (catalog.Content, error) {
 	}
 	content.Doc = uint32(s.catalog.Docs.Next())
 	var rows []catalog.Row
-	if content.TextSize > 0 {
+	if hasFiles(content) {
+		s.noteThumbnail(content)
 		rows = append(rows, s.newRow(content.Doc))
 	}
 	s.catalog.PutContent(content, rows...)
 	s.mu.Change(func() {
+		s.admitted++
 		s.noteRecord(content)
 		s.condemned.Add(content.Doc) // until an entry keeps it
 		for _, row := range rows {

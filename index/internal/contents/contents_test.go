@@ -37,15 +37,17 @@ func (b *bench) must(err error) {
 	}
 }
 
-func (b *bench) open() {
+// open returns the documents whose text is damaged.
+func (b *bench) open() []uint32 {
 	l, f := life.New(), &folder.Folder{Rebuilds: true, OnRoom: func(string) {}}
 	c := catalog.New(func(err error) { _ = l.Fail(err) })
 	b.Store = New(l, f, c, schedule.New(schedule.Config{Now: time.Now}), folder.Engine{})
 	b.must(f.Attach(b.dir))
 	b.must(c.Attach(f.Path(folder.CatalogDir)))
-	_, err := b.Load()
+	damaged, err := b.Load()
 	b.must(err)
 	b.must(b.OpenWords())
+	return damaged
 }
 
 func (b *bench) close() {

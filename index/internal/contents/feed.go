@@ -13,8 +13,9 @@ import (
 	"dowsefs/index/internal/textstore"
 )
 
-// StartFeeding has the outbox brought into the text index from now on.
+// StartFeeding has the outbox brought into the text index from now on, and checkpoints made.
 func (s *Store) StartFeeding() {
+	s.life.Go(func() { _ = s.life.Fail(s.keepSyncing()) })
 	for range min(life.Cores, 3) { // each holds a batch in memory
 		s.life.Go(func() { _ = s.life.Fail(s.feed()) })
 	}
@@ -134,13 +135,12 @@ func (s *Store) noteSearchable(rows []*row) {
 	})
 }
 
-// acknowledge closes rows once both the text index and the texts are on disk. So a text that a
-// power cut takes is still in the outbox, and is noticed.
+// acknowledge closes rows once the text index, the texts and the thumbnails are on disk.
 func (s *Store) acknowledge(rows []*row, receipt fulltext.Receipt) error {
 	if err := receipt.Durable(s.life); err != nil {
 		return err
 	}
-	if err := s.texts.Sync(); err != nil {
+	if err := s.syncFiles(); err != nil {
 		return err
 	}
 	crash.At("before-acknowledge")

@@ -16,7 +16,7 @@ import (
 )
 
 // Load reads the records and the outbox from the catalog. It returns the documents whose text is
-// lost, as their pack ends too soon.
+// damaged, as their pack ends too soon.
 func (s *Store) Load() (lost []uint32, _ error) {
 	// Badger takes a manifest that is cut short for that of an empty store.
 	if s.catalog.Docs.Unused() && fulltext.HasSegments(s.folder.Path(folder.WordsDir)) {
@@ -61,7 +61,13 @@ func (s *Store) loadOutbox() error {
 			}
 		}
 	})
-	return errors.Join(err, s.postStored(open))
+	if err == nil {
+		err = s.postStored(open)
+	}
+	if err != nil || !s.catalog.WasLeftOpen() {
+		return err
+	}
+	return s.dropUnfinished(rows)
 }
 
 func (s *Store) findCutTexts(ends map[uint32]int64) (lost []uint32, _ error) {

@@ -72,7 +72,7 @@ func (s *Store) newRow(doc uint32) catalog.Row {
 	return catalog.Row{Sequence: s.catalog.Sequences.Next(), Doc: doc}
 }
 
-// post queues a row. A textSize of 0 stands for a document that is gone.
+// post queues a row. A textSize of 0 stands for a document that is gone, or has no words.
 func (s *Store) post(stored catalog.Row, textSize int64) {
 	o := &s.outbox
 	r := &row{Row: stored, weight: rowWeight + textSize, stored: s.schedule.Claim(schedule.Store)}

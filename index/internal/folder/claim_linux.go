@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"dowsefs/internal/durable"
 )
 
 // formatVersion covers all that an index folder holds, the tokenizer's terms too.
@@ -23,7 +25,7 @@ var ErrInUse = errors.New("the index is in use")
 
 // Claim opens and locks the index folder for a source, making it if need be.
 func Claim(dir, source string) (*os.File, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := durable.MakeFolder(dir); err != nil {
 		return nil, fmt.Errorf("making the index folder: %w; choose another with --index", err)
 	}
 	folder, err := os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0)

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"dowsefs/internal/durable"
 )
 
 // What an index folder holds.
@@ -115,9 +117,5 @@ func replaceFile(dir, name string, content []byte) error {
 	if err := os.Rename(path+unfinished, path); err != nil {
 		return err
 	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return durable.Sync(dir)
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"dowsefs/internal/durable"
 )
 
 // ErrDamaged is the error for what only a rebuild mends, where none is allowed.
@@ -58,6 +60,10 @@ func (f *Folder) DiscardCatalog() error {
 		if err := os.RemoveAll(f.Path(name)); err != nil {
 			return err
 		}
+	}
+	// A power cut must not bring them back beside a new catalog.
+	if err := durable.Sync(f.Dir()); err != nil {
+		return err
 	}
 	err := os.Rename(f.Path(CatalogDir), f.Path(CatalogDir+setAside))
 	if errors.Is(err, fs.ErrNotExist) {

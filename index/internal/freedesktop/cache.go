@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -74,7 +75,8 @@ func timeChunk(modified time.Time) []byte {
 	return textChunk("Thumb::MTime", strconv.FormatInt(modified.Unix(), 10))
 }
 
-// Has reports whether any program has left a current thumbnail of a file.
+// Has reports whether any program has left a current thumbnail of a file. One that a power cut has
+// left without its end is none.
 func (c Cache) Has(path string, modified time.Time) bool {
 	file, err := os.Open(c.file(KeyOf(path)))
 	if err != nil {
@@ -83,7 +85,15 @@ func (c Cache) Has(path string, modified time.Time) bool {
 	defer file.Close()
 	head := make([]byte, 1024)
 	n, _ := file.Read(head)
-	return bytes.Contains(head[:n], timeChunk(modified))
+	return bytes.Contains(head[:n], timeChunk(modified)) && hasEnd(file)
+}
+
+func hasEnd(png *os.File) bool {
+	if _, err := png.Seek(-int64(len(pngEnd)), io.SeekEnd); err != nil {
+		return false
+	}
+	end, _ := io.ReadAll(png)
+	return string(end) == pngEnd
 }
 
 // Put stores a whole PNG as the thumbnail of a file.

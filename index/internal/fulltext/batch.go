@@ -6,6 +6,7 @@ import (
 
 	index "github.com/blevesearch/bleve_index_api"
 
+	"dowsefs/internal/durable"
 	"dowsefs/query"
 )
 
@@ -119,7 +120,7 @@ func (b *batch) Commit() (_ Receipt, err error) {
 	return Receipt{Durable: func(ctx context.Context) error {
 		select {
 		case err := <-persisted:
-			return err
+			return errors.Join(err, durable.Sync(b.index.dir)) // Bleve syncs its files, but not their names
 		case <-ctx.Done():
 			return ctx.Err()
 		}

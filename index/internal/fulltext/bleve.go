@@ -8,6 +8,8 @@ import (
 
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	index "github.com/blevesearch/bleve_index_api"
+
+	"dowsefs/internal/durable"
 )
 
 const fieldName = "text"
@@ -50,6 +52,9 @@ func init() {
 // Open opens the text index in dir, making it if need be. If a background write
 // fails, failed is called.
 func Open(dir string, failed func(error)) (*Bleve, error) {
+	if err := durable.MakeFolder(dir); err != nil {
+		return nil, fmt.Errorf("making the text index: %w", err)
+	}
 	if err := checkRoot(dir); err != nil {
 		return nil, fmt.Errorf("opening the text index: %w", err)
 	}

@@ -16,6 +16,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"dowsefs/internal/durable"
 )
 
 const (
@@ -31,26 +33,26 @@ type Place struct {
 
 // Store is a folder of packs. It is safe for concurrent use.
 type Store struct {
-	dir string
+	dir      string
+	unsynced durable.Set
 
-	syncing sync.Mutex // held through a Sync, and taken before mu
-	mu      sync.Mutex
-	last    uint32
-	idle    []*Writer
-	busy    map[uint32]bool // packs that a Writer is filling
-	dirty   map[uint32]bool // packs with text that may not be on disk
+	mu   sync.Mutex
+	last uint32
+	idle []*Writer
+	busy map[uint32]bool // packs that a Writer is filling
 }
 
 // Open opens a store, making its folder if need be. No new pack gets a number
 // up to highest, which the catalog may still refer to.
 func Open(dir string, highest uint32) (*Store, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := durable.MakeFolder(dir); err != nil {
 		return nil, err
 	}
-	s := &Store{dir: dir, last: highest, busy: map[uint32]bool{}, dirty: map[uint32]bool{}}
+	s := &Store{dir: dir, last: highest, busy: map[uint32]bool{}}
 	sizes, err := s.Sizes()
 	for pack := range sizes {
-		s.last, s.dirty[pack] = max(s.last, pack), true
+		s.last = max(s.last, pack)
+		s.unsynced.Add(s.path(pack), dir) // a process that was killed has not synced it
 	}
 	return s, err
 }
@@ -73,30 +75,7 @@ func (s *Store) Sizes() (map[uint32]int64, error) {
 }
 
 // Sync makes every finished text durable.
-func (s *Store) Sync() error {
-	s.syncing.Lock()
-	defer s.syncing.Unlock()
-	s.mu.Lock()
-	dirty := s.dirty
-	s.dirty = map[uint32]bool{}
-	s.mu.Unlock()
-	if len(dirty) == 0 {
-		return nil
-	}
-	var err error
-	for pack := range dirty {
-		err = errors.Join(err, syncPath(s.path(pack)))
-	}
-	return errors.Join(err, syncPath(s.dir))
-}
-
-func syncPath(path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
-}
+func (s *Store) Sync() error { return s.unsynced.Sync() }
 
 // Seal stops a pack from taking more text. It fails while the pack is written.
 func (s *Store) Seal(pack uint32) bool {
@@ -110,14 +89,7 @@ func (s *Store) Seal(pack uint32) bool {
 }
 
 // Remove deletes a sealed pack.
-func (s *Store) Remove(pack uint32) error {
-	s.syncing.Lock()
-	defer s.syncing.Unlock()
-	s.mu.Lock()
-	delete(s.dirty, pack)
-	s.mu.Unlock()
-	return os.Remove(s.path(pack))
-}
+func (s *Store) Remove(pack uint32) error { return os.Remove(s.path(pack)) }
 
 // Close closes the store, after every Writer is released.
 func (s *Store) Close() error {

@@ -37,6 +37,7 @@ func (s *Store) Writer() (*Writer, error) {
 		if err != nil {
 			return nil, err
 		}
+		s.unsynced.Add(s.dir)
 		w = &Writer{store: s, pack: s.last, file: file, encoder: encoder, text: make([]byte, 0, blockSize)}
 	}
 	s.busy[w.pack] = true
@@ -76,9 +77,7 @@ func (w *Writer) Finish() (Place, error) {
 	}
 	place := Place{Pack: w.pack, Offset: w.start, Length: w.end - w.start}
 	w.start = w.end
-	w.store.mu.Lock()
-	defer w.store.mu.Unlock()
-	w.store.dirty[w.pack] = true
+	w.store.unsynced.Add(w.file.Name())
 	return place, nil
 }
 

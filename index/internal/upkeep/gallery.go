@@ -3,9 +3,7 @@ package upkeep
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -76,9 +74,9 @@ func (k *Keeper) show(cache freedesktop.Cache, path string, p picture, replaces 
 	if err != nil {
 		return err
 	}
-	png, err := os.ReadFile(k.Folder.Path(contents.ThumbnailFile(content)))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && !freedesktop.IsWhole(png) {
-		return k.Reread([]uint32{p.doc}) // a power cut took it
+	png, err := k.Contents.Thumbnail(content)
+	if errors.Is(err, contents.ErrNoThumbnail) {
+		return k.Reread([]uint32{p.doc})
 	}
 	if err != nil {
 		return err

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+
+	"dowsefs/internal/durable"
 )
 
 // most is how many searches a user may save.
@@ -100,7 +102,7 @@ func (s *Searches) Resave(uid uint32, from, to string) error {
 
 func (s *Searches) store(uid uint32, from, to string) error {
 	folder := s.folder(uid)
-	err := os.MkdirAll(folder, 0o700)
+	err := durable.MakeFolder(folder)
 	switch {
 	case err != nil:
 	case from == "":
@@ -113,9 +115,5 @@ func (s *Searches) store(uid uint32, from, to string) error {
 	if err != nil {
 		return err
 	}
-	opened, err := os.Open(folder)
-	if err != nil {
-		return err
-	}
-	return errors.Join(opened.Sync(), opened.Close())
+	return durable.Sync(folder)
 }
