@@ -73,7 +73,8 @@ func askEach(hosted []*Hosted, ask func(*Hosted)) {
 func searchAll(ctx context.Context, client *cluster.Client, hosted []*Hosted, q *query.Query, snippets bool) error {
 	var repeated map[string]bool
 	for node := range search.Nodes(q.Root) {
-		if is, _ := node.(query.Is); is != query.Duplicate || repeated != nil {
+		is, isProperty := node.(query.Is)
+		if !isProperty || is != query.Duplicate || repeated != nil {
 			continue
 		}
 		repeated = map[string]bool{}
