@@ -15,8 +15,8 @@ type Engine struct {
 	URL string `toml:"url"`
 	// CA is a file of PEM certificates to trust, in place of the system's.
 	CA string `toml:"ca,omitempty"`
-	// Credentials is a file with a line USER:PASSWORD. Without one, they are taken from the
-	// variables DOWSEFS_ENGINE_USER and DOWSEFS_ENGINE_PASSWORD.
+	// Credentials is a file with a line USER:PASSWORD, ApiKey KEY or Bearer TOKEN. Without one, they
+	// are taken from the variables DOWSEFS_ENGINE_USER and DOWSEFS_ENGINE_PASSWORD.
 	Credentials string `toml:"credentials,omitempty"`
 }
 

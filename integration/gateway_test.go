@@ -37,6 +37,8 @@ type faults struct {
 	item func(document string) int
 	// answer rewrites what the cluster says to a search.
 	answer func(body string) string
+	// delay is called between the cluster's answer to a request and the passing on of it.
+	delay func(r *http.Request)
 }
 
 // hangUp is the status of no answer at all.
@@ -126,6 +128,9 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if status == hangUp {
 		panic(http.ErrAbortHandler)
+	}
+	if faults.delay != nil {
+		faults.delay(r)
 	}
 	if faults.answer != nil && strings.Contains(path, "/_search") {
 		answer = faults.answer(answer)

@@ -20,7 +20,8 @@ func engineFlags(flags *pflag.FlagSet, usage string) *engineOptions {
 	o := &engineOptions{flags: flags}
 	flags.StringVar(&o.given.URL, "engine", "", usage)
 	flags.StringVar(&o.given.CA, "engine-ca", "", "trust the cluster by the PEM certificates in `FILE`, in place of the system's")
-	flags.StringVar(&o.given.Credentials, "engine-credentials", "", "log in to the cluster with the line USER:PASSWORD in `FILE` (default: $DOWSEFS_ENGINE_USER and $DOWSEFS_ENGINE_PASSWORD)")
+	flags.StringVar(&o.given.Credentials, "engine-credentials", "", "log in to the cluster with the line "+
+		"USER:PASSWORD, ApiKey KEY or Bearer TOKEN in `FILE` (default: $DOWSEFS_ENGINE_USER and $DOWSEFS_ENGINE_PASSWORD)")
 	return o
 }
 

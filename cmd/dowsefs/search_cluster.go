@@ -3,8 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
+	"os/signal"
 	"path/filepath"
 	"sync"
+	"syscall"
 
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/home"
@@ -15,7 +18,7 @@ import (
 // askCluster returns the answer of each source of every host.
 func askCluster(engine index.Engine, request query.Request) ([]answer, error) {
 	gaps := awaitOwnMounts(engine)
-	hosted, err := engine.Search(context.Background(), request)
+	hosted, err := searchUntilInterrupted(engine, request)
 	if err != nil {
 		return nil, err
 	}
@@ -32,6 +35,35 @@ func askCluster(engine index.Engine, request query.Request) ([]answer, error) {
 		}
 	}
 	return append(answers, gaps...), nil
+}
+
+// searchUntilInterrupted puts off the end by a signal until the search has closed its scrolls on the
+// cluster, where each holds on to memory for minutes.
+func searchUntilInterrupted(engine index.Engine, request query.Request) (hosted []index.Hosted, err error) {
+	signals := make(chan os.Signal, 1)
+	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(signals, s)
+		}
+	}
+	defer signal.Stop(signals)
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		hosted, err = engine.Search(ctx, request)
+	}()
+	select {
+	case <-done:
+		return hosted, err
+	case s := <-signals:
+		signal.Stop(signals)
+		cancel()
+		<-done
+		_ = syscall.Kill(os.Getpid(), s.(syscall.Signal))
+		select {}
+	}
 }
 
 func hostedName(h index.Hosted) string {

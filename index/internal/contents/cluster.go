@@ -182,7 +182,7 @@ func (s *Store) adoptEngine(isNew bool) error {
 		s.folder.Notify("The cluster did not have the text index, which is filled again from the stored text.")
 	case last.Credentials == s.engine.Credentials:
 		// What the same file or variables hold by now is the new cluster's password.
-		s.withdraw(last, func() (*cluster.Client, error) { return last.ClientAs("", "") })
+		s.withdraw(last, last.AnonymousClient)
 	default:
 		s.withdraw(last, last.Client)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 
 	"dowsefs/index/internal/fulltext/cluster"
@@ -34,44 +35,62 @@ func (e Engine) address() (*url.URL, error) {
 	return address, nil
 }
 
-func (e Engine) login() (user, password string, _ error) {
+func (e Engine) login() (cluster.Login, error) {
 	if e.Credentials == "" {
-		user, password = os.Getenv("DOWSEFS_ENGINE_USER"), os.Getenv("DOWSEFS_ENGINE_PASSWORD")
-		return user, password, nil
+		return passwordLogin(os.Getenv("DOWSEFS_ENGINE_USER"), os.Getenv("DOWSEFS_ENGINE_PASSWORD"))
 	}
+	const forms = "USER:PASSWORD, ApiKey KEY or Bearer TOKEN"
 	text, err := os.ReadFile(e.Credentials)
 	if err != nil {
 		// What was given for the file's name may be the password itself.
-		const message = "--engine-credentials names a file with a line USER:PASSWORD, which cannot be read: %w"
-		return "", "", fmt.Errorf(message, errors.Unwrap(err))
+		const message = "--engine-credentials names a file with a line %s, which cannot be read: %w"
+		return cluster.Login{}, fmt.Errorf(message, forms, errors.Unwrap(err))
 	}
 	line := strings.Trim(strings.TrimPrefix(string(text), "\ufeff"), "\r\n")
-	user, password, _ = strings.Cut(line, ":")
-	if password == "" || strings.ContainsAny(line, "\n\x00") {
-		return "", "", fmt.Errorf("--engine-credentials: %s must hold one line of UTF-8, USER:PASSWORD", e.Credentials)
+	if parts := tokenLine.FindStringSubmatch(line); parts != nil {
+		return cluster.Token(schemes[strings.ToLower(parts[1])], parts[2]), nil
 	}
-	return user, password, nil
+	user, password, _ := strings.Cut(line, ":")
+	if password == "" || strings.ContainsAny(line, "\n\x00") {
+		const message = "--engine-credentials: %s must hold one line of UTF-8: %s"
+		return cluster.Login{}, fmt.Errorf(message, e.Credentials, forms)
+	}
+	return passwordLogin(user, password)
 }
 
-// Client reads the engine's files anew, so that a changed password needs no restart.
+// tokenLine has printable ASCII but no colon, so it never matches the line of a user and a password.
+var tokenLine = regexp.MustCompile(`^((?i:apikey|bearer))[ \t]+([!-9;-~]+)[ \t]*$`)
+
+var schemes = map[string]string{"apikey": "ApiKey", "bearer": "Bearer"}
+
+func passwordLogin(user, password string) (cluster.Login, error) {
+	switch {
+	case user == "" && password == "":
+		return cluster.Login{}, nil
+	case user == "" || password == "":
+		return cluster.Login{}, errors.New("the cluster's credentials need both a user and a password")
+	}
+	return cluster.Password(user, password), nil
+}
+
+// Client reads the engine's files anew, so that a changed password or token needs no restart.
 func (e Engine) Client() (*cluster.Client, error) {
-	user, password, err := e.login()
+	login, err := e.login()
 	if err != nil {
 		return nil, err
 	}
-	return e.ClientAs(user, password)
+	return e.clientAs(login)
 }
 
-// ClientAs returns a client with these credentials, which may both be empty.
-func (e Engine) ClientAs(user, password string) (*cluster.Client, error) {
+// AnonymousClient returns a client that sends no credentials.
+func (e Engine) AnonymousClient() (*cluster.Client, error) { return e.clientAs(cluster.Login{}) }
+
+func (e Engine) clientAs(login cluster.Login) (*cluster.Client, error) {
 	address, err := e.address()
 	if err != nil {
 		return nil, err
 	}
-	if (user == "") != (password == "") {
-		return nil, errors.New("the cluster's credentials need both a user and a password")
-	}
-	access := cluster.Access{URL: address, User: user, Password: password}
+	access := cluster.Access{URL: address, Login: login}
 	if e.CA != "" {
 		access.Authorities, err = os.ReadFile(e.CA)
 	}

@@ -99,9 +99,10 @@ func (b *bulk[Owner]) try(items []item[Owner]) (left []item[Owner], _ error) {
 		body.Write(item.lines)
 	}
 	// Without require_alias, a write would make a lost index anew, unnoticed and without its mapping.
+	const parameters = "require_alias=true&" + writeTimeout + "&filter_path=error,items.*.status,items.*.error"
 	answer, err := call[struct {
 		Items []map[string]*refusal `json:"items"`
-	}](b.ctx, b.source.client, http.MethodPost, "/"+b.source.alias+"/_bulk?require_alias=true&filter_path=error,items.*.status,items.*.error", body.Bytes())
+	}](b.ctx, b.source.client, http.MethodPost, "/"+b.source.alias+"/_bulk?"+parameters, body.Bytes())
 	if err != nil {
 		return items, err
 	}
@@ -113,9 +114,11 @@ func (b *bulk[Owner]) try(items []item[Owner]) (left []item[Owner], _ error) {
 		if result == nil {
 			result = answer.Items[i]["delete"]
 		}
-		switch {
-		case result == nil:
+		if result == nil {
 			return items, errStranger
+		}
+		result.login = b.source.client.login
+		switch {
 		case result.Status/100 == 2, result.Status == http.StatusNotFound && result.Cause.Type == "" && answer.Items[i]["index"] == nil:
 		case result.Status == http.StatusBadRequest && result.Cause.Type != "index_closed_exception", result.Status == http.StatusRequestEntityTooLarge:
 			b.reject(item.owner, result)

@@ -23,7 +23,7 @@ type Known struct {
 
 // Candidates visits the entries that may match a query, some at a time.
 func (s *Source) Candidates(ctx context.Context, node query.Node, known Known, visit func([]*Entry) error) error {
-	return s.client.entries(ctx, s.index, known.bound(node, true), visit)
+	return s.client.entries(ctx, s.index, known.bound(node, true, mostLevels), visit)
 }
 
 func (c *Client) entries(ctx context.Context, index string, wanted clause, visit func([]*Entry) error) error {
@@ -38,12 +38,22 @@ func (c *Client) entries(ctx context.Context, index string, wanted clause, visit
 	})
 }
 
+// mostLevels keeps a request within Elasticsearch's indices.query.bool.max_nested_depth, which is 30,
+// and 20 in early releases. What lies deeper in a query narrows nothing down.
+const mostLevels = 16
+
 // bound returns a clause that every match satisfies if upper is set, and else one that
 // only matches satisfy.
-func (k Known) bound(node query.Node, upper bool) clause {
+func (k Known) bound(node query.Node, upper bool, levels int) clause {
+	if levels == 0 && upper {
+		return everything
+	}
+	if levels == 0 {
+		return nothing
+	}
 	each := func(nodes []query.Node) (clauses []clause) {
 		for _, operand := range nodes {
-			clauses = append(clauses, k.bound(operand, upper))
+			clauses = append(clauses, k.bound(operand, upper, levels-1))
 		}
 		return clauses
 	}
@@ -53,7 +63,7 @@ func (k Known) bound(node query.Node, upper bool) clause {
 	case query.Or:
 		return anyOf(each(n)...)
 	case query.Not:
-		return not(k.bound(n.Operand, !upper))
+		return not(k.bound(n.Operand, !upper, levels-1))
 	}
 	if c, exact := k.leaf(node); upper || exact {
 		return c

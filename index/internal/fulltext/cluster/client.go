@@ -8,7 +8,6 @@ package cluster
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -28,24 +27,30 @@ import (
 type Access struct {
 	URL *url.URL
 	// Authorities is PEM. If nil, the system's are trusted.
-	Authorities    []byte
-	User, Password string
+	Authorities []byte
+	Login       Login
 }
 
 // Client is safe for concurrent use.
-type Client struct{ transport *opensearchtransport.Client }
+type Client struct {
+	transport *opensearchtransport.Client
+	login     Login
+}
 
 const (
 	dialTime    = 5 * time.Second
 	requestTime = 30 * time.Second
+	// writeTimeout is how long a write may wait on the cluster for its shard. By default that is a
+	// minute, so a write that was given up here could still land, on top of a newer one.
+	writeTimeout = "timeout=20s"
 )
 
-// NewClient makes no call yet. It only ever talks to the address given.
+// NewClient makes no call yet. It only ever talks to the address given, and follows no redirect.
 func NewClient(access Access) (*Client, error) {
 	address := *access.URL
 	address.Path, address.RawPath = strings.TrimRight(address.Path, "/"), ""
 	transport, err := opensearchtransport.New(opensearchtransport.Config{
-		URLs: []*url.URL{&address}, Username: access.User, Password: access.Password, CACert: access.Authorities,
+		URLs: []*url.URL{&address}, CACert: access.Authorities,
 		Transport: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: dialTime}).DialContext,
 			TLSClientConfig: &tls.Config{}, TLSHandshakeTimeout: dialTime, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute,
@@ -56,49 +61,18 @@ func NewClient(access Access) (*Client, error) {
 		MaxRetries:     3, RetryBackoff: func(attempt int) time.Duration { return 25 * time.Millisecond << attempt },
 		// These would ask for rights on the whole cluster.
 		NodeStatsInterval: -1, MaxRetryClusterHealth: -1, HealthCheckMaxRetries: -1,
+		HealthCheck: func(context.Context, *opensearchtransport.Connection, *url.URL) (*http.Response, error) {
+			return nil, nil
+		},
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &Client{transport}, nil
+	return &Client{transport, access.Login}, nil
 }
 
 // Close hangs up.
 func (c *Client) Close() { _ = c.transport.Close() }
-
-// ErrLost is the error of a call on an index that the cluster does not have.
-var ErrLost = errors.New("it does not have the index")
-
-// refusal is an error that the cluster answered with, for a request or one of its items.
-type refusal struct {
-	Status int `json:"status"`
-	Cause  struct {
-		Type   string `json:"type"`
-		Reason string `json:"reason"`
-	} `json:"error"`
-}
-
-func (r *refusal) Error() string {
-	// The cluster's own words for the first two name the user.
-	switch {
-	case r.Status == http.StatusUnauthorized:
-		return "it asks for credentials, or does not take these; check --engine-credentials"
-	case r.Status == http.StatusForbidden && r.Cause.Type != "cluster_block_exception":
-		return "these credentials lack the right; grant it on the indexes dowsefs-*"
-	case r.Is(ErrLost):
-		return ErrLost.Error()
-	}
-	return fmt.Sprintf("it answers %d: %.300s", r.Status, cmp.Or(r.Cause.Reason, r.Cause.Type, http.StatusText(r.Status)))
-}
-
-func (r *refusal) Is(target error) bool {
-	return target == ErrLost && r.Cause.Type == "index_not_found_exception"
-}
-
-// passes reports whether the same request may succeed in a moment.
-func (r *refusal) passes() bool {
-	return r.Status == http.StatusTooManyRequests || r.Status == http.StatusRequestTimeout || r.Status >= http.StatusInternalServerError
-}
 
 // call sends JSON, or for a bulk request lines of it, and decodes the answer.
 func call[Answer any](ctx context.Context, c *Client, method, path string, body []byte) (answer Answer, _ error) {
@@ -108,6 +82,9 @@ func call[Answer any](ctx context.Context, c *Client, method, path string, body 
 	}
 	if request.Header.Set("Content-Type", "application/json"); strings.Contains(path, "/_bulk") {
 		request.Header.Set("Content-Type", "application/x-ndjson")
+	}
+	if c.login.header != "" {
+		request.Header.Set("Authorization", c.login.header)
 	}
 	response, err := c.transport.Stream(request)
 	if response != nil {
@@ -120,7 +97,7 @@ func call[Answer any](ctx context.Context, c *Client, method, path string, body 
 		return answer, unreachable(ctx, err)
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
-		refused := &refusal{}
+		refused := &refusal{login: c.login}
 		_ = json.Unmarshal(body, refused) // a proxy's page leaves just the status
 		refused.Status = response.StatusCode
 		return answer, refused

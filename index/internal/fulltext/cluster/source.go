@@ -145,12 +145,6 @@ func (s *Source) Record(ctx context.Context) (Record, error) {
 	return *answer.Record, nil
 }
 
-// isAbsent tells a missing document from a missing index.
-func isAbsent(err error) bool {
-	refused, ok := errors.AsType[*refusal](err)
-	return ok && refused.Status == http.StatusNotFound && refused.Cause.Type == ""
-}
-
 // SetRecord replaces the record.
 func (s *Source) SetRecord(ctx context.Context, record Record) error {
 	b := bulk[bool]{source: s, ctx: ctx}
