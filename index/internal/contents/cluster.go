@@ -29,6 +29,10 @@ func (s *Store) keepLinked(during func(*Session) error) {
 			return
 		}
 		s.noteFailure(err)
+		if errors.Is(err, cluster.ErrTaken) {
+			_ = s.life.Fail(s.leaveRoot())
+			continue
+		}
 		if time.Since(began) > time.Minute {
 			pause, reported = shortestPause, ""
 		}
@@ -64,7 +68,7 @@ func (s *Store) newSession() (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	source := client.Source(s.root, s.epoch)
+	source := client.Source(s.place.identity())
 	session := &Session{Cluster: source, words: source}
 	session.Context, session.end = context.WithCancelCause(s.life)
 	context.AfterFunc(session, client.Close)
@@ -73,6 +77,9 @@ func (s *Store) newSession() (*Session, error) {
 
 // runSession returns why the session has ended.
 func (s *Store) runSession(during func(*Session) error) error {
+	if err := s.takeLease(); err != nil {
+		return s.life.Fail(err)
+	}
 	session, err := s.newSession()
 	if err != nil {
 		return err
@@ -151,9 +158,12 @@ func (s *Store) visitUnlessKeptUp() {
 func (s *Store) visit() {
 	session, err := s.newSession()
 	if err == nil {
+		err = session.Cluster.Join(session)
+	}
+	if err == nil {
 		_, err = session.Cluster.Record(session)
 	}
-	if errors.Is(err, cluster.ErrLost) || errors.Is(err, cluster.ErrUnfilled) {
+	if cluster.NeedsFilling(err) {
 		err = fmt.Errorf("%w; dowsefs index fills it from the stored text", err)
 	}
 	if err != nil {
@@ -161,14 +171,6 @@ func (s *Store) visit() {
 		return
 	}
 	s.mu.Change(func() { s.link.session, s.link.ready = session, true })
-}
-
-func (s *Store) findPlaceOnCluster() (err error) {
-	s.root, err = s.folder.RootID()
-	if err == nil {
-		s.epoch, err = s.catalog.Epoch()
-	}
-	return err
 }
 
 // adoptEngine clears away the text index that was used before. It waits until the new cluster has
@@ -209,10 +211,10 @@ func (s *Store) withdraw(from folder.Engine, connect func() (*cluster.Client, er
 	client, err := connect()
 	if err == nil {
 		defer client.Close()
-		err = client.Source(s.root, s.epoch).Withdraw(ctx)
+		err = client.Source(s.place.identity()).Withdraw(ctx)
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, cluster.ErrTaken) { // what is there is the clone's
 		const notice = "The text of this source is still on %v. Delete the index dowsefs-%016x-* there."
-		s.folder.Notify(fmt.Sprintf(notice, from.Failed(err), s.root))
+		s.folder.Notify(fmt.Sprintf(notice, from.Failed(err), s.place.root.ID))
 	}
 }

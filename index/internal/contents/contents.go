@@ -37,9 +37,10 @@ type Store struct {
 	engine   folder.Engine
 
 	// These are set before there is any record.
-	texts       *textstore.Store
-	bleve       atomic.Pointer[fulltext.Bleve] // nil on a cluster
-	root, epoch uint64                         // where the documents are on a cluster
+	texts *textstore.Store
+	bleve atomic.Pointer[fulltext.Bleve] // nil on a cluster
+
+	place placement
 
 	newThumbnails durable.Set
 

@@ -26,7 +26,7 @@ const (
 	formatFile   = "format"
 	sourceFile   = "source" // the source's absolute path as raw bytes, and a newline
 	settingsFile = "settings.toml"
-	rootFile     = "root"        // the id on a cluster, and a digest of the folder that it was made for
+	rootFile     = "root"        // the id and the leases on a cluster
 	engineFile   = "engine.toml" // the cluster that has the documents, once it has answered
 	lockFile     = "lock"
 	unfinished   = ".new"

@@ -57,7 +57,7 @@ func onBothEngines(t *testing.T, test func(*testing.T, *engine)) {
 		}
 		client, err := cluster.NewClient(cluster.Access{URL: address})
 		check(t, err)
-		source := client.Source(rand.Uint64(), 1)
+		source := client.Source(cluster.Identity{Root: rand.Uint64(), Epoch: 1, Leases: []uint64{1}})
 		t.Cleanup(func() {
 			defer client.Close()
 			check(t, source.Withdraw(context.Background()))

@@ -3,6 +3,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -160,12 +161,17 @@ func (p *Publisher) publish(session *contents.Session) error {
 	return nil
 }
 
-// checkRecord notices an index that was emptied, or put back from a snapshot.
+// checkRecord notices an index that was emptied, put back from a snapshot, or written by a clone.
 func checkRecord(session *contents.Session, written cluster.Record) error {
 	if written.Updated.IsZero() {
 		return nil
 	}
 	record, err := session.Cluster.Record(session)
+	if err == nil && record.Updated.After(written.Updated) {
+		// A clone of the running machine has the same lease, and has given the same numbers to
+		// other texts. So the index is of no use to either, and both fill one anew.
+		return cmp.Or(session.Cluster.Withdraw(session), cluster.ErrTaken)
+	}
 	if errors.Is(err, cluster.ErrUnfilled) || err == nil && !record.Updated.Equal(written.Updated) {
 		return errors.New("its index was changed by somebody else")
 	}

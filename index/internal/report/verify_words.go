@@ -1,7 +1,6 @@
 package report
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -13,7 +12,7 @@ import (
 // verifyWords compares the ids in the text index with the catalog's, as sets.
 func (v *verifier) verifyWords() (found []Difference, _ error) {
 	session, _, err := v.Contents.AwaitSession(v.ctx)
-	if errors.Is(err, cluster.ErrLost) || errors.Is(err, cluster.ErrUnfilled) {
+	if cluster.NeedsFilling(err) {
 		return []Difference{{Kind: "unindexed", Detail: err.Error()}}, nil
 	}
 	if session == nil {

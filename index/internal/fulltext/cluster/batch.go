@@ -122,7 +122,7 @@ func (b *batch) deletePieces() error {
 		return err
 	}
 	s := search{Query: allOf(is("role", pieceRole), amongDocs(b.deleted)), Values: []string{"doc"}}
-	return b.source.client.scroll(b.ctx, b.source.index, s, func(hits []hit) error {
+	return b.source.client.scroll(b.ctx, b.source.target, s, func(hits []hit) error {
 		for _, hit := range hits {
 			b.delete(hit.Fields.Doc[0], hit.ID)
 		}

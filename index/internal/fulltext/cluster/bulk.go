@@ -98,11 +98,11 @@ func (b *bulk[Owner]) try(items []item[Owner]) (left []item[Owner], _ error) {
 	for _, item := range items {
 		body.Write(item.lines)
 	}
-	// Without require_alias, a write would make a lost index anew, unnoticed and without its mapping.
+	// Without require_alias, a write after the loss of the index or the lease would make an index, unnoticed.
 	const parameters = "require_alias=true&" + writeTimeout + "&filter_path=error,items.*.status,items.*.error"
 	answer, err := call[struct {
 		Items []map[string]*refusal `json:"items"`
-	}](b.ctx, b.source.client, http.MethodPost, "/"+b.source.alias+"/_bulk?"+parameters, body.Bytes())
+	}](b.ctx, b.source.client, http.MethodPost, "/"+b.source.target+"/_bulk?"+parameters, body.Bytes())
 	if err != nil {
 		return items, err
 	}

@@ -23,7 +23,7 @@ type Known struct {
 
 // Candidates visits the entries that may match a query, some at a time.
 func (s *Source) Candidates(ctx context.Context, node query.Node, known Known, visit func([]*Entry) error) error {
-	return s.client.entries(ctx, s.index, known.bound(node, true, mostLevels), visit)
+	return s.client.entries(ctx, s.target, known.bound(node, true, mostLevels), visit)
 }
 
 func (c *Client) entries(ctx context.Context, index string, wanted clause, visit func([]*Entry) error) error {
@@ -173,5 +173,5 @@ func (c *Client) RepeatedHashes(ctx context.Context, visit func(hashes []string)
 
 // WithHashes visits the entries that have one of some hashes, and are not empty.
 func (s *Source) WithHashes(ctx context.Context, hashes []string, visit func([]*Entry) error) error {
-	return s.client.entries(ctx, s.index, allOf(among("hash", hashes), is("empty", "false")), visit)
+	return s.client.entries(ctx, s.target, allOf(among("hash", hashes), is("empty", "false")), visit)
 }

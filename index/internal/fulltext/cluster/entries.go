@@ -114,7 +114,7 @@ func (s *Source) Sums(ctx context.Context, tops []string) (map[Key]uint64, error
 	if err := s.refresh(ctx); err != nil {
 		return nil, err
 	}
-	return sums, s.client.scroll(ctx, s.index, search{Query: wanted, Values: []string{"sum"}}, func(hits []hit) error {
+	return sums, s.client.scroll(ctx, s.target, search{Query: wanted, Values: []string{"sum"}}, func(hits []hit) error {
 		for _, hit := range hits {
 			if key, err := hex.DecodeString(strings.TrimPrefix(hit.ID, s.root+"-e")); err == nil && len(key) == len(Key{}) {
 				sums[Key(key)] = hit.Fields.Sum[0]

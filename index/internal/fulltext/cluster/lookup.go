@@ -67,7 +67,7 @@ func clauseOf(term query.Term) clause {
 }
 
 func (s *Source) count(ctx context.Context, c clause) (counts fulltext.Counts, _ error) {
-	err := s.client.scroll(ctx, s.index, search{Query: c, Stored: "_none_", Values: []string{"doc"}, Scores: true}, func(hits []hit) error {
+	err := s.client.scroll(ctx, s.target, search{Query: c, Stored: "_none_", Values: []string{"doc"}, Scores: true}, func(hits []hit) error {
 		for _, hit := range hits {
 			counts.Add(hit.Fields.Doc[0], uint64(max(math.Round(hit.Score), 1)))
 		}
@@ -83,7 +83,7 @@ func (s *Source) Documents(ctx context.Context) (whole, begun *roaring.Bitmap, _
 	}
 	whole, begun = roaring.New(), roaring.New()
 	lacking := map[uint32]int{} // of the texts in several pieces
-	err := s.client.scroll(ctx, s.index, search{Query: is("role", pieceRole), Stored: "_none_", Values: []string{"doc", "pieces"}}, func(hits []hit) error {
+	err := s.client.scroll(ctx, s.target, search{Query: is("role", pieceRole), Stored: "_none_", Values: []string{"doc", "pieces"}}, func(hits []hit) error {
 		for _, hit := range hits {
 			doc, pieces := hit.Fields.Doc[0], hit.Fields.Pieces[0]
 			if begun.Add(doc); pieces == 1 {
@@ -118,7 +118,7 @@ func (s *Source) ReadText(ctx context.Context, doc uint32, visit func(text []byt
 				Text   [1][]byte `json:"text"`
 				Pieces [1]int    `json:"pieces"`
 			} `json:"fields"`
-		}](ctx, s.client, http.MethodGet, "/"+s.index+"/_doc/"+s.pieceID(doc, number)+"?stored_fields=text,pieces&realtime=false", nil)
+		}](ctx, s.client, http.MethodGet, "/"+s.target+"/_doc/"+s.pieceID(doc, number)+"?stored_fields=text,pieces&realtime=false", nil)
 		if err != nil && !isAbsent(err) {
 			return err
 		}

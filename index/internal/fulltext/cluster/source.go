@@ -2,10 +2,7 @@ package cluster
 
 import (
 	"context"
-	_ "embed"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"regexp"
@@ -13,29 +10,25 @@ import (
 	"time"
 )
 
-// An index is called dowsefs-ROOT-EPOCH-vFORMAT, and is written through an alias without
-// the last part. The epoch stands for the catalog that gave out its document numbers.
-// The format covers the mapping, the ids, and all in the documents.
+// An index is called dowsefs-ROOT-EPOCH-vFORMAT. The epoch stands for the catalog that gave out its
+// document numbers. The format covers the mapping, the ids, and all in the documents.
 const format = "-v1"
 
 var indexName = regexp.MustCompile(`^(dowsefs-([0-9a-f]{16})-[0-9a-f]{16})(-v[0-9]+)$`)
-
-//go:embed mapping.json
-var mapping []byte
 
 // The values of the field role.
 const pieceRole, entryRole, recordRole = "piece", "entry", "record"
 
 // Source is the index of one source. Every call names that index, and none another.
 type Source struct {
-	client             *Client
-	root, alias, index string
-}
-
-// Source returns the index of a root id, which need not exist yet.
-func (c *Client) Source(root, epoch uint64) *Source {
-	alias := fmt.Sprintf("dowsefs-%016x-%016x", root, epoch)
-	return &Source{client: c, root: fmt.Sprintf("%016x", root), alias: alias, index: alias + format}
+	client *Client
+	// stem is the name of the index without its format.
+	root, stem, index string
+	// target is what calls name: the alias of a lease for the source's own host, and else the index.
+	target string
+	// leases are those of the own host, and aliases is what the index had when it was listed.
+	leases  []uint64
+	aliases []string
 }
 
 // Sources returns those of every host.
@@ -43,14 +36,17 @@ func (c *Client) Sources(ctx context.Context) ([]*Source, error) { return c.sour
 
 func (c *Client) sources(ctx context.Context, pattern string) (sources []*Source, _ error) {
 	indexes, err := call[map[string]struct {
-		Aliases *struct{} `json:"aliases"`
+		Aliases map[string]struct{} `json:"aliases"`
 	}](ctx, c, http.MethodGet, "/"+pattern+"/_alias?expand_wildcards=open,closed", nil)
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.Status == http.StatusNotFound {
 		return nil, errStranger
 	}
 	for _, name := range slices.Sorted(maps.Keys(indexes)) {
 		if parts := indexName.FindStringSubmatch(name); parts != nil {
-			sources = append(sources, &Source{client: c, root: parts[2], alias: parts[1], index: name})
+			sources = append(sources, &Source{
+				client: c, root: parts[2], stem: parts[1], index: name, target: name,
+				aliases: slices.Sorted(maps.Keys(indexes[name].Aliases)),
+			})
 		}
 	}
 	return sources, err
@@ -59,46 +55,8 @@ func (c *Client) sources(ctx context.Context, pattern string) (sources []*Source
 // Name is that of the index on the cluster.
 func (s *Source) Name() string { return s.index }
 
-// Prepare makes the index if it is missing, and reports whether it did. It deletes those
-// that the same root id had with another catalog.
-func (s *Source) Prepare(ctx context.Context) (made bool, _ error) {
-	exists, err := s.deleteOwn(ctx, s.index)
-	if exists || err != nil {
-		return false, err
-	}
-	var definition struct {
-		Settings json.RawMessage     `json:"settings"`
-		Mappings json.RawMessage     `json:"mappings"`
-		Aliases  map[string]struct{} `json:"aliases"`
-	}
-	if err := json.Unmarshal(mapping, &definition); err != nil {
-		return false, err
-	}
-	definition.Aliases = map[string]struct{}{s.alias: {}}
-	_, err = call[struct{}](ctx, s.client, http.MethodPut, "/"+s.index, encode(definition))
-	return err == nil, err
-}
-
-// Withdraw deletes all that the root id has on the cluster.
-func (s *Source) Withdraw(ctx context.Context) error {
-	_, err := s.deleteOwn(ctx, "")
-	return err
-}
-
-func (s *Source) deleteOwn(ctx context.Context, except string) (spared bool, _ error) {
-	own, err := s.client.sources(ctx, "dowsefs-"+s.root+"-*")
-	for _, other := range own {
-		if other.index == except {
-			spared = true
-		} else if other.root == s.root && err == nil {
-			_, err = call[struct{}](ctx, s.client, http.MethodDelete, "/"+other.index, nil)
-		}
-	}
-	return spared, err
-}
-
 func (s *Source) refresh(ctx context.Context) error {
-	answer, err := call[shards](ctx, s.client, http.MethodPost, "/"+s.index+"/_refresh", nil)
+	answer, err := call[shards](ctx, s.client, http.MethodPost, "/"+s.target+"/_refresh", nil)
 	if err == nil && answer.Shards != nil && answer.Shards.Successful > 0 {
 		answer.Shards.Total = answer.Shards.Successful // it counts the replicas that have no node
 	}
@@ -124,16 +82,21 @@ type Record struct {
 // ErrUnfilled is the error for an index without a record.
 var ErrUnfilled = errors.New("its index has not been filled yet")
 
+// NeedsFilling reports whether an error says that a source has no index of its own to search.
+func NeedsFilling(err error) bool {
+	return errors.Is(err, ErrLost) || errors.Is(err, ErrUnfilled) || errors.Is(err, ErrTaken)
+}
+
 // Record returns the record, and gives up soon: it is how the cluster's health is checked.
 func (s *Source) Record(ctx context.Context) (Record, error) {
-	if s.index != s.alias+format {
+	if s.index != s.stem+format {
 		return Record{}, errors.New("its index has the format of another release of dowsefs")
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, 2*dialTime, errSilent)
 	defer cancel()
 	answer, err := call[struct {
 		Record *Record `json:"_source"`
-	}](ctx, s.client, http.MethodGet, "/"+s.index+"/_doc/"+s.root, nil)
+	}](ctx, s.client, http.MethodGet, "/"+s.target+"/_doc/"+s.root, nil)
 	switch {
 	case isAbsent(err):
 		return Record{}, ErrUnfilled
