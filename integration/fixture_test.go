@@ -45,6 +45,9 @@ type fixture struct {
 	as *syscall.Credential
 	// mayLog allows messages in the mount's log, which otherwise fail the test.
 	mayLog bool
+	// share is what the source lies on, or nil for a plain folder. It is the first of shares.
+	share  *share
+	shares []*share
 
 	mu        sync.Mutex
 	processes []*os.Process
@@ -52,8 +55,17 @@ type fixture struct {
 
 func newFixture(t *testing.T, tree files) *fixture {
 	t.Helper()
-	const hang = 4 * time.Minute
-	check(t, touchSources())
+	return newFixtureOn(t, kindOfRun, tree)
+}
+
+func newEmptyFixture(t *testing.T) *fixture {
+	t.Helper()
+	hang := 4 * time.Minute
+	if kindOfRun == "" {
+		check(t, touchSources())
+	} else {
+		hang *= 3 // the guest is emulated
+	}
 	dir, err := os.MkdirTemp("", "dowsefs-test-") // unlike t.TempDir, within other users' reach
 	check(t, err)
 	dir, err = filepath.EvalSymlinks(dir)
@@ -66,7 +78,6 @@ func newFixture(t *testing.T, tree files) *fixture {
 	})
 	check(t, os.Chmod(dir, 0o755))
 	check(t, os.Mkdir(f.source, 0o755))
-	tree.write(t, f.source)
 	return f
 }
 
@@ -265,6 +276,9 @@ func (f *fixture) kill() {
 }
 
 func (f *fixture) cleanUp() {
+	for _, share := range f.shares {
+		share.revive()
+	}
 	for _, mount := range f.mounts() {
 		if mount.FSType != "fuse.dowsefs" {
 			continue
@@ -274,6 +288,9 @@ func (f *fixture) cleanUp() {
 		}
 	}
 	f.kill()
+	for _, share := range slices.Backward(f.shares) {
+		share.remove()
+	}
 	for _, mount := range f.mounts() {
 		if unix.Unmount(mount.Mountpoint, unix.MNT_DETACH) != nil {
 			_ = exec.Command("fusermount3", "-uz", mount.Mountpoint).Run()

@@ -31,6 +31,10 @@ func buildAndRun(m *testing.M) int {
 	// Most of these tests spend their time waiting, so more run at once than there
 	// are cores. A -parallel flag is parsed later, and wins.
 	_ = flag.Set("test.parallel", strconv.Itoa(max(6, runtime.GOMAXPROCS(0))))
+	binary = os.Getenv("DOWSEFS_BINARY") // the guest has no compiler
+	if binary != "" {
+		return m.Run()
+	}
 	dir, err := os.MkdirTemp("", "dowsefs-test-")
 	if err == nil {
 		defer func() { _ = os.RemoveAll(dir) }()
