@@ -66,9 +66,8 @@ func (l *searchLayer) withHit(v *virtual, hit string, who fuse.Caller, use entry
 		return err
 	}
 	err = l.lookAt(v, hit, who, func(at place, folderFD int, st *stat) error {
-		may, done := l.rightsOf(who, scope)
-		defer done()
-		if st.key().device == l.device || !may(hit, st.kind() == unix.S_IFDIR) {
+		entry := entryKind{walker.Join(scope, hit), st.kind() == unix.S_IFDIR}
+		if st.key().device == l.device || !l.permitted(who, scope, entry)[0] {
 			return unix.EACCES
 		}
 		return use(at, folderFD, st)
@@ -84,17 +83,6 @@ func (l *searchLayer) withHit(v *virtual, hit string, who fuse.Caller, use entry
 
 // isOwner reports whether the source's own refusals are enough for a caller.
 func (l *searchLayer) isOwner(who fuse.Caller) bool { return who.Uid == 0 || who.Uid == l.self.UID }
-
-// rightsOf returns a test of paths below scope.
-func (l *searchLayer) rightsOf(who fuse.Caller, scope string) (may func(path string, isFolder bool) bool, done func()) {
-	if l.isOwner(who) {
-		return func(string, bool) bool { return true }, func() {}
-	}
-	caller := l.searcher(who)
-	rights := l.source.Rights(caller.UID, caller.Groups, scope)
-	may = func(path string, isFolder bool) bool { return rights.MayOpen(walker.Join(scope, path), isFolder) }
-	return may, rights.Close
-}
 
 // symlink is a link in a virtual folder.
 type symlink struct {
@@ -130,34 +118,52 @@ func (f hitFolder) attr(l *searchLayer, v *virtual, who fuse.Caller) (attr fuse.
 	return attr, err
 }
 
-func (f hitFolder) list(l *searchLayer, v *virtual, who fuse.Caller) (entries []fuse.DirEntry, _ error) {
+func (f hitFolder) list(l *searchLayer, v *virtual, who fuse.Caller) ([]fuse.DirEntry, error) {
 	scope, err := l.pathOf(v.scope)
 	if err != nil {
 		return nil, err
 	}
-	if err := l.shares.await(who, walker.Join(scope, f.path)); err != nil {
+	path := walker.Join(scope, f.path)
+	if err := l.shares.await(who, path); err != nil {
 		return nil, err
 	}
-	may, done := l.rightsOf(who, scope)
-	defer done()
-	if !may(f.path, true) {
+	if !l.permitted(who, scope, entryKind{path, true})[0] {
 		return nil, unix.EACCES
 	}
-	fd, err := l.source.Open(walker.Join(scope, f.path), unix.O_RDONLY|unix.O_DIRECTORY)
+	var all []fuse.DirEntry
+	err = l.as(who, func() (err error) {
+		all, err = l.realEntries(v, path)
+		return err
+	})
+	children := make([]entryKind, len(all))
+	for i, e := range all {
+		children[i] = entryKind{walker.Join(path, e.Name), e.Mode == unix.S_IFDIR}
+	}
+	var entries []fuse.DirEntry
+	for i, may := range l.permitted(who, scope, children...) {
+		if may {
+			entries = append(entries, all[i])
+		}
+	}
+	return entries, err
+}
+
+// realEntries lists a folder of the source for a folder hit.
+func (l *searchLayer) realEntries(v *virtual, path string) (entries []fuse.DirEntry, _ error) {
+	fd, err := l.source.Open(path, unix.O_RDONLY|unix.O_DIRECTORY)
 	if err != nil {
 		return nil, err
 	}
-	folder := os.NewFile(uintptr(fd), f.path)
+	folder := os.NewFile(uintptr(fd), path)
 	defer folder.Close()
 	names, err := folder.Readdirnames(-1)
 	for _, name := range names {
 		st, err := l.shares.statEntry(fd, name)
-		isFolder := st.kind() == unix.S_IFDIR
-		if walker.Gone(err) || st.key().device == l.device || !may(walker.Join(f.path, name), isFolder) {
+		if walker.Gone(err) || st.key().device == l.device {
 			continue
 		}
 		entry := fuse.DirEntry{Name: name, Mode: st.kind()}
-		if !isFolder && st.kind() != unix.S_IFLNK {
+		if st.kind() != unix.S_IFDIR && st.kind() != unix.S_IFLNK {
 			entry.Ino = v.scope.volume.number(st.Ino)
 		}
 		entries = append(entries, entry)

@@ -46,6 +46,8 @@ type binding struct {
 	path   string
 	id     uint64
 	listed time.Time
+	// position is its place in its folder in that listing.
+	position int
 }
 
 // listing is the answer of one search. It does not change once it is filled.
@@ -91,6 +93,19 @@ func (r *result) path(shown string) (string, bool) {
 	defer r.mu.Unlock()
 	b, found := r.names[shown]
 	return b.path, found && time.Since(b.listed) < nameTime
+}
+
+// position returns the place of a name among the entries of its folder, which are nil unless the
+// last listing has the name.
+func (r *result) position(shown string) (int, []listed) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	b := r.names[shown]
+	if r.latest == nil || !b.listed.Equal(r.latest.searched) {
+		return 0, nil
+	}
+	folder, _ := walker.Split(shown)
+	return b.position, r.latest.folders[folder]
 }
 
 // listGaps returns the entry of @incomplete.txt, if a listing has one.
@@ -170,7 +185,8 @@ func (r *result) mayTake(name string, hit query.Hit) bool {
 
 func (r *result) show(shown string, hit query.Hit) {
 	folder, name := walker.Split(shown)
-	r.names[shown] = binding{path: hit.Path, id: hit.ID, listed: r.latest.searched}
+	position := len(r.latest.folders[folder])
+	r.names[shown] = binding{path: hit.Path, id: hit.ID, listed: r.latest.searched, position: position}
 	r.latest.folders[folder] = append(r.latest.folders[folder], listed{name: name, kind: hit.Kind, inode: hit.Inode})
 }
 

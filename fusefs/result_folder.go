@@ -92,12 +92,16 @@ func (f resultFolder) lostRights(r visit, last *listing) bool {
 	if err != nil || l.isOwner(r.who) {
 		return err != nil
 	}
-	may, done := l.rightsOf(r.who, scope)
-	defer done()
-	return slices.ContainsFunc(last.folders[f.below], func(e listed) bool {
-		path, _ := r.path(walker.Join(f.below, e.name))
-		return !l.shares.answers(walker.Join(scope, path)) || !may(path, e.kind == query.Folder)
-	})
+	var entries []entryKind
+	for _, e := range last.folders[f.below] {
+		hit, _ := r.path(walker.Join(f.below, e.name))
+		path := walker.Join(scope, hit)
+		if !l.shares.answers(path) {
+			return true
+		}
+		entries = append(entries, entryKind{path, e.kind == query.Folder})
+	}
+	return slices.Contains(l.permitted(r.who, scope, entries...), false)
 }
 
 func (f resultFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut) error {
@@ -109,6 +113,7 @@ func (f resultFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name s
 	if err != nil {
 		return err
 	}
+	r.lookPast(v, shown)
 	choose := func(st *stat, _ int) shape {
 		switch {
 		case f.view == query.ViewLinks || st.kind() == syscall.S_IFLNK:
@@ -142,7 +147,7 @@ func (f resultFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name s
 func (f resultFolder) prefetch(l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut) {
 	path, found := f.visit(l, v, who).path(walker.Join(f.below, name))
 	scope, err := l.pathOf(v.scope)
-	if !found || err != nil || l.shares.holding(walker.Join(scope, path)) != nil {
+	if !found || err != nil || l.isOnShare(walker.Join(scope, path)) {
 		return
 	}
 	_ = l.withHit(v, path, who, func(at place, folderFD int, st *stat) error {

@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -64,8 +65,12 @@ type virtualHandle struct {
 // searchLayer serves the virtual nodes, and leaves all others to the mirror.
 type searchLayer struct {
 	*mirror
-	results results
-	mounted time.Time
+	results  results
+	glimpses glimpses
+	acls     shareACLs
+	// looksAhead counts those under way.
+	looksAhead atomic.Int64
+	mounted    time.Time
 
 	mu         sync.Mutex
 	virtuals   map[uint64]*virtual

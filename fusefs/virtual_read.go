@@ -102,6 +102,8 @@ func (l *searchLayer) GetXAttr(
 	case !l.options.AllowOther && !l.isOwner(in.Caller):
 		// The kernel keeps others out of a private mount, except for this call.
 		return 0, fuse.EACCES
+	case !isVirtual(in.NodeId) && name == accessACL:
+		return l.realACL(cancel, in, into)
 	case !isVirtual(in.NodeId):
 		return l.mirror.GetXAttr(cancel, in, name, into)
 	case name == placeAttribute:

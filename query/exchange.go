@@ -5,7 +5,7 @@ import "time"
 // Caller is the user on whose behalf a search runs.
 type Caller struct {
 	UID uint32
-	// Groups holds the primary group and the supplementary ones.
+	// Groups holds the primary group, and then the supplementary ones.
 	Groups []uint32
 }
 

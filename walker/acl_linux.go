@@ -54,6 +54,49 @@ func aclAt(folderFD int, name string, mode uint32) ([]aclEntry, error) {
 	}
 }
 
+// checkModes returns EACCES unless the mode and the ACL of a name in an open folder give a user
+// some rights.
+func checkModes(folderFD int, name string, user Credentials, want uint32) error {
+	st, err := StatAt(folderFD, name)
+	if err != nil {
+		return err
+	}
+	if st.IsLink() && want&unix.X_OK != 0 {
+		return unix.ENOTDIR
+	}
+	acl := aclOfMode(st.mode)
+	if st.UID != user.UID && st.mode&unix.S_IRWXG != 0 && !st.IsLink() {
+		acl, err = aclAt(folderFD, name, st.mode)
+	}
+	if err == nil && !isGranted(st, acl, user, want) {
+		return unix.EACCES
+	}
+	return err
+}
+
+// isGranted is the access check of acl(5). With an ACL, the mode's group bits are its mask.
+func isGranted(st Stat, acl []aclEntry, user Credentials, want uint32) bool {
+	has := func(bits uint32) bool { return bits&want == want }
+	isIn := func(gid uint32) bool { return gid == user.GID || slices.Contains(user.Groups, int(gid)) }
+	if st.UID == user.UID {
+		return has(st.mode >> 6)
+	}
+	member := false
+	for _, e := range acl {
+		bits := uint32(e.bits) & (st.mode >> 3)
+		switch {
+		case e.tag == aclUser && e.id == user.UID:
+			return has(bits)
+		case e.tag == aclOwningGroup && isIn(st.gid), e.tag == aclGroup && isIn(e.id):
+			if has(bits) {
+				return true
+			}
+			member = true
+		}
+	}
+	return !member && has(st.mode)
+}
+
 // ACLNamingOwner returns the value of the attribute that holds the access ACL of a name
 // in an open folder, with its owner added as a named user. The owner so keeps its
 // rights where the kernel is told of another.

@@ -3,135 +3,177 @@ package walker
 import (
 	"errors"
 	"os"
-	"slices"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
 
-// Rights tells what one user may open, as the source has it now. It remembers
-// its answers for folders, so it serves one search, on one goroutine.
+// Rights tells what one user may open, as the source has it now. It asks about each folder
+// once, so it serves one search. It is safe for concurrent use.
+//
+// Root asks the source as that user, and the source's word is final. Where the source cannot be
+// told who asks, the user also needs the rights that the modes and POSIX ACLs give.
 type Rights struct {
-	source  *Source
-	uid     uint32
-	groups  []uint32
-	scope   string
-	self    bool
-	folders map[string]bool
+	source *Source
+	user   Credentials
+	scope  string
+	self   bool
+
+	mu      sync.Mutex
+	folders map[string]*verdict
+}
+
+// verdict is the answer for a folder, for which all but the first to ask wait.
+type verdict struct {
+	once sync.Once
+	err  error
+}
+
+// Rights returns the rights of a user who looks down from the folder scope. The first of the
+// groups is the primary one.
+func (s *Source) Rights(uid uint32, groups []uint32, scope string) *Rights {
+	const nogroup = 65534
+	user := Credentials{UID: uid, GID: nogroup}
+	for i, gid := range groups {
+		if i == 0 {
+			user.GID = gid
+		} else {
+			user.Groups = append(user.Groups, int(gid))
+		}
+	}
+	return &Rights{source: s, user: user, scope: scope, self: int(uid) == os.Geteuid(), folders: map[string]*verdict{}}
+}
+
+// Close does nothing, since nothing stays open between inquiries.
+func (r *Rights) Close() {}
+
+// Owner reports whether the user is root or the one who runs dowsefs, and so can
+// read the index folder itself.
+func (r *Rights) Owner() bool { return r.self || r.user.UID == 0 }
+
+// MayOpen reports whether the user could come upon path by listing folders from
+// the scope down, and read it. Where the source cannot be asked, only the owner
+// may.
+func (r *Rights) MayOpen(path string, isFolder bool) (may bool) {
+	r.Inquire(func() {}, func(ask Inquiry) { may, _ = ask(path, isFolder) })
+	return may
+}
+
+// Inquiry is [Rights.MayOpen]. It also reports whether the source gave a verdict, and not a failure.
+type Inquiry func(path string, isFolder bool) (may, isSure bool)
+
+// Inquire lends an inquiry to one goroutine, which has the user's credentials for that time. It is
+// quickest for paths in order. Each file or folder that the source has been asked about is
+// followed by a call of answered.
+func (r *Rights) Inquire(answered func(), use func(Inquiry)) {
+	in := &inquirer{Rights: r, answered: answered, lastFD: -1}
+	defer in.close()
+	if !r.Owner() && os.Geteuid() == 0 {
+		_ = r.user.Do(func() error {
+			in.isUser = true
+			use(in.ask)
+			return nil
+		})
+	}
+	if !in.isUser { // root too may lack the right, as in a container
+		use(in.ask)
+	}
+}
+
+// inquirer asks for rights on one thread.
+type inquirer struct {
+	*Rights
+	answered func()
+	// isUser is set if the thread has taken on the user's credentials.
+	isUser bool
 
 	lastPath string // the folder that lastFD holds open
 	lastFD   int
 }
 
-// Rights returns the rights of a user who looks down from the folder scope. The
-// caller closes it.
-func (s *Source) Rights(uid uint32, groups []uint32, scope string) *Rights {
-	return &Rights{
-		source: s, uid: uid, groups: groups, scope: scope,
-		self: int(uid) == os.Geteuid(), folders: map[string]bool{}, lastFD: -1,
+func (in *inquirer) close() {
+	if in.lastFD >= 0 {
+		_ = unix.Close(in.lastFD)
+		in.lastFD = -1
 	}
 }
 
-// Close releases the folder that was last asked about.
-func (r *Rights) Close() {
-	if r.lastFD >= 0 {
-		_ = unix.Close(r.lastFD)
-		r.lastFD = -1
+func (in *inquirer) ask(path string, isFolder bool) (may, isSure bool) {
+	var err error
+	switch {
+	case in.user.UID == 0:
+	case isFolder:
+		err = in.enter(path)
+	default:
+		err = in.check(path, unix.R_OK)
 	}
+	if isRefusal(err) {
+		return false, true
+	}
+	return err == nil || in.self, err == nil || Gone(err)
 }
 
-// Owner reports whether the user is root or the one who runs dowsefs, and so can
-// read the index folder itself.
-func (r *Rights) Owner() bool { return r.self || r.uid == 0 }
-
-// MayOpen reports whether the user could come upon path by listing folders from
-// the scope down, and read it. Where the source cannot be asked, only the owner
-// may.
-func (r *Rights) MayOpen(path string, isFolder bool) bool {
-	if r.uid == 0 {
-		return true
-	}
-	if isFolder {
-		return r.mayEnter(path)
-	}
-	folder, name := Split(path)
-	return r.mayEnter(folder) && r.permits(folder, name, unix.R_OK)
+// isRefusal includes the errors for a user who has no ticket for a server.
+func isRefusal(err error) bool {
+	return errors.Is(err, unix.EACCES) || errors.Is(err, unix.EPERM) ||
+		errors.Is(err, unix.ENOKEY) || errors.Is(err, unix.EKEYEXPIRED)
 }
 
-func (r *Rights) mayEnter(path string) bool {
-	may, known := r.folders[path]
-	if known {
-		return may
+// enter checks a folder, unless that has been done.
+func (in *inquirer) enter(path string) error {
+	in.mu.Lock()
+	v := in.folders[path]
+	if v == nil {
+		v = &verdict{}
+		in.folders[path] = v
 	}
-	want := uint32(unix.X_OK)
-	if _, listed := Below(r.scope, path); listed {
-		want |= unix.R_OK
-	}
-	if path == "" {
-		may = r.permits("", ".", want)
-	} else {
-		folder, name := Split(path)
-		may = r.mayEnter(folder) && r.permits(folder, name, want)
-	}
-	r.folders[path] = may
-	return may
+	in.mu.Unlock()
+	v.once.Do(func() {
+		want := uint32(unix.X_OK)
+		if _, isListed := Below(in.scope, path); isListed {
+			want |= unix.R_OK
+		}
+		v.err = in.check(path, want)
+	})
+	return v.err
 }
 
-func (r *Rights) permits(folder, name string, want uint32) bool {
-	err := r.access(folder, name, want)
-	return err == nil || r.self && !errors.Is(err, unix.EACCES)
-}
-
-func (r *Rights) access(folder, name string, want uint32) error {
-	if r.lastFD < 0 || r.lastPath != folder {
-		r.Close()
-		fd, err := r.source.Open(folder, unix.O_PATH|unix.O_DIRECTORY)
-		if err != nil {
+// check returns nil if the user has some rights to a path, and to the folders above it.
+func (in *inquirer) check(path string, want uint32) error {
+	folder, name := "", "."
+	if path != "" {
+		folder, name = Split(path)
+		if err := in.enter(folder); err != nil {
 			return err
 		}
-		r.lastPath, r.lastFD = folder, fd
 	}
-	if r.self {
-		// The source's own word also holds where it maps users, as shares do.
-		return unix.Faccessat2(r.lastFD, name, want, unix.AT_EACCESS|unix.AT_SYMLINK_NOFOLLOW)
-	}
-	st, err := StatAt(r.lastFD, name)
+	defer in.answered()
+	fd, err := in.hold(folder)
 	if err != nil {
 		return err
 	}
-	if st.IsLink() && want&unix.X_OK != 0 {
-		return unix.ENOTDIR
-	}
-	acl := aclOfMode(st.mode)
-	if st.UID != r.uid && st.mode&unix.S_IRWXG != 0 && !st.IsLink() {
-		if acl, err = aclAt(r.lastFD, name, st.mode); err != nil {
+	traits := in.source.MountAt(path).Traits
+	isHeard := in.self || in.isUser && traits.Rights != ByLogin
+	if !isHeard {
+		if err := checkModes(fd, name, in.user, want); err != nil {
 			return err
 		}
 	}
-	if !r.granted(st, acl, want) {
-		return unix.EACCES
+	if traits.HasServer {
+		return askServer(fd, name, want)
 	}
-	return nil
+	return access(fd, name, want)
 }
 
-// granted is the access check of acl(5). With an ACL, the mode's group bits are
-// its mask.
-func (r *Rights) granted(st Stat, acl []aclEntry, want uint32) bool {
-	has := func(bits uint32) bool { return bits&want == want }
-	if st.UID == r.uid {
-		return has(st.mode >> 6)
+// hold returns a descriptor of a folder, which lasts until the next call.
+func (in *inquirer) hold(folder string) (int, error) {
+	if in.lastFD >= 0 && in.lastPath == folder {
+		return in.lastFD, nil
 	}
-	member := false
-	for _, e := range acl {
-		bits := uint32(e.bits) & (st.mode >> 3)
-		switch {
-		case e.tag == aclUser && e.id == r.uid:
-			return has(bits)
-		case e.tag == aclOwningGroup && slices.Contains(r.groups, st.gid), e.tag == aclGroup && slices.Contains(r.groups, e.id):
-			if has(bits) {
-				return true
-			}
-			member = true
-		}
+	in.close()
+	fd, err := in.source.Open(folder, unix.O_PATH|unix.O_DIRECTORY)
+	if err == nil {
+		in.lastPath, in.lastFD = folder, fd
 	}
-	return !member && has(st.mode)
+	return fd, err
 }

@@ -34,7 +34,8 @@ func sharePolling(b *bench) {
 	}
 	changed := time.Now()
 	for _, change := range []struct{ name, word string }{{"a new file", added}, {"an edit in place", edited}} {
-		work := fmt.Sprintf("Share: polling finds %s among %d folders, worst of %d", change.name, s.server.files, pollSamples)
+		const label = "Share: polling finds %s among %d folders, worst of %d"
+		work := fmt.Sprintf(label, change.name, s.server.files, pollSamples)
 		if !m.awaitHits(change.word, pollSamples, changed.Add(pollLimit)) {
 			work += ", given up"
 		}

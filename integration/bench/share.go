@@ -146,7 +146,8 @@ func shareSearch(b *bench) {
 		check(m.unmount())
 		work := fmt.Sprintf("%d hits, for %s", hits, who.name)
 		b.report(result{"Share: " + work, inSeconds, median(short.seconds), 1, "limit", atMost(1)})
-		b.report(result{"Share: the same", inSeconds, median(short.seconds), median(rg.seconds), "rg", target{speedup: true}})
+		speedup := target{speedup: true}
+		b.report(result{"Share: the same", inSeconds, median(short.seconds), median(rg.seconds), "rg", speedup})
 		const peer = "find with ls -l"
 		b.report(result{"Share: ls -l of them", inSeconds, median(long.seconds), median(find.seconds), peer, target{}})
 		b.report(result{"Share: its calls", inCalls, median(long.calls), median(find.calls), peer, target{}})

@@ -22,6 +22,7 @@ import (
 // Share is a mounted folder. Its paths are relative to its top, which is "".
 type Share struct {
 	server     *fuse.Server
+	top        *node
 	mountpoint string
 
 	mu       sync.Mutex // guards all below
@@ -65,7 +66,7 @@ func Mount(folder, mountpoint string, delay time.Duration) (*Share, error) {
 	s := &Share{mountpoint: mountpoint, delay: delay, rules: map[rule]bool{}}
 	s.Reset()
 	top := &node{&fs.LoopbackNode{RootData: &fs.LoopbackRoot{Path: folder, Dev: st.Dev}}, s}
-	top.RootData.RootNode = top
+	top.RootData.RootNode, s.top = top, top
 	cached := time.Second
 	options := &fs.Options{
 		EntryTimeout: &cached, AttrTimeout: &cached, NullPermissions: true,
@@ -108,6 +109,13 @@ func (s *Share) Fail(with syscall.Errno) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.failure = with
+}
+
+// ForgetNames has the kernel look every name up again, as it would after a second.
+func (s *Share) ForgetNames() {
+	for name := range s.top.Children() {
+		_ = s.top.NotifyEntry(name) // it fails if the kernel has forgotten already
+	}
 }
 
 // Counts returns what has reached the share since it was mounted or last reset.

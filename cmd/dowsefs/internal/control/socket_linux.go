@@ -147,7 +147,7 @@ func peerOf(conn *net.UnixConn) (peer query.Caller, pid int, err error) {
 		}
 		peer.UID, pid = credentials.Uid, int(credentials.Pid)
 		peer.Groups, err = groupsOf(fd)
-		peer.Groups = append(peer.Groups, credentials.Gid)
+		peer.Groups = append([]uint32{credentials.Gid}, peer.Groups...)
 	})
 	return peer, pid, errors.Join(err, controlErr)
 }
