@@ -13,56 +13,57 @@ import (
 
 // stat also answers for a deleted node that something still refers to, such as a
 // working directory.
-func (m *mirror) stat(n *node) (stat, error) {
-	h, err := m.reach(n)
-	defer h.close()
-	switch {
-	case err == nil && h.from == nil:
-		return h.st, nil
-	case err == nil:
-		return statAt(h.fd, "")
-	}
+func (m *mirror) stat(who fuse.Caller, n *node) (st stat, err error) {
+	err = m.useNode(who, n, func(h *held) (err error) {
+		st = h.st
+		if h.from != nil {
+			st, err = statAt(h.fd, "")
+		}
+		return err
+	})
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if n.parting != nil {
+	if err != nil && n.parting != nil {
 		return *n.parting, nil
 	}
-	return stat{}, err
+	return st, err
 }
 
-// statToKeep also returns how long the kernel may keep the answer.
-func (m *mirror) statToKeep(in *fuse.InHeader) (*node, stat, time.Duration, error) {
-	n, err := m.awaitNode(in)
-	if err != nil {
-		return n, stat{}, 0, err
-	}
-	m.mu.Lock()
-	news, watched := n.newsOf(), n.watch
-	m.mu.Unlock()
-	st, err := m.stat(n)
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	keep := n.tell(&st)
-	if n.newsOf() != news || n.watch != watched {
-		keep = cacheTime
-	}
-	return n, st, keep, err
+// withStat gives a node's attributes, and how long the kernel may keep them.
+func (m *mirror) withStat(in *fuse.InHeader, use func(n *node, st *stat, keep time.Duration)) fuse.Status {
+	return m.serve(in, func(n *node) error {
+		m.mu.Lock()
+		news, watched := n.newsOf(), n.watch
+		m.mu.Unlock()
+		st, err := m.stat(in.Caller, n)
+		if err != nil {
+			return err
+		}
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		keep := n.tell(&st)
+		if n.newsOf() != news || n.watch != watched {
+			keep = cacheTime
+		}
+		use(n, &st, keep)
+		return nil
+	})
 }
 
 func (m *mirror) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
-	n, st, keep, err := m.statToKeep(&in.InHeader)
-	out.Attr = st.attr(n.volume)
-	out.SetTimeout(keep)
-	return status(err)
+	return m.withStat(&in.InHeader, func(n *node, st *stat, keep time.Duration) {
+		out.Attr = n.attr(st)
+		out.SetTimeout(keep)
+	})
 }
 
 func (m *mirror) Statx(_ <-chan struct{}, in *fuse.StatxIn, out *fuse.StatxOut) fuse.Status {
-	n, st, keep, err := m.statToKeep(&in.InHeader)
-	out.Statx = statxOf(st.attr(n.volume))
-	out.Mask |= st.Mask & unix.STATX_BTIME
-	out.Btime.FromStatxTimestamp(&st.Btime)
-	out.SetTimeout(keep)
-	return status(err)
+	return m.withStat(&in.InHeader, func(n *node, st *stat, keep time.Duration) {
+		out.Statx = statxOf(n.attr(st))
+		out.Mask |= st.Mask & unix.STATX_BTIME
+		out.Btime.FromStatxTimestamp(&st.Btime)
+		out.SetTimeout(keep)
+	})
 }
 
 func statxOf(a fuse.Attr) fuse.Statx {
@@ -85,8 +86,9 @@ func (m *mirror) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
 
 func (m *mirror) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut) fuse.Status {
 	if in.Valid&(fuse.FATTR_SIZE|fuse.FATTR_FH) == fuse.FATTR_SIZE {
-		if err := m.confirmNames(&in.InHeader, false); err != nil {
-			return status(err)
+		code := m.serve(&in.InHeader, func(n *node) error { return m.confirmNames(in.Caller, n, false) })
+		if !code.Ok() {
+			return code
 		}
 	}
 	return m.withNode(&in.InHeader, func(n *node, fd int) error {
@@ -100,7 +102,7 @@ func (m *mirror) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOu
 		case empty && !m.isOpenForWriting(n):
 			err = m.as(in.Caller, func() error { return unix.Fchownat(fd, "", -1, -1, unix.AT_EMPTY_PATH) })
 		case empty || resizes && in.Valid&fuse.FATTR_KILL_SUIDGID != 0:
-			err = m.dropPrivileges(in.Caller, fd)
+			err = m.dropPrivileges(in.Caller, n, fd)
 		}
 		if err != nil {
 			return err
@@ -109,7 +111,7 @@ func (m *mirror) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOu
 			return err
 		}
 		st, err := statAt(fd, "")
-		out.Attr = st.attr(n.volume)
+		out.Attr = n.attr(&st)
 		out.SetTimeout(cacheTime)
 		m.mu.Lock()
 		defer m.mu.Unlock()
@@ -172,8 +174,9 @@ func timespec(set, now uint32, seconds uint64, nanoseconds uint32) unix.Timespec
 }
 
 // dropPrivileges clears setuid and setgid as a write by the caller would. Without
-// root's rights it may fail, and then the source does it on the write itself.
-func (m *mirror) dropPrivileges(caller fuse.Caller, fd int) error {
+// root's rights, which a server may not grant, it may fail,
+// and then the source does it on the write itself.
+func (m *mirror) dropPrivileges(caller fuse.Caller, n *node, fd int) error {
 	st, err := statAt(fd, "")
 	if err != nil || st.kind() == unix.S_IFDIR {
 		return err
@@ -186,8 +189,9 @@ func (m *mirror) dropPrivileges(caller fuse.Caller, fd int) error {
 	if mode == uint32(st.Mode) {
 		return nil
 	}
-	err = unix.Chmod(walker.ProcPath(fd), mode&^unix.S_IFMT)
-	if errors.Is(err, unix.EPERM) && m.self.UID != 0 {
+	m.asSelf(func() { err = unix.Chmod(walker.ProcPath(fd), mode&^unix.S_IFMT) })
+	isRefused := errors.Is(err, unix.EPERM) || errors.Is(err, unix.EACCES)
+	if isRefused && (m.self.UID != 0 || n.volume.traits().Rights == walker.ByServer) {
 		return nil
 	}
 	return err

@@ -20,6 +20,9 @@ func (s *Server) ChangedBehind(path string) { s.mirror.changedBehind(path) }
 // changedBehind passes over a share that hangs, whose names the kernel keeps only briefly.
 func (m *mirror) changedBehind(path string) {
 	folderPath, name := walker.Split(path)
+	if m.source.MountAt(folderPath).Automount {
+		return // to look would mount what has just expired
+	}
 	m.shares.attempt(folderPath, func() {
 		h, err := hold(m.source.Open(folderPath, unix.O_PATH|unix.O_DIRECTORY))
 		if err != nil {
@@ -34,7 +37,7 @@ func (m *mirror) changedBehind(path string) {
 		}
 		if folder == nil {
 			// The kernel has no name in there, but it may know the entry by another.
-			m.checkName(place{&node{}, name}, h.fd, path)
+			m.checkName(place{&node{volume: m.root.volume}, name}, h.fd, path)
 			return
 		}
 		m.checkName(place{folder, name}, h.fd, path)
@@ -73,10 +76,15 @@ func (m *mirror) lookAtName(at place, folderFD int) (n *node, st stat, moved boo
 	noted := at.notedID()
 	m.mu.Unlock()
 	st, err := m.shares.statEntry(folderFD, at.name)
+	if err == nil && noted != 0 {
+		m.meet(at, folderFD, &st)
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if err == nil {
-		n = m.known(&st)
+		n = m.knownAt(at, &st)
+	} else if !walker.Gone(err) && at.parent.watch == 0 {
+		return nil, st, false // the share is in trouble, and the kernel asks again within a second
 	}
 	if n == nil || n.id != noted {
 		m.dropName(at, noted)
@@ -200,16 +208,22 @@ func (m *mirror) followFolder(path string) {
 // SourceReplaced says that the source's descriptor now refers to another folder.
 func (s *Server) SourceReplaced() {
 	m := s.mirror
+	m.source.Replaced()
 	top, err := hold(m.source.Open("", unix.O_PATH))
 	if err != nil {
 		return
 	}
 	defer top.close()
-	v := newVolume(top.fd, "")
+	mount := mountOfTop(m.source, &top)
 	m.mu.Lock()
-	m.volumes[top.st.key().device] = v
+	delete(m.volumes, m.root.lastKey.device)
+	m.root.volume.mount.Store(&mount)
+	m.root.volume.refusal = nil
+	m.volumes[top.st.key().device] = m.root.volume
+	m.rekey(m.root, &top.st)
 	names := slices.Collect(maps.Keys(m.root.names.ids))
 	m.uncover(m.root)
+	m.root.tried = false
 	m.mu.Unlock()
 	m.checkFolder(m.root, names)
 	m.server.InodeNotify(rootID, 0, 0)

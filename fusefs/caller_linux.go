@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
 
 	"dowsefs/query"
 	"dowsefs/walker"
@@ -70,13 +71,42 @@ func (m *mirror) searcher(caller fuse.Caller) query.Caller {
 // afresh and gives new files their owner and group. Only root can do that: on
 // another user's shared mount, the kernel's checks stand alone.
 func (m *mirror) as(caller fuse.Caller, operation func() error) error {
-	if m.self.UID != 0 || caller.Uid == 0 && caller.Gid == m.self.GID {
-		return uninterrupted(operation)
+	return m.withRightsOf(caller, func() error { return uninterrupted(operation) })
+}
+
+// onBehalf runs work on a node as the caller, if a server judges the way there. That may know
+// rules which no mode shows, and take root for nobody. Elsewhere the kernel has checked the way.
+func (m *mirror) onBehalf(caller fuse.Caller, n *node, work func() error) error {
+	if n.volume.traits().Rights != walker.ByServer {
+		return work()
+	}
+	return m.withRightsOf(caller, work)
+}
+
+func (m *mirror) withRightsOf(caller fuse.Caller, work func() error) error {
+	if m.self.UID != 0 || caller.Uid == 0 && caller.Gid == m.self.GID || m.hasSwitched() {
+		return work()
 	}
 	c := m.self
 	c.GID = caller.Gid
 	if caller.Uid != 0 {
 		c = credentialsOf(caller)
 	}
-	return c.Do(func() error { return uninterrupted(operation) })
+	return c.Do(work)
+}
+
+// hasSwitched reports whether this thread has a caller's rights. An invalid id changes nothing.
+func (m *mirror) hasSwitched() bool {
+	uid, _ := unix.SetfsuidRetUid(-1)
+	gid, _ := unix.SetfsgidRetGid(-1)
+	return uint32(uid) != m.self.UID || uint32(gid) != m.self.GID
+}
+
+// asSelf runs work with the rights of this process, whichever the thread has.
+func (m *mirror) asSelf(work func()) {
+	if m.hasSwitched() {
+		<-start(work)
+		return
+	}
+	work()
 }

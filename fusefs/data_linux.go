@@ -25,7 +25,7 @@ func (m *mirror) Read(_ <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.R
 func (m *mirror) Writev(_ <-chan struct{}, in *fuse.WriteIn, data [][]byte) (uint32, fuse.Status) {
 	h := m.handle(in.Fh)
 	if in.WriteFlags&fuse.WRITE_KILL_SUIDGID != 0 {
-		if err := m.dropPrivileges(in.Caller, h.fd); err != nil {
+		if err := m.dropPrivileges(in.Caller, h.node, h.fd); err != nil {
 			return 0, status(err)
 		}
 	}

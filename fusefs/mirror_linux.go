@@ -13,7 +13,7 @@ import (
 	"dowsefs/walker"
 )
 
-// mirror serves the source as it is. Its locks are taken in the order a handle's, a
+// mirror serves the source as it is. Its locks are taken in the order a node's opening, a handle's, a
 // node's locks, claims, mu. Only mu is shared by all, and nothing asks the source under it.
 type mirror struct {
 	fuse.RawFileSystem // refuses what is not defined here, such as ioctls
@@ -25,6 +25,8 @@ type mirror struct {
 	self               walker.Credentials
 	writers            writers
 	shares             shares
+	// noPassthrough gives the reason, if there is none on any volume.
+	noPassthrough func() error
 
 	// mu guards the tables below and the nodes in them. Changes go to the index
 	// under it, so that their paths and their order agree.
@@ -41,6 +43,9 @@ type mirror struct {
 	dropping   map[place]chan struct{}
 	claims     map[place]bool
 	claimEnded sync.Cond
+	// keptNumbers has the nodes that still show the number which their file had before.
+	keptNumbers map[uint64]*node
+	retries     map[fuse.Caller]*retry
 	// moves counts the places that nodes have lost.
 	moves uint64
 }
@@ -50,16 +55,17 @@ func newMirror(source *walker.Source, index Index, options Options) (*mirror, er
 		RawFileSystem: fuse.NewDefaultRawFileSystem(), source: source, index: index, options: options,
 		nodes: map[uint64]*node{}, inodes: map[inodeKey]*node{}, volumes: map[uint64]*volume{},
 		handles: map[uint64]*handle{}, claims: map[place]bool{}, dropping: map[place]chan struct{}{},
+		keptNumbers: map[uint64]*node{}, retries: map[fuse.Caller]*retry{},
 		shares: shares{source: source},
 	}
-	m.claimEnded.L = &m.mu
+	m.claimEnded.L, m.noPassthrough = &m.mu, sync.OnceValue(m.probePassthrough)
 	top, err := hold(source.Open("", unix.O_PATH))
 	if err != nil {
 		return nil, err
 	}
 	defer top.close()
-	m.volumes[top.st.key().device] = newVolume(top.fd, "")
-	m.root = m.newNode(&top.st)
+	m.root = m.newNode(&top.st, newVolume(mountOfTop(source, &top), ""), sameFile)
+	m.volumes[top.st.key().device] = m.root.volume
 	m.root.references = 1
 	m.self, err = walker.OwnCredentials()
 	return m, err
@@ -73,8 +79,8 @@ func (m *mirror) Init(server *fuse.Server) { m.server = server }
 func (m *mirror) OnUnmount() {
 	m.mu.Lock()
 	handles := slices.Collect(maps.Values(m.handles))
-	for _, n := range m.nodes {
-		n.unpin()
+	for who := range m.retries {
+		m.endRetry(who)
 	}
 	m.mu.Unlock()
 	for _, h := range handles {
@@ -106,6 +112,14 @@ func status(err error) fuse.Status {
 		return fuse.ENOTSUP
 	}
 	return fuse.Status(errno)
+}
+
+// failure is the reverse of status.
+func failure(code fuse.Status) error {
+	if code.Ok() {
+		return nil
+	}
+	return unix.Errno(code)
 }
 
 // uninterrupted repeats a call that one of the runtime's own signals cut short,

@@ -3,7 +3,9 @@ package fusefs
 import (
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
 	"dowsefs/walker"
@@ -12,28 +14,32 @@ import (
 // node is an inode of the source. A hit is the same node as the original, so the
 // kernel knows them for one file, and a node remembers only its real names.
 type node struct {
-	id     uint64
-	key    inodeKey
-	kind   uint32
-	born   unix.StatxTimestamp
-	volume *volume
-	locks  locks
+	id uint64
+	// key is the one that it was first seen with.
+	key         inodeKey
+	shownNumber uint64
+	kind        uint32
+	volume      *volume
+	isAutomount bool
+	locks       locks
+	// opening keeps the opens of a file on a share in turn, so that all get the same file.
+	opening sync.Mutex
 
 	// The rest is guarded by the mirror's mu.
 
+	lastKey inodeKey
+	born    unix.StatxTimestamp
 	// references counts the kernel's lookups, open handles and places in it.
 	references uint64
 	places     []place // the last one seen comes first
 	lastMove   uint64  // the mirror's count of moves when it last lost one
 	handles    []*handle
 	backing    int32 // the kernel's id for passthrough, while handles use it
-	// parting is the last sight of a node that lost its last name, and pin holds
-	// it open for a moment longer.
+	// parting is the last sight of a node that lost its last name.
 	parting *stat
-	pin     *handle
-	// sentBack has the threads that were told to look the node's name up again.
-	sentBack map[uint32]retry
-	names    kernelNames
+	// retries counts those that hold it.
+	retries int
+	names   kernelNames
 	trust
 }
 
@@ -43,19 +49,38 @@ type place struct {
 	name   string
 }
 
-func (m *mirror) newNode(st *stat) *node {
+// isSpelledLike reports whether two places may be one, on a volume that ignores case.
+func (at place) isSpelledLike(other place) bool {
+	mayIgnoreCase := at.parent.volume.traits().Case != walker.CaseExact
+	return mayIgnoreCase && at.parent == other.parent && strings.EqualFold(at.name, other.name)
+}
+
+// newNode needs mu.
+func (m *mirror) newNode(st *stat, v *volume, kin kinship) *node {
 	m.lastNode++
-	n := &node{id: m.lastNode, key: st.key(), kind: st.kind(), born: st.Btime, volume: m.volumes[st.key().device]}
-	m.nodes[n.id], m.inodes[n.key] = n, n
+	n := &node{id: m.lastNode, key: st.key(), kind: st.kind(), volume: v, shownNumber: v.number(st.Ino)}
+	n.isAutomount = n.id != rootID && v.traits().Automount
+	switch {
+	case n.isAutomount:
+		n.shownNumber = v.number(0)
+	case kin == stranger || m.keptNumbers[n.shownNumber] != nil:
+		n.shownNumber = madeUpNumber(n.id, "")
+	}
+	m.nodes[n.id] = n
+	m.rekey(n, st)
 	return n
 }
 
-// is reports whether st shows this node, not another with its number.
-func (n *node) is(st *stat) bool {
-	return n.key == st.key() && n.kind == st.kind() && (!n.volume.steadyBirth || n.born == st.Btime)
-}
+func (n *node) number() uint64 { return n.shownNumber }
 
-func (n *node) number() uint64 { return n.volume.number(n.key.inode) }
+// attr is what the kernel is told of a node.
+func (n *node) attr(st *stat) fuse.Attr {
+	attr := st.attr(n.volume)
+	if n.id != rootID { // which is another folder once the source is replaced
+		attr.Ino = n.shownNumber
+	}
+	return attr
+}
 
 func (m *mirror) isOpenForWriting(n *node) bool {
 	m.mu.Lock()
@@ -68,46 +93,10 @@ func (n *node) isOpenForWriting() bool {
 	return slices.ContainsFunc(n.handles, func(h *handle) bool { return h.writable })
 }
 
-// known returns the node that st shows, or nil. It needs mu.
-func (m *mirror) known(st *stat) *node {
-	if n := m.inodes[st.key()]; n != nil && n.is(st) {
-		return n
-	}
-	return nil
-}
-
 func (m *mirror) node(id uint64) *node {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.nodes[id]
-}
-
-// adopt returns the node for what was just seen under a name in an open folder,
-// with one more reference.
-func (m *mirror) adopt(at place, folderFD int, st *stat) *node {
-	m.meet(at, folderFD, st)
-	m.mu.Lock()
-	n := m.known(st)
-	// A file that turns up under a new name, with its old ones gone, may be a new
-	// file with a reused number. Whoever still holds an old name must not reach it.
-	suspect := n != nil && n.kind != unix.S_IFDIR && len(n.handles) == 0 && !slices.Contains(n.places, at)
-	if suspect {
-		m.mu.Unlock()
-		held, err := m.reach(n)
-		held.close()
-		m.mu.Lock()
-		if err != nil && m.inodes[n.key] == n && len(n.handles) == 0 && !slices.Contains(n.places, at) {
-			delete(m.inodes, n.key)
-		}
-		n = m.known(st)
-	}
-	defer m.mu.Unlock()
-	if n == nil || n.kind == unix.S_IFDIR && n.holds(at.parent) {
-		n = m.newNode(st) // a bind mount can show a folder inside itself
-	}
-	n.references++
-	m.addPlace(n, at)
-	return n
 }
 
 func (n *node) holds(other *node) bool {
@@ -164,10 +153,10 @@ func (m *mirror) unreference(n *node, count uint64) {
 		return
 	}
 	delete(m.nodes, n.id)
-	if m.inodes[n.key] == n {
-		delete(m.inodes, n.key)
+	m.dropKey(n)
+	if m.keptNumbers[n.shownNumber] == n {
+		delete(m.keptNumbers, n.shownNumber)
 	}
-	n.unpin()
 	m.uncover(n)
 	for len(n.places) > 0 {
 		m.dropPlace(n, n.places[0])
@@ -225,7 +214,7 @@ func (m *mirror) changed(n *node, written bool) {
 	defer m.mu.Unlock()
 	c := walker.Change{Written: written}
 	if n.kind != unix.S_IFDIR {
-		c.Inode = n.key.inode
+		c.Inode = n.lastKey.inode
 	}
 	if len(n.places) > 0 {
 		c.Path, _ = n.places[0].path()

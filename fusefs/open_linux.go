@@ -36,27 +36,41 @@ func sourceFlags(flags uint32) int {
 }
 
 func (m *mirror) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
-	if err := m.confirmNames(&in.InHeader, true); err != nil {
-		return status(err)
-	}
-	return m.withNode(&in.InHeader, func(n *node, pathFD int) error {
-		var fd int
-		open := func() (err error) {
-			fd, err = walker.Reopen(pathFD, sourceFlags(in.Flags))
+	return m.serve(&in.InHeader, func(n *node) error {
+		if n.kind == unix.S_IFREG && n.volume.traits().HasServer {
+			n.opening.Lock()
+			defer n.opening.Unlock()
+		}
+		if err := m.trigger(in.Caller, n); err != nil {
 			return err
 		}
-		var err error
-		if in.Flags&forExec != 0 {
-			err = open() // running a program takes no right to read it
-		} else {
-			err = m.as(in.Caller, open)
+		if err := m.confirmNames(in.Caller, n, true); err != nil {
+			return err
 		}
-		if err == nil {
-			m.register(n, fd, in.Flags, out)
-			m.freshen(n, fd, out)
-		}
-		return err
+		return m.useNode(in.Caller, n, func(h *held) error {
+			fd, err := m.reopen(in, n, h.fd)
+			if err == nil {
+				m.register(n, fd, in.Flags, out)
+				m.freshen(n, fd, out)
+				m.noteOpened(in.Caller, n)
+			}
+			return err
+		})
 	})
+}
+
+func (m *mirror) reopen(in *fuse.OpenIn, n *node, pathFD int) (fd int, err error) {
+	open := func() error {
+		fd, err = walker.Reopen(pathFD, sourceFlags(in.Flags))
+		return err
+	}
+	// Running a program takes no right to read it. A server that judges allows for that by itself.
+	if in.Flags&forExec != 0 && n.volume.traits().Rights != walker.ByServer {
+		err = open()
+	} else {
+		err = m.as(in.Caller, open)
+	}
+	return fd, err
 }
 
 // freshen makes sure that what is opened is seen as it is now, whatever the kernel has
@@ -102,8 +116,13 @@ func openExisting(folderFD int, name string, flags int) (int, error) {
 		return -1, err
 	}
 	defer unix.Close(pathFD)
-	if st, err := statAt(pathFD, ""); err != nil || st.kind() != unix.S_IFREG {
-		return -1, unix.ESTALE
+	switch st, err := statAt(pathFD, ""); {
+	case err != nil:
+		return -1, err
+	case st.kind() == unix.S_IFDIR:
+		return -1, unix.EISDIR
+	case st.kind() != unix.S_IFREG:
+		return -1, unix.ESTALE // the kernel follows a symlink, and opens a pipe
 	}
 	return walker.Reopen(pathFD, flags)
 }
@@ -151,12 +170,8 @@ func (m *mirror) register(n *node, fd int, flags uint32, out *fuse.OpenOut) *han
 	h := &handle{node: n, fd: fd, writable: flags&unix.O_ACCMODE != unix.O_RDONLY, appends: flags&unix.O_APPEND != 0}
 	m.mu.Lock()
 	// The kernel refuses an inode that is open both ways, so the first open decides.
-	if len(n.handles) == 0 && n.kind == unix.S_IFREG && !m.options.NoPassthrough && !n.volume.refusesPassthrough {
-		id, errno := m.server.RegisterBackingFd(&fuse.BackingMap{Fd: int32(fd)})
-		n.volume.refusesPassthrough = errno != 0
-		if errno == 0 {
-			n.backing = id
-		}
+	if len(n.handles) == 0 {
+		m.offerBacking(n, fd)
 	}
 	m.lastHandle++
 	h.id, m.handles[m.lastHandle] = m.lastHandle, h
@@ -190,7 +205,7 @@ func (m *mirror) Flush(_ <-chan struct{}, in *fuse.FlushIn) fuse.Status {
 		return fuse.OK
 	}
 	defer m.changed(h.node, true)
-	if h.node.volume.local {
+	if !h.node.volume.traits().HasServer {
 		return fuse.OK
 	}
 	// A share reports a failed write on close, so close a copy.

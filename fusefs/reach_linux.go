@@ -60,15 +60,33 @@ func (m *mirror) reach(n *node) (held, error) {
 func (m *mirror) borrow(n *node) (held, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	from := n.pin
-	if len(n.handles) > 0 {
-		from = n.handles[0]
-	}
-	if from == nil {
+	if len(n.handles) == 0 {
 		return held{}, false
 	}
-	from.borrowers.Add(1)
-	return held{fd: from.fd, from: from, ok: true}, true
+	return n.handles[0].lend(), true
+}
+
+// lend needs mu.
+func (h *handle) lend() held {
+	h.borrowers.Add(1)
+	return held{fd: h.fd, from: h, ok: true}
+}
+
+// closeUnused closes a descriptor that is lent no more, if there is one.
+func (h *handle) closeUnused() {
+	if h != nil {
+		h.borrowers.Wait()
+		_ = unix.Close(h.fd)
+	}
+}
+
+// reachFor reaches a node in a given way, or else as a thread's retry has found it.
+func (m *mirror) reachFor(who fuse.Caller, n *node, reach func(*node) (held, error)) (held, error) {
+	h, err := reach(n)
+	if errors.Is(err, unix.ESTALE) {
+		return m.reachAsFound(who, n)
+	}
+	return h, err
 }
 
 // reachByName is the only way to a folder whose entries are worked on: an open
@@ -82,19 +100,19 @@ func (m *mirror) reachByName(n *node) (h held, err error) {
 }
 
 func (m *mirror) tryPaths(n *node, paths []string) (held, error) {
-	var failure error = unix.ESTALE
+	var reason error = unix.ESTALE
 	for _, path := range paths {
 		h, err := hold(m.source.Open(path, unix.O_PATH))
 		// The top is held open, so it is itself even if a share renumbers it.
-		if err == nil && (n.is(&h.st) || n == m.root) {
+		if err == nil && (n == m.root || m.recognizes(n, &h.st)) {
 			return h, nil
 		}
 		h.close()
 		if err != nil && !walker.Gone(err) {
-			failure = err
+			reason = err
 		}
 	}
-	return held{}, failure
+	return held{}, reason
 }
 
 // awaitNode returns the node of a request, once the share that it may lie on answers.
@@ -110,18 +128,37 @@ func (m *mirror) awaitNode(in *fuse.InHeader) (*node, error) {
 	return n, m.shares.await(in.Caller, path)
 }
 
+// serve runs the work of a request. Where a server judges rights, all of it runs as the caller.
+func (m *mirror) serve(in *fuse.InHeader, work func(n *node) error) fuse.Status {
+	n, err := m.awaitNode(in)
+	if err == nil {
+		err = m.onBehalf(in.Caller, n, func() error { return work(n) })
+	}
+	if errors.Is(err, unix.ESTALE) {
+		m.sendBack(in.Caller, n)
+	}
+	return status(err)
+}
+
 // withNode runs an operation on a node itself.
 func (m *mirror) withNode(in *fuse.InHeader, operation func(n *node, fd int) error) fuse.Status {
-	n, err := m.awaitNode(in)
-	if err != nil {
-		return status(err)
+	return m.serve(in, func(n *node) error {
+		return m.useNode(in.Caller, n, func(h *held) error { return operation(n, h.fd) })
+	})
+}
+
+func (m *mirror) useNode(who fuse.Caller, n *node, use func(*held) error) error {
+	const mostTries = 16
+	for try := 1; ; try++ {
+		h, err := m.reachFor(who, n, m.reach)
+		if err == nil {
+			err = use(&h)
+			h.close()
+		}
+		if try == mostTries || !m.isOvertaken(who, n, err) {
+			return err
+		}
 	}
-	h, err := m.reach(n)
-	if err != nil {
-		return status(err)
-	}
-	defer h.close()
-	return status(operation(n, h.fd))
 }
 
 // withFolder runs an operation on a name in a folder.
@@ -129,16 +166,17 @@ func (m *mirror) withFolder(in *fuse.InHeader, name string, operation func(at pl
 	if name == "." || name == ".." {
 		return fuse.Status(unix.ESTALE) // only an NFS export of the mount asks for these
 	}
-	n, err := m.awaitNode(in)
-	if err != nil {
-		return status(err)
-	}
-	h, err := m.reachByName(n)
-	if err != nil {
-		return status(err)
-	}
-	defer h.close()
-	return status(operation(place{n, name}, h.fd))
+	return m.serve(in, func(n *node) error {
+		if err := m.trigger(in.Caller, n); err != nil {
+			return err
+		}
+		h, err := m.reachFor(in.Caller, n, m.reachByName)
+		if err != nil {
+			return err
+		}
+		defer h.close()
+		return operation(place{n, name}, h.fd)
+	})
 }
 
 // changeName is withFolder for a change. The search folder's name takes none, unless a real

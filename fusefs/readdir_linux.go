@@ -38,9 +38,14 @@ func (m *mirror) readDir(in *fuse.ReadIn, add func(*handle, fuse.DirEntry) bool)
 	h := m.handle(in.Fh)
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	return status(m.onBehalf(in.Caller, h.node, func() error { return m.listFrom(h, in, add) }))
+}
+
+// listFrom needs the handle's mu.
+func (m *mirror) listFrom(h *handle, in *fuse.ReadIn, add func(*handle, fuse.DirEntry) bool) error {
 	c := &h.cursor
 	if err := c.seek(h.fd, in.Offset); err != nil {
-		return status(err)
+		return err
 	}
 	if c.next == 0 && h.node == m.root && m.options.ShowSearch {
 		if _, err := statAt(h.fd, m.options.SearchDir); err != nil {
@@ -53,19 +58,32 @@ func (m *mirror) readDir(in *fuse.ReadIn, add func(*handle, fuse.DirEntry) bool)
 	for {
 		if err := c.fill(h.fd); len(c.rest) == 0 {
 			if c.next > in.Offset {
-				return fuse.OK // an error comes again with the next request
+				return nil // an error comes again with the next request
 			}
-			return status(err)
+			return err
 		}
 		var e fuse.DirEntry
 		size := e.Parse(c.rest)
 		cookie := int64(e.Off)
-		if e.Ino, e.Off = h.node.volume.number(e.Ino), c.next+1; c.next >= in.Offset && !add(h, e) {
-			return fuse.OK
+		e.Ino, e.Off = m.listedNumber(place{h.node, e.Name}, e.Ino), c.next+1
+		if c.next >= in.Offset && !add(h, e) {
+			return nil
 		}
 		c.rest = c.rest[size:]
 		c.advance(cookie)
 	}
+}
+
+// listedNumber is the number that a stat of the entry would show, as far as that is known.
+func (m *mirror) listedNumber(at place, inode uint64) uint64 {
+	if !at.parent.volume.traits().StableInodes {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if n := m.nodes[at.notedID()]; n != nil {
+			return n.number()
+		}
+	}
+	return at.parent.volume.number(inode)
 }
 
 // seek goes to an offset, or as near before it as is known.

@@ -1,31 +1,23 @@
 package fusefs
 
 import (
-	"os"
 	"path"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
-	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
 
 	"dowsefs/walker"
 )
 
 const (
-	// mountTableTime is how long a reading of the mount table is used.
-	mountTableTime = time.Second
 	// answerTime is how long a share that has answered is taken to be alive.
 	answerTime = 500 * time.Millisecond
 	// sharePatience is how long a share may hold up work that can be done without it.
 	sharePatience = time.Second
 )
-
-// shareTypes are the beginnings of the types of file system that have a server.
-var shareTypes = []string{"fuse", "nfs", "cifs", "smb", "9p", "virtiofs", "ceph", "afs", "lustre"}
 
 // shares knows the file systems inside the source that can hang. Once a call is made to
 // one, nothing calls it off. So a single probe goes first, and the others wait for that.
@@ -35,7 +27,8 @@ type shares struct {
 	// mu guards the rest and the shares' probes. The slice is replaced, never changed.
 	mu      sync.Mutex
 	mounted []*share
-	read    time.Time
+	// table is the reading of the mount table that they were taken from.
+	table *walker.Mount
 }
 
 type share struct {
@@ -48,46 +41,27 @@ type share struct {
 }
 
 func (ss *shares) all() []*share {
-	ss.mu.Lock()
-	mounted, fresh := ss.mounted, time.Since(ss.read) < mountTableTime
-	ss.mu.Unlock()
-	if fresh {
-		return mounted
-	}
-	return ss.reread()
-}
-
-func (ss *shares) reread() []*share {
-	var top string
-	if fd, err := ss.source.Open("", unix.O_PATH); err == nil {
-		top, _ = os.Readlink(walker.ProcPath(fd))
-		_ = unix.Close(fd)
-	}
-	mounts, _ := mountinfo.GetMounts(nil) // without a table, calls go to shares unguarded
+	mounts := ss.source.Mounts()
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
+	if ss.table == &mounts[0] {
+		return ss.mounted
+	}
 	var mounted []*share
-	for _, mount := range mounts {
-		at, inside := walker.Below(strings.Trim(top, "/"), strings.Trim(mount.Mountpoint, "/"))
-		if !inside || at == "" || top == "" || !isShareType(mount.FSType) {
+	for _, mount := range mounts[1:] {
+		if !mount.HasServer || mount.Type == Type { // a mount must not probe itself
 			continue
 		}
-		s := &share{mountID: mount.ID, path: at}
+		s := &share{mountID: mount.ID, path: mount.Path}
 		for _, known := range ss.mounted {
-			if known.mountID == mount.ID && known.path == at {
+			if known.mountID == s.mountID && known.path == s.path {
 				s = known
 			}
 		}
 		mounted = append(mounted, s)
 	}
-	ss.mounted, ss.read = mounted, time.Now()
+	ss.mounted, ss.table = mounted, &mounts[0]
 	return mounted
-}
-
-// isShareType leaves out dowsefs, since a mount must not probe itself.
-func isShareType(name string) bool {
-	begins := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-	return name != Type && slices.ContainsFunc(shareTypes, begins)
 }
 
 // holding returns the innermost share that a path lies on, or nil.
@@ -158,10 +132,15 @@ func (ss *shares) attempt(path string, work func()) {
 	}
 }
 
+// mayBeTop reports whether a share is mounted on an entry of this name, in whichever folder.
+func (ss *shares) mayBeTop(name string) bool {
+	return slices.ContainsFunc(ss.all(), func(s *share) bool { return path.Base(s.path) == name })
+}
+
 // statEntry is statAt, but gives the top of a share as the kernel remembers it. The folder
 // that holds it is locked during a lookup or a listing, and must not hang with the share.
 func (ss *shares) statEntry(folderFD int, name string) (stat, error) {
-	if !slices.ContainsFunc(ss.all(), func(s *share) bool { return path.Base(s.path) == name }) {
+	if !ss.mayBeTop(name) {
 		return statAt(folderFD, name)
 	}
 	const flags = unix.AT_SYMLINK_NOFOLLOW | unix.AT_NO_AUTOMOUNT | unix.AT_STATX_DONT_SYNC

@@ -55,6 +55,14 @@ func (st *stat) version() version {
 	return version{st.Size, st.Blocks, st.Mtime, st.Ctime, [4]uint32{uint32(st.Mode), st.Uid, st.Gid, st.Nlink}}
 }
 
+// stat makes up what a version leaves out.
+func (v version) stat() *stat {
+	return &stat{Statx_t: unix.Statx_t{
+		Size: v.size, Blocks: v.blocks, Atime: v.mtime, Mtime: v.mtime, Ctime: v.ctime,
+		Mode: uint16(v.rights[0]), Uid: v.rights[1], Gid: v.rights[2], Nlink: v.rights[3],
+	}}
+}
+
 // startWatching leaves most of the user's watches to the indexer and other programs.
 func (m *mirror) startWatching() {
 	limit, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
@@ -69,13 +77,14 @@ func (m *mirror) startWatching() {
 func (m *mirror) cover(folder *node, fd int) (news uint64) {
 	w := &m.watches
 	m.mu.Lock()
-	wanted := !folder.tried && folder.volume.steadyBirth && len(w.folders) < w.most
+	wanted := !folder.tried && folder.volume.isWatchable() && len(w.folders) < w.most
 	folder.tried, news = folder.tried || wanted, folder.news
+	device := folder.lastKey.device
 	m.mu.Unlock()
 	if !wanted {
 		return news
 	}
-	watch, err := w.watcher.Add(fd, walker.Stat{Device: folder.key.device})
+	watch, err := w.watcher.Add(fd, walker.Stat{Device: device})
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if err == nil && w.folders[watch] == nil { // a bind mount can show a folder twice
@@ -107,6 +116,15 @@ func (n *node) tell(st *stat) time.Duration {
 	return cacheTime
 }
 
+// nameTime is how long the kernel may keep a name. While a retry holds the node, each call
+// must look it up, or it would get the held file after that was replaced. It needs mu.
+func (n *node) nameTime(usual time.Duration) time.Duration {
+	if n.retries > 0 {
+		return 0
+	}
+	return usual
+}
+
 // newsOf counts the events that may concern a node's attributes.
 func (n *node) newsOf() uint64 {
 	if len(n.places) == 0 {
@@ -123,7 +141,7 @@ func (n *node) listingFlags(st *stat) uint32 {
 		return fuse.FOPEN_CACHE_DIR | fuse.FOPEN_KEEP_CACHE
 	}
 	n.listed, n.listedAt = version{}, time.Now()
-	if !n.volume.steadyBirth || st.Ctime.Nsec == 0 || n.listedAt.Sub(time.Unix(st.Ctime.Sec, int64(st.Ctime.Nsec))) < tick {
+	if !n.volume.isWatchable() || st.Ctime.Nsec == 0 || n.listedAt.Sub(time.Unix(st.Ctime.Sec, int64(st.Ctime.Nsec))) < tick {
 		return 0
 	}
 	n.listed = st.version()
@@ -140,7 +158,7 @@ func (n *node) pageFlags(st *stat) uint32 {
 		return fuse.FOPEN_KEEP_CACHE
 	}
 	n.paged = version{}
-	if n.volume.steadyBirth && len(n.places) > 0 && n.places[0].parent.watch != 0 && time.Since(time.Unix(st.Ctime.Sec, 0)) > writebackTime {
+	if n.volume.isWatchable() && len(n.places) > 0 && n.places[0].parent.watch != 0 && time.Since(time.Unix(st.Ctime.Sec, 0)) > writebackTime {
 		n.paged = st.version()
 	}
 	return 0

@@ -27,26 +27,40 @@ func (m *mirror) remove(in *fuse.InHeader, name string, flags int) fuse.Status {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		path, _ := at.path()
-		at.forgetName()
 		m.part(at, &st)
+		at.forgetName()
 		m.index.Changed(walker.Change{Path: path, Inode: st.otherNames()})
 		return nil
 	})
 }
 
-// part notes that an entry has lost a name, and returns its node if the kernel
-// has one. It needs mu.
-func (m *mirror) part(at place, st *stat) *node {
-	n := m.known(st)
+// part notes that an entry has lost a name. It needs mu.
+func (m *mirror) part(at place, st *stat) {
+	n := m.knownAt(at, st)
 	if n == nil {
-		return nil
+		return
 	}
 	m.hits.retract(n)
 	m.dropPlace(n, at)
-	if st.otherNames() == 0 {
+	hadSpellings := m.dropSpellings(n, at)
+	if st.otherNames() != 0 {
+		return
+	}
+	m.dropKey(n)
+	if !hadSpellings { // or a stat of those would find it, until the kernel has dropped them
 		last := *st
 		last.Nlink, n.parting = 0, &last
-		delete(m.inodes, n.key)
 	}
-	return n
+}
+
+// dropSpellings is for a node that has lost a name. Where case is ignored, the kernel may have
+// that name in other spellings too. It needs mu.
+func (m *mirror) dropSpellings(n *node, lost place) (found bool) {
+	for _, at := range n.places {
+		if at.isSpelledLike(lost) {
+			m.dropName(at, n.id)
+			found = true
+		}
+	}
+	return found
 }

@@ -13,7 +13,8 @@ func (l *searchLayer) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name str
 		if !ok {
 			return fuse.ENOTDIR
 		}
-		return status(folder.lookup(l, v, in.Caller, name, out))
+		lookUp := func() error { return folder.lookup(l, v, in.Caller, name, out) }
+		return status(l.lookUpToHold(in.Caller, out, lookUp, l.reachByName))
 	}
 	scope, code := l.node(in.NodeId), fuse.ENOENT
 	if name != l.options.SearchDir || !l.isHungWithout(place{scope, name}) {
