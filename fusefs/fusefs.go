@@ -3,7 +3,8 @@
 //
 // It speaks go-fuse's raw protocol interface in two layers. The mirror passes each
 // operation to the source, relative to a held descriptor, and tells the index
-// which path to look at; it never waits for the index. Above it, the search layer
+// which path to look at; it waits for the index only to let go of a name on a share.
+// Above it, the search layer
 // serves the nodes that exist only in the mount, and hands out the mirror's own
 // nodes as hits.
 //

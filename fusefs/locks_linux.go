@@ -2,7 +2,9 @@ package fusefs
 
 import (
 	"errors"
+	"maps"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,12 +17,26 @@ import (
 // locks puts a node's locks on the source, where its other users see them. A
 // flock sits on its handle's descriptor. Record locks belong to an owner, across
 // all of its handles, so each owner gets a descriptor with open-file locks on it.
+// Where a lock bars every other descriptor from the range, it sits on its handle's.
 type locks struct {
 	mu     sync.Mutex
-	owners map[uint64]*lockOwner
+	owners map[lockKey]*lockOwner
 	// holders has the handles that locks were taken through, and when each was
 	// last closed.
 	holders map[*handle]time.Time
+}
+
+// lockKey has a handle only where locks belong to one.
+type lockKey struct {
+	owner  uint64
+	handle *handle
+}
+
+func (h *handle) lockKey(owner uint64) lockKey {
+	if h.node.volume.traits().HandleLocks {
+		return lockKey{owner, h}
+	}
+	return lockKey{owner: owner}
 }
 
 type lockOwner struct {
@@ -39,7 +55,7 @@ func (m *mirror) GetLk(_ <-chan struct{}, in *fuse.LkIn, out *fuse.LkOut) fuse.S
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	fd := h.fd
-	if owner := l.owners[in.Owner]; owner != nil {
+	if owner := l.owners[h.lockKey(in.Owner)]; owner != nil {
 		fd = owner.fd
 	}
 	blocker, err := blockerOf(fd, recordOf(in.Lk))
@@ -55,8 +71,8 @@ func (m *mirror) GetLk(_ <-chan struct{}, in *fuse.LkIn, out *fuse.LkOut) fuse.S
 
 // pidBehind finds whose lock is in the way: a descriptor is not blocked by its own.
 func (l *locks) pidBehind(blocker unix.Flock_t, in *fuse.LkIn) (pid uint32) {
-	for id, owner := range l.owners {
-		if id == in.Owner {
+	for key, owner := range l.owners {
+		if key.owner == in.Owner {
 			continue
 		}
 		if theirs, err := blockerOf(owner.fd, recordOf(in.Lk)); err == nil && theirs != blocker {
@@ -115,7 +131,7 @@ func (l *locks) try(h *handle, in *fuse.LkIn) (leaving bool, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.holders == nil {
-		l.owners, l.holders = map[uint64]*lockOwner{}, map[*handle]time.Time{}
+		l.owners, l.holders = map[lockKey]*lockOwner{}, map[*handle]time.Time{}
 	}
 	if in.LkFlags&fuse.LK_FLOCK != 0 {
 		how := map[uint32]int{unix.F_RDLCK: unix.LOCK_SH, unix.F_WRLCK: unix.LOCK_EX, unix.F_UNLCK: unix.LOCK_UN}[in.Lk.Typ]
@@ -133,33 +149,55 @@ func (l *locks) try(h *handle, in *fuse.LkIn) (leaving bool, err error) {
 }
 
 func (l *locks) setRecord(h *handle, in *fuse.LkIn) error {
-	owner := l.owners[in.Owner]
+	key := h.lockKey(in.Owner)
+	owner := l.owners[key]
+	if owner == nil && in.Lk.Typ == unix.F_UNLCK {
+		return nil
+	}
 	if owner == nil {
-		if in.Lk.Typ == unix.F_UNLCK {
-			return nil
-		}
-		// The owner may go on to lock for writing through another handle.
-		fd, err := walker.Reopen(h.fd, unix.O_RDWR|unix.O_NONBLOCK)
-		if err != nil && !h.writable {
-			fd, err = walker.Reopen(h.fd, unix.O_RDONLY|unix.O_NONBLOCK)
-		}
+		fd, err := key.descriptor(h)
 		if err != nil {
-			if fd, err = unix.FcntlInt(uintptr(h.fd), unix.F_DUPFD_CLOEXEC, 0); err != nil {
-				return unix.ENOLCK
-			}
+			return unix.ENOLCK
 		}
 		owner = &lockOwner{fd: fd, via: h, pid: in.Lk.Pid}
-		l.owners[in.Owner] = owner
+		l.owners[key] = owner
 	}
 	record := recordOf(in.Lk)
 	return uninterrupted(func() error { return unix.FcntlFlock(uintptr(owner.fd), unix.F_OFD_SETLK, &record) })
+}
+
+// descriptor returns one for the key's locks.
+func (key lockKey) descriptor(h *handle) (int, error) {
+	if key.handle != nil {
+		return h.fd, nil
+	}
+	// The owner may go on to lock for writing through another handle.
+	fd, err := walker.Reopen(h.fd, unix.O_RDWR|unix.O_NONBLOCK)
+	if err != nil && !h.writable {
+		fd, err = walker.Reopen(h.fd, unix.O_RDONLY|unix.O_NONBLOCK)
+	}
+	if err != nil {
+		return unix.FcntlInt(uintptr(h.fd), unix.F_DUPFD_CLOEXEC, 0)
+	}
+	return fd, nil
+}
+
+// sitOn reports whether a handle's own descriptor has record locks.
+func (l *locks) sitOn(h *handle) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(slices.Collect(maps.Keys(l.owners)), func(key lockKey) bool { return key.handle == h })
 }
 
 // closed drops a process's record locks, as any close of the file does.
 func (l *locks) closed(h *handle, owner uint64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.drop(owner)
+	for key := range l.owners {
+		if key.owner == owner {
+			l.drop(key)
+		}
+	}
 	if _, ok := l.holders[h]; ok {
 		l.holders[h] = time.Now()
 	}
@@ -173,19 +211,20 @@ func (l *locks) released(h *handle) {
 		_ = unix.Flock(h.fd, unix.LOCK_UN)
 		delete(l.holders, h)
 	}
-	for id, owner := range l.owners {
+	for key, owner := range l.owners {
 		if owner.via == h {
-			l.drop(id)
+			l.drop(key)
 		}
 	}
 }
 
-func (l *locks) drop(id uint64) {
-	if owner := l.owners[id]; owner != nil {
-		// Closing is not enough while a child process that is starting, or the
-		// handle, shares the descriptor.
-		_ = unix.FcntlFlock(uintptr(owner.fd), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_UNLCK})
-		_ = unix.Close(owner.fd)
-		delete(l.owners, id)
+func (l *locks) drop(key lockKey) {
+	fd := l.owners[key].fd
+	// Closing is not enough while a child process that is starting, or the
+	// handle, shares the descriptor.
+	_ = unix.FcntlFlock(uintptr(fd), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_UNLCK})
+	if key.handle == nil {
+		_ = unix.Close(fd)
 	}
+	delete(l.owners, key)
 }

@@ -208,6 +208,9 @@ func (m *mirror) Flush(_ <-chan struct{}, in *fuse.FlushIn) fuse.Status {
 	if !h.node.volume.traits().HasServer {
 		return fuse.OK
 	}
+	if h.node.locks.sitOn(h) { // which the close of a copy would take from their owners
+		return status(uninterrupted(func() error { return unix.Fsync(h.fd) }))
+	}
 	// A share reports a failed write on close, so close a copy.
 	fd, err := unix.FcntlInt(uintptr(h.fd), unix.F_DUPFD_CLOEXEC, 0)
 	if err == nil {

@@ -42,9 +42,9 @@ func (m *mirror) probePassthrough() error {
 // kernel opens each file a second time, in the name of this process.
 func (m *mirror) unfitness(traits *walker.Traits) error {
 	switch {
-	case hasHandleLocks(traits):
+	case traits.HandleLocks:
 		return errHandleLocks
-	case hasOpenerRights(traits) && m.options.AllowOther:
+	case traits.OpenerRights && m.options.AllowOther:
 		return errOpenedTwice
 	}
 	return nil

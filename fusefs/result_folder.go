@@ -62,9 +62,12 @@ func (f resultFolder) list(l *searchLayer, v *virtual, who fuse.Caller) (entries
 		case e.kind == query.Folder:
 			entry.Mode = syscall.S_IFDIR
 		case e.kind == query.File:
-			entry.Mode, entry.Ino = syscall.S_IFREG, v.scope.volume.number(e.inode)
+			entry.Mode = syscall.S_IFREG
 		default:
-			entry.Mode, entry.Ino = 0, v.scope.volume.number(e.inode)
+			entry.Mode = 0
+		}
+		if isReal := entry.Mode == syscall.S_IFREG || entry.Mode == 0; isReal && e.inode != 0 {
+			entry.Ino = v.scope.volume.number(e.inode)
 		}
 		entries = append(entries, entry)
 	}

@@ -21,7 +21,12 @@ func (m *mirror) remove(in *fuse.InHeader, name string, flags int) fuse.Status {
 		release := m.claim(at)
 		defer release()
 		st, _ := m.shares.statEntry(folderFD, name)
-		if err := m.as(in.Caller, func() error { return unix.Unlinkat(folderFD, name, flags) }); err != nil {
+		done := m.clear(at)
+		err := outwaitLeftovers(at, folderFD, func() error {
+			return m.as(in.Caller, func() error { return unix.Unlinkat(folderFD, name, flags) })
+		})
+		done()
+		if err != nil {
 			return err
 		}
 		m.mu.Lock()

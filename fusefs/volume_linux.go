@@ -92,20 +92,10 @@ func (v *volume) isMounted(mounts []walker.Mount) bool {
 	})
 }
 
-// learnNumbering finds out whether a FUSE program shows the kernel's node ids as inode numbers.
-// Those last only while the kernel caches the file. A file handle has the id, and costs no call.
 func learnNumbering(mount *walker.Mount, folderFD int, name string, st *stat) {
-	const fuseHandle = 0x81
-	if !mount.HasServer {
-		return
-	}
-	handle, _, err := unix.NameToHandleAt(folderFD, name, unix.AT_EMPTY_PATH)
-	if err != nil || handle.Type() != fuseHandle {
-		return
-	}
-	high, low := binary.NativeEndian.Uint32(handle.Bytes()), binary.NativeEndian.Uint32(handle.Bytes()[4:])
-	if uint64(high)<<32|uint64(low) == st.Ino {
-		mount.StableInodes = false
+	if mount.HasServer {
+		showsNodes, _ := walker.ShowsNodeID(folderFD, name, st.Ino)
+		mount.StableInodes = mount.StableInodes && !showsNodes
 	}
 }
 

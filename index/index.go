@@ -64,12 +64,20 @@ func during[T any](ctx context.Context, ix *Index, call func(context.Context) (T
 // Search answers a request, or gives up when ctx ends. A refused query gives a [*query.Error].
 func (ix *Index) Search(ctx context.Context, request query.Request) (query.Result, error) {
 	ix.searches.Add(1)
+	request.Scope = ix.reconciler.AsIndexed(request.Scope)
 	return during(ctx, ix, func(ctx context.Context) (query.Result, error) { return ix.searcher.Search(ctx, request) })
 }
 
 // Apply looks at paths that were changed through the mount. Later searches find their names and
 // wait for their content. It waits only briefly for a share inside the source.
 func (ix *Index) Apply(changes []walker.Change) { ix.reconciler.Apply(changes) }
+
+// LetGo closes what the index has open at or below a path on a share, which is about to be removed or
+// moved. It waits for that until ctx ends. The index keeps away for two seconds, or until TakeBack.
+func (ix *Index) LetGo(ctx context.Context, path string) { ix.volumes.LetGo(ctx, path) }
+
+// TakeBack ends an [Index.LetGo].
+func (ix *Index) TakeBack(path string) { ix.volumes.TakeBack(path) }
 
 // Wait returns when all work that was known at the call, and all that scans found since, is done
 // and on disk. It gives up on a cluster that stays down.
@@ -127,6 +135,7 @@ func (ix *Index) Pause(paused bool) { ix.schedule.Pause(paused) }
 // Forget drops the entries of the shares at or below a path that are offline. Whatever is there
 // now takes their place.
 func (ix *Index) Forget(path string) error {
+	path = ix.reconciler.AsIndexed(path)
 	return ix.life.Do(ix.life, func(ctx context.Context) error { return ix.reconciler.Forget(ctx, path) })
 }
 
@@ -138,6 +147,6 @@ func (ix *Index) Deepen(path string, mode Mode) error {
 	}
 	return ix.life.Do(ix.life, func(ctx context.Context) error {
 		ix.reconciler.Look(ctx, walker.Change{Path: path}, ix.schedule.Cause(schedule.Backlog))
-		return ix.model.Deepen(path, folder.Mode(mode))
+		return ix.model.Deepen(ix.reconciler.AsIndexed(path), folder.Mode(mode))
 	})
 }

@@ -100,9 +100,10 @@ func (ix *Index) makeStores(settings folder.Settings) {
 	ix.catalog = catalog.New(func(err error) { _ = ix.life.Fail(err) })
 	ix.schedule = schedule.New(schedule.Config{
 		Now: time.Now, AfterFunc: func(pause time.Duration, call func()) { time.AfterFunc(pause, call) },
-		Go: ix.life.Go, VolumeOf: ix.volumes.Top, Cores: life.Cores,
+		Go: ix.life.Go, VolumeOf: ix.volumes.Top, HasServer: ix.volumes.HasServer, Cores: life.Cores,
 	})
 	ix.model = model.New(ix.life, ix.folder, ix.catalog, ix.schedule, settings)
+	ix.model.Locate = ix.volumes.Locate
 	ix.contents = contents.New(ix.life, ix.folder, ix.catalog, ix.schedule, settings.Engine)
 }
 
@@ -258,7 +259,6 @@ func (ix *Index) release() error {
 	if ix.parsers != nil {
 		ix.parsers.Close()
 	}
-	ix.volumes.Close()
 	defer ix.folder.Close()
 	return errors.Join(failure, ix.contents.Close(), ix.catalog.Close())
 }

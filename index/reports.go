@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"time"
 
 	"dowsefs/index/internal/report"
 	"dowsefs/index/internal/search"
@@ -46,6 +47,27 @@ type Status struct {
 	// FilesRead and Searches count from when the index was opened.
 	FilesRead int64 `json:"files_read"`
 	Searches  int64 `json:"searches"`
+	// Volumes has the source's own first.
+	Volumes []Volume `json:"volumes,omitempty"`
+}
+
+// Volume is a file system in the source, and what it is trusted for. See [walker.Traits].
+type Volume struct {
+	// Path is "." for the source's own.
+	Path         string  `json:"path"`
+	Type         string  `json:"type"`
+	StableInodes bool    `json:"stable_inodes"`
+	BirthTimes   bool    `json:"birth_times"`
+	GrainSeconds float64 `json:"grain_seconds"`
+	// Case is exact, ignored, or unknown until a name with letters has been listed.
+	Case   string `json:"case"`
+	Events bool   `json:"events"`
+	// Rights is modes, server or login.
+	Rights string `json:"rights"`
+	// Outage says why it was last offline, since the index was opened. Its end is zero while it lasts.
+	Outage      string    `json:"outage,omitempty"`
+	OutageBegan time.Time `json:"outage_began,omitzero"`
+	OutageEnded time.Time `json:"outage_ended,omitzero"`
 }
 
 // Status reports on the index. Others than its owner get counts of what they may open, and none of
@@ -60,6 +82,7 @@ func (ix *Index) Status(ctx context.Context, caller query.Caller) (Status, error
 		Pending: s.Pending, Done: s.Done, Skipped: s.Skipped, Problems: s.Problems, Unlisted: s.Unlisted,
 		Offline: s.Offline, Watch: s.Watch, Polled: s.Polled, WatchNote: s.WatchNote,
 		Rate: s.Rate, ETASeconds: s.ETASeconds,
+		Volumes: convert(s.Volumes, func(v report.Volume) Volume { return Volume(v) }),
 	}
 	if s.IsForOwner {
 		status.FilesRead, status.Searches = ix.filesRead.Load(), ix.searches.Load()
@@ -81,12 +104,13 @@ func problemOf(p report.Problem) Problem { return Problem{p.Path, p.IsFolder, p.
 // Problems returns the problems below a folder, by path. Others than the owner of the index get
 // those that they may open.
 func (ix *Index) Problems(caller query.Caller, scope string) []Problem {
-	return convert(ix.reporter.Problems(ix.life, caller, scope), problemOf)
+	return convert(ix.reporter.Problems(ix.life, caller, ix.reconciler.AsIndexed(scope)), problemOf)
 }
 
 // Why says in a sentence whether the entry at a path is searchable, and if not, which rule, problem
 // or backlog stands in the way.
 func (ix *Index) Why(caller query.Caller, path string) (string, error) {
+	path = ix.reconciler.AsIndexed(path)
 	return during(ix.life, ix, func(ctx context.Context) (string, error) { return ix.reporter.Why(ctx, caller, path) })
 }
 
@@ -116,6 +140,7 @@ type Totals struct {
 // Usage tells what the scope of a request holds. Others than the owner of the index
 // are told of what they may open, which takes a look at each entry.
 func (ix *Index) Usage(ctx context.Context, request query.Request) (Usage, error) {
+	request.Scope = ix.reconciler.AsIndexed(request.Scope)
 	u, err := during(ctx, ix, func(ctx context.Context) (search.Usage, error) {
 		return ix.searcher.Usage(ctx, request)
 	})
@@ -154,6 +179,7 @@ type Report struct {
 // Verify scans the source afresh, without changing the index unless asked to. Work
 // that is known and waits is no difference.
 func (ix *Index) Verify(ctx context.Context, request Verification) (Report, error) {
+	request.Scope = ix.reconciler.AsIndexed(request.Scope)
 	verified, err := during(ctx, ix, func(ctx context.Context) (report.Verified, error) {
 		verified, err := ix.reporter.Verify(ctx, report.Verification(request))
 		if err == nil && request.Repair {

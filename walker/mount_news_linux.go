@@ -2,7 +2,6 @@ package walker
 
 import (
 	"errors"
-	"maps"
 	"os"
 	"sync"
 
@@ -21,8 +20,8 @@ type mountNews struct {
 }
 
 type mountAt struct {
-	id   int
-	path string
+	generation int
+	path       string
 }
 
 func (s *Source) openMountNews() (*mountNews, error) {
@@ -56,33 +55,22 @@ func (n *mountNews) stop() { _, _ = unix.Write(n.wake, []byte{1, 0, 0, 0, 0, 0, 
 
 func (n *mountNews) close() { _, _ = n.signal.Close(), unix.Close(n.wake) }
 
-// noteUnmount makes news of the next mount with this id. The kernel may give it to one at the same
-// path before the table is read again.
-func (n *mountNews) noteUnmount(id int) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	for key := range maps.Clone(n.known) {
-		if key.id == id {
-			delete(n.known, key)
-			n.known[mountAt{path: key.path}] = true
-		}
-	}
-}
-
-// changes returns the mountpoints that differ from the last call.
+// changes returns the mountpoints that differ from the last call. It leaves out one that an
+// automounter has freed, which a look would only have mounted again.
 func (n *mountNews) changes() (paths []string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	current := map[mountAt]bool{}
 	for _, m := range n.source.Mounts()[1:] {
-		key := mountAt{m.ID, m.Path}
+		key := mountAt{m.generation, m.Path}
 		current[key] = true
 		if !n.known[key] {
 			paths = append(paths, m.Path)
 		}
 	}
 	for key := range n.known {
-		if !current[key] {
+		hasExpired := n.source.MountAt(key.path).Automount
+		if !current[key] && !hasExpired {
 			paths = append(paths, key.path)
 		}
 	}

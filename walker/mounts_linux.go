@@ -26,6 +26,23 @@ type Mount struct {
 	// Expiry, if not 0, is how long it must be left alone to be unmounted by an automounter.
 	Expiry time.Duration
 	Traits
+
+	// generation tells it from earlier mounts with its ID, where that is known.
+	generation int
+	helpers    helpers
+	// The rest is learnt, as some traits are.
+	hasTestedInodes bool
+	label           label
+}
+
+// holds goes by the device before Linux 5.8.
+func (m Mount) holds(st Stat) bool {
+	return m.ID == st.MountID || st.MountID == 0 && m.Device == st.Device
+}
+
+// isSame reports whether nothing shows that a mount of an earlier reading has gone.
+func (m Mount) isSame(other Mount) bool {
+	return m.ID == other.ID && m.Device == other.Device && m.Address == other.Address && m.Type == other.Type
 }
 
 // mountTable is the last reading of the kernel's.
@@ -35,6 +52,10 @@ type mountTable struct {
 	signal *os.File
 	mounts []Mount
 	read   time.Time
+	// isStale is set when the mounts are known to differ.
+	isStale bool
+	// generations counts the mounts that it has met.
+	generations int
 }
 
 // Mounts returns the file systems that show in the source: first the one that holds its top, and an
@@ -50,10 +71,58 @@ func (s *Source) Mounts() []Mount {
 	// The kernel does not signal the move of a folder that holds a mountpoint.
 	mayHaveMoved := len(t.mounts) > 1 && time.Since(t.read) > time.Second
 	hasChanged := t.takeSignal()
-	if t.mounts == nil || hasChanged || mayHaveMoved {
-		t.mounts, t.read = s.readMounts(t.mounts), time.Now()
+	if t.mounts == nil || t.isStale || hasChanged || mayHaveMoved {
+		t.replace(s.readMounts(t.mounts), hasChanged)
 	}
 	return t.mounts
+}
+
+// replace keeps what has been learnt of the mounts that stay.
+func (t *mountTable) replace(mounts []Mount, hasChanged bool) {
+	for i := range mounts {
+		m := &mounts[i]
+		at := slices.IndexFunc(t.mounts, m.isSame)
+		if at < 0 {
+			t.meet(m)
+			continue
+		}
+		old := t.mounts[at]
+		m.generation, m.helpers, m.Case, m.label = old.generation, old.helpers, old.Case, old.label
+		m.hasTestedInodes, m.StableInodes = old.hasTestedInodes, old.StableInodes && m.StableInodes
+		m.label.isCurrent = m.label.isCurrent && !hasChanged
+	}
+	t.mounts, t.read, t.isStale = mounts, time.Now(), false
+}
+
+func (t *mountTable) meet(m *Mount) {
+	t.generations++
+	m.generation = t.generations
+	if m.HasServer {
+		m.helpers = make(helpers, mostHelpers)
+	}
+}
+
+// learn changes a mount, and returns it as it is then.
+func (t *mountTable) learn(m Mount, change func(*Mount)) Mount {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	at := slices.IndexFunc(t.mounts, func(other Mount) bool { return other.generation == m.generation })
+	if at < 0 {
+		change(&m)
+		return m
+	}
+	t.mounts = slices.Clone(t.mounts)
+	change(&t.mounts[at])
+	return t.mounts[at]
+}
+
+// noteUnmount forgets a mount inside the source, even if another has its ID by now.
+func (t *mountTable) noteUnmount(id int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if at := slices.IndexFunc(t.mounts, func(m Mount) bool { return m.ID == id }); at > 0 {
+		t.mounts, t.isStale = slices.Delete(slices.Clone(t.mounts), at, at+1), true
+	}
 }
 
 // Replaced is to be told when the source's descriptor has been made to stand for another folder.
@@ -80,7 +149,7 @@ func (s *Source) MountAt(path string) Mount {
 func (s *Source) mountOf(st Stat) Mount {
 	mounts := s.Mounts()
 	for _, m := range mounts {
-		if m.ID == st.MountID || st.MountID == 0 && m.Device == st.Device {
+		if m.holds(st) {
 			return m
 		}
 	}

@@ -1,12 +1,14 @@
 package walker
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/git-pkgs/gitignore"
+	"golang.org/x/sys/unix"
 )
 
 // Rules say what is not to be indexed. The zero value skips nothing.
@@ -69,7 +71,7 @@ func (r Rules) excludes() *gitignore.Matcher {
 // WithRules returns the same source, with these rules for its scans and looks.
 func (s *Source) WithRules(rules Rules) *Source {
 	ruled := NewSource(s.dir, *s.own.Load())
-	ruled.rules, ruled.excludes = rules, rules.excludes()
+	ruled.rules, ruled.excludes, ruled.trusts = rules, rules.excludes(), s.trusts
 	return ruled
 }
 
@@ -78,6 +80,7 @@ type sieve struct {
 	*Source
 	path    string
 	folder  int
+	on      Mount
 	tooDeep bool
 	// git is nil outside a work tree, and gitPath is the folder's path in it.
 	git     *gitignore.Matcher
@@ -85,7 +88,7 @@ type sieve struct {
 }
 
 func (s *Source) sieve(path string, folder int) sieve {
-	v := sieve{Source: s, path: path, folder: folder}
+	v := sieve{Source: s, path: path, folder: folder, on: s.MountAt(path)}
 	v.tooDeep = s.rules.Depth > 0 && levels(path) >= s.rules.Depth
 	if s.rules.Gitignore {
 		v.git, v.gitPath = s.ignores.matcher(path)
@@ -102,18 +105,37 @@ func levels(path string) int {
 
 func (v sieve) entry(name string) Entry {
 	e := Entry{Name: name}
+	st, on, err := v.rawStat(v.on, v.folder, name)
 	if v.tooDeep {
-		_, e.Err = StatAt(v.folder, name)
-		e.Skipped = fmt.Sprintf("--depth %d skips it", v.rules.Depth)
+		e.Err, e.Skipped = err, fmt.Sprintf("--depth %d skips it", v.rules.Depth)
 		return e
 	}
-	if e.Stat, e.Err = StatAt(v.folder, name); e.Err == nil || v.rules.Hidden && name[0] == '.' {
-		e.Skipped = v.reason(name, e.Stat)
+	if err == nil || v.rules.Hidden && name[0] == '.' {
+		e.Skipped = v.reason(name, st)
 	}
-	if e.Stat.MountRoot && e.Skipped == "" {
-		e.Stat.Volume = volumeAt(v.folder, name)
+	if v.trusts && e.Skipped == "" && (on.Automount || st.isTrigger) {
+		st, on, err = v.enter(name)
 	}
+	e.Stat, e.Err = st, err
+	if e.Err != nil || e.Skipped != "" {
+		return e
+	}
+	if st.MountRoot || v.trusts && on.isSubvolume(st) {
+		st = v.identified(on, v.folder, name, st)
+	}
+	e.Stat = v.trusted(on, v.folder, name, st)
 	return e
+}
+
+// enter has an automount point mounted.
+func (v sieve) enter(name string) (Stat, Mount, error) {
+	fd, err := openBeneath(v.folder, name, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW)
+	if err == nil {
+		defer unix.Close(fd)
+	} else if !errors.Is(err, unix.ENOTDIR) {
+		return Stat{}, v.on, err
+	}
+	return v.rawStat(v.on, v.folder, name)
 }
 
 func (v sieve) reason(name string, st Stat) string {

@@ -34,8 +34,9 @@ type Listing struct {
 	Folder  Stat // zero if it could not be opened
 	Entries []Entry
 	// Err is set when Entries is not all that the folder holds.
-	Err error
-	fd  int
+	Err     error
+	fd      int
+	helpers helpers
 }
 
 // A scan has more workers than cores, as a share's answers come over the network.
@@ -87,16 +88,14 @@ func (s *Source) Scan(ctx context.Context, path string, opened func(path string,
 
 func (s *Source) list(path string, opened func(string, int, Stat), buffer []byte) *Listing {
 	l := &Listing{Path: path, Began: time.Now(), fd: -1}
-	fd, err := s.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOATIME)
-	if errors.Is(err, unix.EPERM) {
-		fd, err = s.Open(path, unix.O_RDONLY|unix.O_DIRECTORY)
-	}
+	fd, err := s.openFolder(path)
 	if err != nil {
 		l.Err = err
 		return l
 	}
 	l.fd = fd
-	if l.Folder, l.Err = StatAt(fd, ""); l.Err != nil {
+	l.Folder, l.Err = s.StatOpen(fd, path)
+	if l.Err != nil {
 		return l
 	}
 	if opened != nil {
@@ -110,13 +109,21 @@ func (s *Source) list(path string, opened func(string, int, Stat), buffer []byte
 		s.ignores.set(path, ignoreFiles{})
 	}
 	sieve := s.sieve(path, fd)
-	l.Entries = make([]Entry, 0, len(names))
-	for _, name := range names {
-		if e := sieve.entry(name); !Gone(e.Err) {
-			l.Entries = append(l.Entries, e)
-		}
+	if l.Err == nil {
+		s.testCase(sieve.on, fd, names)
 	}
+	l.Entries, l.helpers = make([]Entry, len(names)), sieve.on.helpers
+	l.helpers.each(len(names), func(i int) { l.Entries[i] = sieve.entry(names[i]) })
+	l.Entries = slices.DeleteFunc(l.Entries, func(e Entry) bool { return Gone(e.Err) })
 	return l
+}
+
+func (s *Source) openFolder(path string) (int, error) {
+	fd, err := s.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOATIME)
+	if errors.Is(err, unix.EPERM) {
+		return s.Open(path, unix.O_RDONLY|unix.O_DIRECTORY)
+	}
+	return fd, err
 }
 
 // readNames gives the order of the inodes, in which they lie on the disk and in the

@@ -19,6 +19,8 @@ type Source struct {
 	own   atomic.Pointer[Own]
 	table *mountTable
 
+	// trusts is set by [Source.Trusting].
+	trusts   bool
 	rules    Rules
 	excludes *gitignore.Matcher
 	ignores  ignores
@@ -94,7 +96,7 @@ func (s *Source) OpenContent(path string) (*os.File, Stat, error) {
 		return nil, Stat{}, err
 	}
 	defer unix.Close(pathFD)
-	st, err := StatAt(pathFD, "")
+	st, err := s.StatOpen(pathFD, path)
 	if err != nil {
 		return nil, st, err
 	}

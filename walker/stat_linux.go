@@ -21,9 +21,16 @@ type Stat struct {
 	MountID int
 	// MountRoot is set where a file system is mounted on the entry.
 	MountRoot bool
-	// Volume tells file systems apart. Only an [Entry] that is the top of the source
-	// or the root of a mount has it.
+	// IsTop is set for an [Entry] that is the top of the source, of a mount or of a subvolume.
+	IsTop bool
+	// Volume tells file systems apart. Only a top has it.
 	Volume uint32
+
+	// volumeKind is the Volume that a disk has without its serial.
+	volumeKind uint32
+	// isSnapshot is set for a subvolume that is not mounted, and isTrigger for a folder on which the
+	// kernel mounts something once it is entered.
+	isSnapshot, isTrigger bool
 }
 
 // IsFile reports whether the entry is a regular file.
@@ -38,18 +45,29 @@ func (s Stat) IsLink() bool { return s.mode&unix.S_IFMT == unix.S_IFLNK }
 // Statx looks at a name in an open folder, or at fd itself if name is empty. It follows
 // no symlink and sets off no automount.
 func Statx(fd int, name string, into *unix.Statx_t) error {
-	const flags = unix.AT_SYMLINK_NOFOLLOW | unix.AT_EMPTY_PATH | unix.AT_NO_AUTOMOUNT
+	return statx(fd, name, 0, unix.STATX_BASIC_STATS|unix.STATX_BTIME, into)
+}
+
+func statx(fd int, name string, flags, mask int, into *unix.Statx_t) error {
+	flags |= unix.AT_SYMLINK_NOFOLLOW | unix.AT_EMPTY_PATH | unix.AT_NO_AUTOMOUNT
 	for {
-		if err := unix.Statx(fd, name, flags, unix.STATX_BASIC_STATS|unix.STATX_BTIME, into); !errors.Is(err, unix.EINTR) {
+		if err := unix.Statx(fd, name, flags, mask, into); !errors.Is(err, unix.EINTR) {
 			return err
 		}
 	}
 }
 
 // StatAt is [Statx], with the answer cut down to what an index needs.
-func StatAt(fd int, name string) (Stat, error) {
+func StatAt(fd int, name string) (Stat, error) { return statAt(fd, name, true, 0) }
+
+// statAt does not ask for the access time, which a share would have to fetch after each reading.
+func statAt(fd int, name string, withBirth bool, flags int) (Stat, error) {
+	mask := unix.STATX_BASIC_STATS &^ (unix.STATX_ATIME | unix.STATX_BLOCKS)
+	if withBirth {
+		mask |= unix.STATX_BTIME
+	}
 	var x unix.Statx_t
-	if err := Statx(fd, name, &x); err != nil {
+	if err := statx(fd, name, flags, mask, &x); err != nil {
 		return Stat{}, err
 	}
 	st := Stat{
@@ -57,6 +75,7 @@ func StatAt(fd int, name string) (Stat, error) {
 		Modified: nanoseconds(x.Mtime), Changed: nanoseconds(x.Ctime),
 		UID: x.Uid, gid: x.Gid, mode: uint32(x.Mode), MountID: int(x.Mnt_id),
 		MountRoot: x.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0,
+		isTrigger: x.Attributes&unix.STATX_ATTR_AUTOMOUNT != 0,
 	}
 	if x.Mask&unix.STATX_BTIME != 0 {
 		st.Born = nanoseconds(x.Btime)
@@ -82,11 +101,7 @@ type Sighting struct {
 // knows in which folder a name is present or absent. The top has no such folder.
 func (s *Source) Look(path string) Sighting {
 	if path == "" {
-		st, err := StatAt(s.fd, "")
-		if st.Volume = volumeAt(s.fd, "."); err == nil && !st.IsFolder() {
-			err = unix.ENOENT // see [NewSource]
-		}
-		return Sighting{Entry: Entry{Stat: st, Err: err}}
+		return Sighting{Entry: s.lookAtTop()}
 	}
 	folder, name := Split(path)
 	fd, err := s.Open(folder, unix.O_PATH|unix.O_DIRECTORY)
@@ -95,9 +110,21 @@ func (s *Source) Look(path string) Sighting {
 	}
 	defer unix.Close(fd)
 	var seen Sighting
-	if seen.Folder, seen.FolderErr = StatAt(fd, ""); seen.FolderErr == nil {
+	seen.Folder, seen.FolderErr = s.StatOpen(fd, folder)
+	if seen.FolderErr == nil {
 		seen.Entry = s.sieve(folder, fd).entry(name)
 		seen.readTags(fd)
 	}
 	return seen
+}
+
+func (s *Source) lookAtTop() Entry {
+	st, on, err := s.rawStat(s.Mounts()[0], s.fd, "")
+	switch {
+	case err != nil:
+		return Entry{Err: err}
+	case !st.IsFolder():
+		return Entry{Stat: st, Err: unix.ENOENT} // see [NewSource]
+	}
+	return Entry{Stat: s.trusted(on, s.fd, "", s.identified(on, s.fd, ".", st))}
 }

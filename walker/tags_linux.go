@@ -14,6 +14,11 @@ const tagsAttribute = "user.xdg.tags"
 // leaves them out, since they cost as much as all else.
 func (l *Listing) ReadTags(e *Entry) { e.readTags(l.fd) }
 
+// ReadTagsOf is [Listing.ReadTags] for several entries, about which a server is asked at once.
+func (l *Listing) ReadTagsOf(entries []*Entry) {
+	l.helpers.each(len(entries), func(i int) { l.ReadTags(entries[i]) })
+}
+
 // readTags finds none where the attribute may not be read, and so neither may the file.
 func (e *Entry) readTags(folder int) {
 	if e.Err != nil || e.Skipped != "" || !e.Stat.IsFile() && !e.Stat.IsFolder() {

@@ -29,6 +29,10 @@ type Traits struct {
 	Case  Case
 	// Rights says who decides what a user may open.
 	Rights Judge
+	// HandleLocks is set where a range lock is mandatory, and belongs to the open file.
+	HandleLocks bool
+	// OpenerRights is set where a server takes reads and writes to come from whoever opened the file.
+	OpenerRights bool
 	// Automount is set where entering a folder has another file system mounted on it.
 	Automount bool
 
@@ -108,23 +112,34 @@ func traitsOf(fsType, options string) Traits {
 		t.cachesLong = true
 	case "cifs", "smb3":
 		t = share
-		t.StableInodes = has("serverino")
+		t.StableInodes, t.HandleLocks = has("serverino"), true
 		if !has("multiuser") {
 			t.Rights = ByLogin
 		}
-	case "fuse":
+	case "fuse", "fuseblk":
 		t = share
-		t.identity = 0 // its address is whatever its program says
+		if !has("allow_other") {
+			t.Rights = ByLogin
+		}
+	}
+	switch fsType {
 	case "fuseblk":
-		t = share
 		t.identity = bySerial
+	case "fuse.sshfs", "fuse.rclone":
+		t.StableInodes, t.ChangeTimes, t.Grain, t.Rights = false, false, time.Second, ByLogin
 	}
-	if fsType == "fuse.sshfs" {
-		t.StableInodes, t.ChangeTimes, t.Grain = false, false, time.Second
-		t.Rights, t.identity = ByLogin, byAddress
-	}
+	t.OpenerRights = t.Rights == ByServer && !t.isFUSE()
 	return t
 }
+
+// IsLeftover reports whether a name is one under which NFS or libfuse keeps a file that was removed
+// while open. It goes with the last close.
+func IsLeftover(name string) bool {
+	return strings.HasPrefix(name, ".nfs") || strings.HasPrefix(name, ".fuse_hidden")
+}
+
+// isFUSE reports whether a program serves the file system, which may then be of any kind.
+func (t Traits) isFUSE() bool { return strings.HasPrefix(t.Type, "fuse") }
 
 // typeNames is for a file system that the mount table does not show, as in a chroot.
 var typeNames = map[uint32]string{

@@ -103,6 +103,10 @@ func (w *Watcher) Close() {
 func (w *Watcher) Add(folder int, st Stat) (Watch, error) {
 	const events = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB |
 		unix.IN_ONLYDIR | unix.IN_EXCL_UNLINK
+	traits := w.mounts.source.mountOf(st).Traits
+	if traits.Automount {
+		return 0, nil // its folders come and go with their mounts
+	}
 	watch, err := unix.InotifyAddWatch(w.fd, ProcPath(folder), events)
 	if errors.Is(err, unix.ENOSPC) {
 		return 0, errWatchLimit
@@ -115,7 +119,7 @@ func (w *Watcher) Add(folder int, st Stat) (Watch, error) {
 		w.tops[Watch(watch)] = st.MountID
 		w.mu.Unlock()
 	}
-	if traits := w.mounts.source.mountOf(st).Traits; !traits.Events {
+	if !traits.Events {
 		return Watch(watch), remoteError(traits.Type)
 	}
 	return Watch(watch), nil
@@ -183,7 +187,7 @@ func (w *Watcher) note(at place, mask, cookie uint32, now time.Time) {
 		return
 	}
 	if mask&unix.IN_UNMOUNT != 0 && w.tops[at.watch] != 0 {
-		w.mounts.noteUnmount(w.tops[at.watch])
+		w.mounts.source.table.noteUnmount(w.tops[at.watch])
 	}
 	if mask&unix.IN_IGNORED != 0 {
 		delete(w.tops, at.watch)

@@ -34,7 +34,7 @@ func (o *mountOptions) serve(openLog func(indexFolder *os.File) bool, ready func
 	if err != nil {
 		return err
 	}
-	s.openLog = openLog
+	s.openLog, s.dataPaths = openLog, server.DataPaths
 	if o.ephemeral {
 		s.claim = func(chosen string) (*os.File, error) { return o.claimLater(chosen, config) }
 		if openLog != nil {

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -14,6 +15,8 @@ import (
 	"dowsefs/cmd/dowsefs/internal/home"
 	"dowsefs/cmd/dowsefs/internal/saved"
 	"dowsefs/cmd/dowsefs/internal/supervisor"
+	"dowsefs/fusefs"
+	"dowsefs/index"
 	"dowsefs/query"
 	"dowsefs/walker"
 )
@@ -25,6 +28,8 @@ type service struct {
 	saved.Searches
 	listener   *control.Listener
 	mountpoint string
+	// dataPaths is nil without a mount.
+	dataPaths func() []fusefs.DataPath
 	// hangUp ends the commands' connections, which tells dowsefs unmount that the index is free.
 	hangUp func()
 	// folder is the index folder, once there is one. If openLog is not nil, it is given that.
@@ -91,7 +96,20 @@ func (s *service) status(ctx context.Context, caller query.Caller) (control.Heal
 	if s.hasLog.Load() && status.Index != "" {
 		status.Log = filepath.Join(status.Index, logFile)
 	}
+	if s.dataPaths != nil {
+		status.Data = dataOf(s.dataPaths(), status.Volumes)
+	}
 	return status, nil
+}
+
+// dataOf leaves out the volumes of which the status does not tell.
+func dataOf(paths []fusefs.DataPath, told []index.Volume) (data []control.Data) {
+	for _, p := range paths {
+		if p.Path == "" || slices.ContainsFunc(told, func(v index.Volume) bool { return v.Path == p.Path }) {
+			data = append(data, control.Data{Path: cmp.Or(p.Path, "."), Passthrough: p.Reason == "", Reason: p.Reason})
+		}
+	}
+	return data
 }
 
 // stop closes the index and gives it up. Commands that come meanwhile wait for its lock.

@@ -59,10 +59,7 @@ func (r *reading) read() error {
 	}
 	o := opened{reading: r, workspace: workspaces.Get().(*workspace), file: file}
 	defer workspaces.Put(o.workspace)
-	err = o.identify()
-	if err == nil && !r.isUnhashed {
-		err = o.readContent()
-	}
+	err = o.readOpen()
 	after, closeErr := file.Close()
 	if err := cmp.Or(err, closeErr); err != nil {
 		return err
@@ -71,17 +68,43 @@ func (r *reading) read() error {
 	return nil
 }
 
-func (o *opened) identify() error {
-	n, err := o.file.ReadAt(o.start, 0)
-	o.head, o.size = o.start[:n], int64(n)
-	if err == nil {
-		o.size = max(o.before.Size, o.size) // what is appended meanwhile is left to the next reading
-	} else if !errors.Is(err, io.EOF) {
+func (o *opened) readOpen() error {
+	if err := o.readHead(); err != nil {
 		return err
 	}
-	note := &o.content.Note
-	err = o.file.Lend(func(ctx context.Context, file *os.File) (err error) {
-		note.MIME, err = o.Parsers.Refine(ctx, file, o.size, extract.Identify(o.head[:min(n, extract.HeadSize)]))
+	if o.job.Kind == schedule.Read && o.job.Class == schedule.Backlog {
+		done, err := o.file.AwaitTurn()
+		if err != nil {
+			return err
+		}
+		defer done()
+	}
+	if err := o.identify(); err != nil || o.isUnhashed {
+		return err
+	}
+	return o.readContent()
+}
+
+// readHead leaves what is appended meanwhile to the next reading. To find the end would cost a share
+// another call.
+func (o *opened) readHead() error {
+	into := o.start
+	if 0 < o.before.Size && o.before.Size < int64(len(into)) {
+		into = into[:o.before.Size]
+	}
+	n, err := o.file.ReadAt(into, 0)
+	o.head, o.size = into[:n], max(o.before.Size, int64(n))
+	if errors.Is(err, io.EOF) {
+		o.size = int64(n)
+		return nil
+	}
+	return err
+}
+
+func (o *opened) identify() error {
+	note, start := &o.content.Note, o.head[:min(len(o.head), extract.HeadSize)]
+	err := o.file.Lend(func(ctx context.Context, file *os.File) (err error) {
+		note.MIME, err = o.Parsers.Refine(ctx, file, o.size, extract.Identify(start))
 		return err
 	})
 	o.plan = o.options.Plan(o.path, note.MIME)

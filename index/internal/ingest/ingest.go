@@ -3,6 +3,7 @@
 package ingest
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"sync/atomic"
@@ -41,7 +42,9 @@ type reading struct {
 	job     schedule.Job
 	path    string
 	options extract.Options
+	traits  walker.Traits
 	began   time.Time
+	isFirst bool
 
 	before, after walker.Stat
 	// content has a Doc once the catalog has it.
@@ -57,8 +60,8 @@ type reading struct {
 func (g *Ingester) Run(job schedule.Job) {
 	const attempts = 3
 	r := reading{}
-	for range attempts {
-		r = reading{Ingester: g, job: job, began: time.Now()}
+	for attempt := range attempts {
+		r = reading{Ingester: g, job: job, began: time.Now(), isFirst: attempt == 0}
 		if !r.find() {
 			return
 		}
@@ -99,6 +102,7 @@ func (r *reading) attempt() (isSettled bool) {
 		r.job.ReadAgain(r.path, schedule.Backlog, 0)
 		return true
 	}
+	r.traits = r.Volumes.At(r.path).Traits
 	r.err = r.read()
 	if errors.Is(r.err, schedule.ErrSuperseded) || errors.Is(r.err, volumes.ErrSilent) || r.Life.Err() != nil {
 		return true
@@ -106,10 +110,12 @@ func (r *reading) attempt() (isSettled bool) {
 	hasMoved := r.catchUp()
 	folder, _ := walker.Split(r.path)
 	switch {
-	case hasMoved || errors.Is(r.err, errChanged):
+	case hasMoved || errors.Is(r.err, errChanged) || errors.Is(r.err, volumes.ErrLetGo):
 		return false
 	case r.err != nil && r.Reconciler.IsShareGone(r.Life, folder):
 		return true
+	case r.err != nil && r.isFirst && r.traits.HasServer && !errors.Is(r.err, fs.ErrPermission):
+		return false // a server that has restarted knows no file that was open
 	case r.err == nil && !r.isUnhashed && r.content.Doc == 0:
 		r.content, r.err = r.Contents.Admit(r.content)
 	}
@@ -149,7 +155,7 @@ func (r *reading) record(tx *model.Tx) bool {
 	case r.before.IsFile() && !model.SameObject(e, r.before):
 		return false
 	case r.err != nil:
-		note.Problem, e.Flags = problemOf(r.err), e.Flags|tree.Failed
+		note.Problem, e.Flags = problemOf(r.err, r.traits), e.Flags|tree.Failed
 		// A fault of the disk or the network proves nothing about the content.
 		if errors.Is(r.err, fs.ErrPermission) {
 			e.Doc = 0
@@ -173,7 +179,7 @@ func (r *reading) record(tx *model.Tx) bool {
 
 // followUp queues what is still to be done about the file, and reports whether that is nothing.
 func (r *reading) followUp(e tree.Entry, path string) (isFinal bool) {
-	job, wait := r.job, unsettled(r.before, r.began)
+	job, wait := r.job, unsettled(r.before, r.traits.Grain, r.began)
 	if r.err == nil && r.isUnhashed {
 		job.HashLater(path, e.Doc != 0, wait)
 		return false
@@ -187,35 +193,31 @@ func (r *reading) followUp(e tree.Entry, path string) (isFinal bool) {
 		return true
 	// The watcher's rechecks come at once, and may be too soon.
 	case job.Class < schedule.Routine || job.Class == schedule.Routine && job.Delay == 0:
-		job.ReadAgain(path, schedule.Routine, max(wait, fineTick))
+		job.ReadAgain(path, schedule.Routine, max(wait, r.traits.Grain))
 	default:
 		job.ReadAgain(path, schedule.Restless, restlessDelay)
 	}
 	return false
 }
 
-// Two writes within one tick of a file system's clock leave the same times.
-const (
-	fineTick = 25 * time.Millisecond // above a kernel's, Windows's and exFAT's
-	// CoarseTick is FAT's, and above any of whole seconds.
-	CoarseTick = 2 * time.Second
-)
+// CoarseTick is the grain of FAT's clock, and above any of whole seconds. A server may have it too.
+const CoarseTick = 2 * time.Second
 
 // unsettled returns how long after now a write could still leave a file's times as they are.
-func unsettled(st walker.Stat, now time.Time) time.Duration {
-	tick := fineTick
-	if st.Changed%int64(time.Second) == 0 {
-		tick = CoarseTick
+func unsettled(st walker.Stat, grain time.Duration, now time.Time) time.Duration {
+	last := cmp.Or(st.Changed, st.Modified)
+	if last%int64(time.Second) == 0 {
+		grain = CoarseTick
 	}
-	if age := now.Sub(time.Unix(0, st.Changed)); age.Abs() < tick {
-		return tick - age
+	if age := now.Sub(time.Unix(0, last)); age.Abs() < grain {
+		return grain - age
 	}
 	return 0
 }
 
-func problemOf(err error) string {
+func problemOf(err error, on walker.Traits) string {
 	if errors.Is(err, fs.ErrPermission) {
-		return "dowsefs may not read it, so only its name is searched; give the user who runs dowsefs read access"
+		return "dowsefs may not read it, so only its name is searched; " + volumes.RemedyForRefusal(on)
 	}
 	if errors.Is(err, extract.ErrNoParser) {
 		return err.Error() + "; the next scan tries again"

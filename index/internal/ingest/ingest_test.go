@@ -52,7 +52,6 @@ func newBench(t *testing.T) *bench {
 	t.Cleanup(func() {
 		b.Life.Stop()
 		b.must(errors.Join(b.Life.Wait(), b.Contents.Close(), c.Close(), dir.Close()))
-		b.Volumes.Close()
 		b.Folder.Close()
 	})
 	return b

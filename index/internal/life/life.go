@@ -17,6 +17,9 @@ var ErrStopped = errors.New("the index has stopped")
 // Cores is taken before the program may allow more threads than that.
 var Cores = runtime.GOMAXPROCS(0)
 
+// Readers is how many files of one volume are worked on at once.
+var Readers = min(max(Cores, 2), 8)
+
 // Life is a context that ends with the index. Its cause is, or wraps, [ErrStopped].
 type Life struct {
 	context.Context

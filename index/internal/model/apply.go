@@ -60,7 +60,7 @@ func (tx *Tx) Apply(s *Sight, f Finding, cause schedule.Cause) tree.ID {
 func (tx *Tx) refresh(f Finding, cause schedule.Cause) {
 	old := tx.Get(f.Entry)
 	e := Stamped(old, f.Seen.Stat)
-	differs := e != old
+	differs := MayBeRewritten(old, f.Seen.Stat)
 	if e.Flags&tree.Offline == 0 && tx.Tags(e.Tags) != f.Seen.Tags {
 		e.Tags = tx.edit().TagsID(f.Seen.Tags)
 	}

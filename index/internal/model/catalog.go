@@ -102,7 +102,7 @@ func (m *Model) AcceptMovedSource() error {
 	m.transact(func(tx *Tx) {
 		tx.SetUnlisted(tree.Root, nil)
 		root := tx.Get(tree.Root)
-		root.Inode = 0
+		root.Inode, root.Born, root.Changed = 0, 0, 0
 		tx.set(tree.Root, root)
 	})
 	if err := m.catalog.Sync(); err != nil {

@@ -69,6 +69,16 @@ func (tx *Tx) QueueUnread(top tree.ID, cause schedule.Cause) {
 	}
 }
 
+// Distrust marks the files at or below an entry as unread, and queues none.
+func (tx *Tx) Distrust(top tree.ID) {
+	for id := range tx.Walk(top) {
+		if e := tx.Get(id); e.Kind == query.File && e.Note != 0 {
+			e.Flags |= tree.Unread
+			tx.set(id, e)
+		}
+	}
+}
+
 // SetContent records the reading of a file.
 func (tx *Tx) SetContent(id tree.ID, doc uint32, note tree.Note, flags tree.Flags) {
 	e := tx.Get(id)

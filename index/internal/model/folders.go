@@ -6,6 +6,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"time"
 
 	"dowsefs/index/internal/schedule"
 	"dowsefs/index/internal/tree"
@@ -16,6 +17,11 @@ import (
 
 func (v *View) isMountpoint(id tree.ID) bool {
 	return v.Flags(id)&tree.MountRoot != 0 && v.Kind(id) == query.Folder
+}
+
+// isTop includes a subvolume. An index of the first release has no mark for that.
+func (v *View) isTop(id tree.ID) bool {
+	return v.Flags(id)&(tree.MountRoot|tree.Top) != 0 && v.Kind(id) == query.Folder
 }
 
 // IsShare reports whether an entry is the top of the source, or a folder that a file system was
@@ -63,8 +69,33 @@ func (tx *Tx) SetUnlisted(folder tree.ID, err error) {
 	}
 	e.Note = t.NoteID(note)
 	tx.set(folder, e)
-	if wasOffline && e.Flags&tree.Offline == 0 {
+	isOffline := e.Flags&tree.Offline != 0
+	if isOffline || wasOffline {
+		tx.noteOutage(tx.PathOf(folder), isOffline, err)
+	}
+	if wasOffline && !isOffline {
 		tx.QueueUnread(folder, tx.m.schedule.Cause(schedule.Backlog))
+	}
+}
+
+// Outage is a time in which a share was offline. Until is zero while it lasts.
+type Outage struct {
+	Reason       string
+	Since, Until time.Time
+}
+
+// LastOutage returns that of the share at a path, or the zero value if this process has seen none.
+func (v *View) LastOutage(share string) Outage { return v.m.outages[share] }
+
+func (tx *Tx) noteOutage(share string, isOffline bool, reason error) {
+	outage, isKnown := tx.m.outages[share]
+	lasts := isKnown && outage.Until.IsZero()
+	switch {
+	case isOffline && !lasts:
+		tx.m.outages[share] = Outage{Reason: volumes.Plainly(reason), Since: time.Now()}
+	case !isOffline && lasts:
+		outage.Until = time.Now()
+		tx.m.outages[share] = outage
 	}
 }
 

@@ -20,6 +20,9 @@ import (
 
 // Model is safe for concurrent use. Its locks are taken in the order writer, mu, observers.
 type Model struct {
+	// Locate is [volumes.Volumes.Locate], by which files without an inode number are told apart.
+	Locate func(path string) string
+
 	life     *life.Life
 	folder   *folder.Folder
 	catalog  *catalog.Catalog
@@ -38,6 +41,8 @@ type Model struct {
 	encodings extract.Encodings
 	// unlisted has the folders that could not be listed; their notes say why.
 	unlisted map[tree.ID]bool
+	// outages has the last one of each share, by its path.
+	outages map[string]Outage
 	// troubled has the entries with a problem, so that nobody need walk the tree for them.
 	troubled bitset.BitSet
 	// skipped has the names in each folder that the rules leave out, once it has been listed.
@@ -52,6 +57,7 @@ type Model struct {
 // New returns a model that holds only the root.
 func New(l *life.Life, f *folder.Folder, c *catalog.Catalog, s *schedule.Schedule, settings folder.Settings) *Model {
 	m := &Model{
+		Locate: func(path string) string { return path }, outages: map[string]Outage{},
 		life: l, folder: f, catalog: c, schedule: s, settings: settings,
 		tree: tree.New(), unlisted: map[tree.ID]bool{}, skipped: map[tree.ID]map[string]bool{},
 		observers: observers{sights: map[*Sight]bool{}, paused: map[*View]bool{}},

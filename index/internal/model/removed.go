@@ -49,6 +49,21 @@ func (v *View) LastPath(id tree.ID) string {
 	return walker.Join(v.m.removed.paths[top], v.Path(top, id))
 }
 
+// FindLast returns the entry at a path, or else the buried one that was last there, or 0.
+func (v *View) FindLast(path string) tree.ID {
+	if id := v.Find(path); id != 0 {
+		return id
+	}
+	if id := v.m.removed.byPath[path]; id != 0 && v.Parent(id) == 0 {
+		return id
+	}
+	folder, name := walker.Split(path)
+	if above := v.FindLast(folder); above != 0 {
+		return v.Child(above, name)
+	}
+	return 0
+}
+
 func (tx *Tx) remove(id tree.ID, path string) {
 	r, isFolder := &tx.m.removed, tx.Kind(id) == query.Folder
 	t := tx.edit()

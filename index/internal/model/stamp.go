@@ -6,17 +6,24 @@ import (
 	"dowsefs/walker"
 )
 
-// Stamped returns an entry with the metadata that the disk shows.
+// Stamped returns an entry with the metadata that a look at its name has shown.
 func Stamped(e tree.Entry, st walker.Stat) tree.Entry {
 	e.Kind, e.Inode, e.Born, e.Modified, e.Owner = kindOf(st), st.Inode, digest(st.Born), st.Modified, st.UID
 	if e.Kind != query.Folder {
-		e.Size, e.Changed = st.Size, digest(st.Changed)
-	} else if st.Volume != 0 {
+		e.Size = st.Size
+	}
+	switch {
+	case !st.IsTop:
+		e.Changed = digest(st.Changed)
+	case st.Volume != 0 || e.Flags&tree.Top == 0:
 		e.Changed = st.Volume
 	}
-	e.Flags &^= tree.MountRoot
+	e.Flags &^= tree.MountRoot | tree.Top
 	if st.MountRoot {
 		e.Flags |= tree.MountRoot
+	}
+	if st.IsTop {
+		e.Flags |= tree.Top
 	}
 	return e
 }
@@ -38,10 +45,26 @@ func digest(nanoseconds int64) uint32 {
 	return uint32(uint64(nanoseconds) * golden >> 32)
 }
 
-// SameObject leaves out the device, whose number may change at each boot.
+// SameObject leaves out the device, whose number may change at each boot. A file is taken for the
+// same unless something tells against it. A folder is not, since its entries are at stake.
 func SameObject(e tree.Entry, st walker.Stat) bool {
-	return e.Inode == st.Inode && e.Born == digest(st.Born) && e.Kind == kindOf(st)
+	born := digest(st.Born)
+	switch {
+	case e.Kind != kindOf(st):
+		return false
+	case e.Kind != query.Folder:
+		return agree(e.Inode, st.Inode) && agree(e.Born, born)
+	case e.Flags&tree.Top != 0 && !agree(e.Changed, st.Volume):
+		return false // a snapshot repeats the numbers and the birth times
+	}
+	return e.Inode == st.Inode && (e.Born == born || born == 0 && st.Inode != 0)
 }
+
+// agree takes 0 for unknown.
+func agree[N uint32 | uint64](a, b N) bool { return a == b || a == 0 || b == 0 }
+
+// IsUnseen reports whether a folder has an entry that no look has filled in.
+func IsUnseen(e tree.Entry) bool { return e.Inode == 0 && e.Born == 0 && e.Changed == 0 }
 
 // SameContent leaves out the change time, which a rename moves.
 func SameContent(e tree.Entry, st walker.Stat) bool {
@@ -50,3 +73,8 @@ func SameContent(e tree.Entry, st walker.Stat) bool {
 
 // Unchanged reports whether an entry has all that the disk shows.
 func Unchanged(e tree.Entry, st walker.Stat) bool { return Stamped(e, st) == e }
+
+// MayBeRewritten reports whether the disk shows anything that a write to a file would leave.
+func MayBeRewritten(e tree.Entry, st walker.Stat) bool {
+	return !SameContent(e, st) || !agree(e.Changed, digest(st.Changed))
+}

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"hash/fnv"
+	"io"
 	"iter"
 
 	"github.com/bits-and-blooms/bitset"
@@ -111,14 +113,19 @@ func (v *View) HashedDoc(id tree.ID) uint32 {
 }
 
 // Object returns a digest that is equal for all the names of one file, whether they are hard
-// links or lie in two mounts of one folder.
+// links, other spellings, or lie in two mounts of one folder.
 func (v *View) Object(id tree.ID) uint64 {
 	const prime = 0x100000001b3
+	e := v.Get(id)
+	if e.Inode == 0 {
+		place := fnv.New64a()
+		_, _ = io.WriteString(place, v.m.Locate(v.PathOf(id)))
+		return place.Sum64()*prime + uint64(e.Modified)
+	}
 	top := id
-	for top > tree.Root && !v.isMountpoint(top) {
+	for top > tree.Root && !v.isTop(top) {
 		top = v.Parent(top)
 	}
-	e := v.Get(id)
 	return (e.Inode*prime+uint64(e.Modified))*prime + (uint64(e.Born)<<32 | uint64(v.Get(top).Changed))
 }
 

@@ -16,8 +16,9 @@ type facts struct {
 	walker.Sighting
 	// elsewhere has sightings of the paths from which its object may have come.
 	elsewhere map[string]walker.Sighting
-	// isEmpty is known only once it has been asked for.
-	isEmpty *bool
+	// strangeness says why a share that is in doubt is not the known one, once isExamined is set.
+	strangeness error
+	isExamined  bool
 }
 
 // question is what a comparison needs before it can give a finding.
@@ -36,7 +37,7 @@ const (
 	// askShare: the folder gave an error for the path.
 	askShare
 	askElsewhere
-	askIfEmpty
+	askIfFamiliar
 )
 
 // compare sets the facts about a path against the tree. It changes nothing and asks nobody. The
@@ -72,11 +73,13 @@ func wasMadeIn(v *model.View, folder tree.ID, seen walker.Sighting) bool {
 func compareObject(v *model.View, finding model.Finding, f facts) (model.Finding, question) {
 	id := finding.Entry
 	absence := absence(v, id, f.Stat)
-	isInDoubt := errors.Is(absence, errEmptied)
+	if errors.Is(absence, errInDoubt) && f.isExamined {
+		absence = f.strangeness
+	}
 	switch {
-	case isInDoubt && f.isEmpty == nil:
-		return finding, question{topic: askIfEmpty}
-	case absence != nil && (!isInDoubt || *f.isEmpty):
+	case errors.Is(absence, errInDoubt):
+		return finding, question{topic: askIfFamiliar}
+	case absence != nil:
 		finding.Verdict, finding.Absence = model.Absent, absence
 		return finding, question{}
 	case id == tree.Root || id != 0 && model.SameObject(v.Get(id), f.Stat):
@@ -100,36 +103,37 @@ var (
 	errUnmounted = errors.New("its file system is not mounted")
 	errReplaced  = errors.New("another file system is mounted there")
 	errEmptied   = errors.New("an empty folder is in its place")
+	errStrange   = errors.New("what is in its place has none of its files")
+	errInDoubt   = errors.New("only its entries can tell")
 )
 
-// absence tells whether what is at the path of a share is something else. errEmptied holds only
-// if that turns out to be empty.
+// absence tells whether what is at the path of a share is something else.
 func absence(v *model.View, id tree.ID, st walker.Stat) error {
 	if !v.IsShare(id) {
 		return nil
 	}
 	e := v.Get(id)
-	isOtherVolume := e.Changed != 0 && st.Volume != 0 && e.Changed != st.Volume
+	isOtherVolume := st.IsOtherVolume(e.Changed)
 	switch {
-	case e.Inode == 0 || model.SameObject(e, st) && !isOtherVolume:
+	case model.IsUnseen(e) || model.SameObject(e, st) && !isOtherVolume:
 		return nil
 	case e.Flags&tree.MountRoot != 0 && !st.MountRoot:
 		return errUnmounted
 	case isOtherVolume:
 		return errReplaced
 	}
-	return errEmptied
+	return errInDoubt
 }
 
 // findOrigin returns the entry that has become a path: the same object, with its old name gone.
 // Without the mount's word for it, a file must be unchanged too, or a reused inode number would
-// pass for a move.
+// pass for a move. Without inode numbers, only that word tells of a move.
 func findOrigin(v *model.View, folder tree.ID, f facts) (tree.ID, question) {
 	const mostLinks = 16
 	isVouchedFor := f.From != "" && f.Inode == f.Stat.Inode
 	var candidates []tree.ID
 	if isVouchedFor {
-		candidates = append(candidates, v.Find(f.From))
+		candidates = append(candidates, v.FindLast(f.From))
 	}
 	for id := range v.WithInode(f.Stat.Inode) {
 		candidates = append(candidates, id)
@@ -152,9 +156,15 @@ func findOrigin(v *model.View, folder tree.ID, f facts) (tree.ID, question) {
 			return 0, question{topic: askElsewhere, path: path}
 		}
 		err := cmp.Or(there.FolderErr, there.Err)
-		if walker.Gone(err) || err == nil && !model.SameObject(e, there.Stat) {
+		if walker.Gone(err) || err == nil && hasLeft(e, there.Stat) {
 			return id, question{}
 		}
 	}
 	return 0, question{}
+}
+
+// hasLeft reports whether something else is at the path of an entry that is said to have moved.
+func hasLeft(e tree.Entry, there walker.Stat) bool {
+	isOtherFile := there.Inode == 0 && there.IsFile() && !model.SameContent(e, there)
+	return isOtherFile || !model.SameObject(e, there)
 }

@@ -19,7 +19,7 @@ type linked struct {
 }
 
 func (p *pass) noteInode(inode uint64, seenAt string, written bool) {
-	if p.inodes == nil {
+	if p.inodes == nil || inode == 0 {
 		return
 	}
 	if p.inodes[inode].written && !written {

@@ -8,6 +8,7 @@ import (
 	"dowsefs/index/internal/model"
 	"dowsefs/index/internal/schedule"
 	"dowsefs/index/internal/tree"
+	"dowsefs/index/internal/volumes"
 	"dowsefs/query"
 	"dowsefs/walker"
 )
@@ -20,6 +21,7 @@ type pass struct {
 	cause schedule.Cause
 	// scanning is nil unless the pass lists a folder.
 	scanning *scanning
+	speller  *volumes.Speller
 	// What the looks have changed on the side is looked at last: the other names of some inodes,
 	// and the folders whose times have moved.
 	inodes  map[uint64]linked
@@ -27,7 +29,7 @@ type pass struct {
 }
 
 func (r *Reconciler) newPass(ctx context.Context, top string, cause schedule.Cause) *pass {
-	p := &pass{Reconciler: r, ctx: ctx, top: top, cause: cause}
+	p := &pass{Reconciler: r, ctx: ctx, top: top, cause: cause, speller: r.volumes.Speller()}
 	p.inodes, p.folders = map[uint64]linked{}, map[string]bool{}
 	return p
 }
@@ -45,6 +47,7 @@ func (p *pass) close() {
 
 func (p *pass) finish() {
 	p.lookAtLinks()
+	p.lookAtUnlisted()
 	done := map[string]bool{}
 	for len(p.folders) > len(done) {
 		for _, path := range slices.Collect(maps.Keys(p.folders)) {
@@ -72,6 +75,7 @@ func (p *pass) lookOnItsVolume(c walker.Change) {
 }
 
 func (p *pass) applyChange(c walker.Change) {
+	c = p.adapt(c)
 	p.apply(c)
 	if c.Subtree {
 		p.queueScan(c.Path)
@@ -87,9 +91,11 @@ func (p *pass) apply(c walker.Change) outcome {
 	if c.From != "" {
 		affected = append(affected, p.volumes.Affected(p.ctx, c.From)...)
 	}
-	result := p.look(c)
-	if c.From != "" {
-		p.look(walker.Change{Path: c.From})
+	var result outcome
+	if c.From == "" {
+		result = p.look(c)
+	} else {
+		result = p.lookAtRename(c)
 	}
 	for _, folder := range affected {
 		p.queueScan(folder)
@@ -139,7 +145,7 @@ func (p *pass) see(c walker.Change) (result outcome, open question, stood bool, 
 	sight := p.model.See(c.Path)
 	defer sight.End()
 	f := facts{Change: c}
-	f.Sighting, err = p.volumes.Look(p.ctx, c.Path)
+	f.Sighting, err = p.sight(c.Path)
 	for err == nil {
 		err = p.model.Update(func(tx *model.Tx) {
 			stood = tx.Stands(sight, "")
@@ -147,7 +153,7 @@ func (p *pass) see(c walker.Change) (result outcome, open question, stood bool, 
 				result, open = p.decide(tx, sight, folderOf(tx.View, c.Path), f)
 			}
 		})
-		if err != nil || !stood || open.topic != askElsewhere && open.topic != askIfEmpty {
+		if err != nil || !stood || open.topic != askElsewhere && open.topic != askIfFamiliar {
 			break
 		}
 		err = p.answer(open, sight, &f)
@@ -164,9 +170,10 @@ func folderOf(v *model.View, path string) tree.ID {
 }
 
 func (p *pass) answer(q question, sight *model.Sight, f *facts) error {
-	if q.topic == askIfEmpty {
-		isEmpty, err := p.volumes.IsEmpty(p.ctx, f.Path)
-		f.isEmpty = &isEmpty
+	if q.topic == askIfFamiliar {
+		var err error
+		f.strangeness, err = p.examine(p.ctx, f.Path, f.Stat)
+		f.isExamined = true
 		return err
 	}
 	sight.Also(q.path)
@@ -178,7 +185,7 @@ func (p *pass) answer(q question, sight *model.Sight, f *facts) error {
 		ctx, cancel = p.volumes.WhileAnswering(p.ctx, q.path, briefly)
 	}
 	defer cancel()
-	there, err := p.volumes.Look(ctx, q.path)
+	there, err := p.speller.Look(ctx, q.path)
 	if err != nil {
 		there.Err = err // which proves no move
 	}
@@ -200,7 +207,7 @@ func (p *pass) decide(tx *model.Tx, sight *model.Sight, folder tree.ID, f facts)
 	mayDiffer := p.noteFolderChange(tx.View, finding)
 	id := tx.Apply(sight, finding, p.cause)
 	p.noteLinks(tx.View, finding)
-	if folder != 0 && p.scanning == nil && !model.Unchanged(tx.Get(folder), f.Folder) {
+	if folder != 0 && p.scanning == nil && tx.Get(folder).Modified != f.Folder.Modified {
 		path, _ := walker.Split(f.Path)
 		p.folders[path] = true
 	}

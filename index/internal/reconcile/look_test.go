@@ -32,7 +32,6 @@ func TestASightThatHasLapsedIsLookedAtAgain(t *testing.T) {
 	}
 	defer dir.Close()
 	l, v := life.New(), volumes.New(walker.NewSource(dir, walker.Own{}))
-	defer v.Close()
 	defer l.Stop()
 	m, s := newModel(l)
 	r, cause := New(l, v, s, m), s.Cause(schedule.Backlog)

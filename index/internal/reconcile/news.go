@@ -69,7 +69,7 @@ func (r *Reconciler) byVolume(events []walker.Event) map[string][]walker.Event {
 
 func (p *pass) applyEvent(event walker.Event) {
 	for _, c := range model.Read(p.model, func(v *model.View) []walker.Change { return p.changesOf(v, event) }) {
-		if !p.apply(c).isSameFile {
+		if !p.apply(p.adapt(c)).isSameFile {
 			p.behind.add(c)
 		}
 	}

@@ -27,6 +27,7 @@ type Reconciler struct {
 	model    *model.Model
 	watches  watches
 	behind   behind
+	echoes   echoes
 
 	// passes counts those that look at paths which were named to them, from their queueing on.
 	passes atomic.Int32
@@ -144,7 +145,7 @@ func (r *Reconciler) countQueued(top string, by int) int {
 // Look makes the model agree with the source about one path, on the caller's goroutine.
 func (r *Reconciler) Look(ctx context.Context, c walker.Change, cause schedule.Cause) {
 	p := r.openPass(ctx, r.volumes.Top(c.Path), cause)
-	p.look(c)
+	p.look(p.adapt(c))
 	p.close()
 }
 

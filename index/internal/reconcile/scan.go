@@ -17,6 +17,8 @@ type scanning struct {
 	path string
 	// descent is the cause for the scans of the folders in it that the tree has already; nil for none.
 	descent *schedule.Cause
+	// entries counts those that were listed.
+	entries int
 }
 
 // scan lists one folder. Those in it are tasks of their own, so a scan takes turns with others,
@@ -27,13 +29,13 @@ func (r *Reconciler) scan(job schedule.Job) {
 	if !job.Descended && job.Class != schedule.Urgent {
 		r.volumes.Approach(r.life, job.Path)
 	}
-	r.scanFolder(scanning{path: job.Path, descent: &cause}, cause, job.Descended)
+	r.scanFolder(&scanning{path: job.Path, descent: &cause}, cause, job.Descended)
 }
 
-func (r *Reconciler) scanFolder(s scanning, cause schedule.Cause, isCompared bool) {
+func (r *Reconciler) scanFolder(s *scanning, cause schedule.Cause, isCompared bool) {
 	const attempts = 3
 	p := r.newPass(r.life, r.volumes.Top(s.path), cause)
-	p.scanning = &s
+	p.scanning = s
 	defer p.finish()
 	for range attempts {
 		if !isCompared && !p.look(walker.Change{Path: s.path}).isFolder {
@@ -79,10 +81,12 @@ func (p *pass) queueScan(path string) {
 
 // differences are where a listing and the tree disagree.
 type differences struct {
-	// isKnown is set if the listing is of the folder that the tree has.
-	isKnown bool
+	// folder is 0 unless the listing is of the one that the tree has.
+	folder tree.ID
 	// entries has the new names first, so that a move is seen before what replaced it.
 	entries []*walker.Entry
+	// tagged has those of them whose tags may have changed.
+	tagged  []*walker.Entry
 	missing []string
 	failed  []failedFile
 }
@@ -98,9 +102,9 @@ func findDifferences(v *model.View, l *walker.Listing) differences {
 	if folder == 0 || !model.SameObject(v.Get(folder), l.Folder) {
 		return differences{}
 	}
-	d := differences{isKnown: true}
+	d := differences{folder: folder}
 	listed := make([]tree.ID, 0, len(l.Entries))
-	var changed []*walker.Entry
+	var changed, sameFolders []*walker.Entry
 	for i := range l.Entries {
 		e := &l.Entries[i]
 		if e.Skipped != "" {
@@ -111,15 +115,18 @@ func findDifferences(v *model.View, l *walker.Listing) differences {
 		case id == 0:
 			d.entries = append(d.entries, e)
 			continue
-		// No time that the tree has tells when the tags of a folder change.
-		case e.Err != nil || e.Stat.IsFolder() || !model.Unchanged(v.Get(id), e.Stat):
+		case e.Err != nil || e.Stat.IsTop || !model.Unchanged(v.Get(id), e.Stat):
 			changed = append(changed, e)
+		case e.Stat.IsFolder():
+			e.Tags = v.Tags(v.Get(id).Tags)
+			sameFolders = append(sameFolders, e)
 		case v.Flags(id)&tree.Failed != 0:
 			d.failed = append(d.failed, failedFile{id, e.Name})
 		}
 		listed = append(listed, id)
 	}
-	d.entries, d.missing = append(d.entries, changed...), missingFrom(v, folder, listed)
+	d.tagged = append(d.entries, changed...)
+	d.entries, d.missing = append(d.tagged, sameFolders...), missingFrom(v, folder, listed)
 	return d
 }
 
@@ -160,12 +167,14 @@ func (p *pass) list() (isKnown bool, _ error) {
 		Opened: func(path string, fd int, st walker.Stat) { p.watch(path, fd, st, isRoutine) },
 		Listed: func(l *walker.Listing) []*walker.Entry {
 			d = model.Read(p.model, func(v *model.View) differences { return findDifferences(v, l) })
-			return d.entries
+			return d.tagged
 		},
 	})
-	if l.Folder == (walker.Stat{}) || !d.isKnown {
+	if l.Folder == (walker.Stat{}) || d.folder == 0 {
 		return false, l.Err
 	}
+	p.scanning.entries = len(l.Entries)
+	p.watches.noteListing(d.folder, &l.Listing)
 	for entries, isFirst := d.entries, true; isFirst || len(entries) > 0; isFirst = false {
 		some := entries[:min(len(entries), model.MostPerUpdate)]
 		entries = entries[len(some):]

@@ -75,14 +75,53 @@ func (r *Reconciler) IsShareGone(ctx context.Context, folder string) bool {
 // Absence returns why what was seen at a path is not the share that the model has there, if so.
 func (r *Reconciler) Absence(ctx context.Context, path string, st walker.Stat) error {
 	reason := model.Read(r.model, func(v *model.View) error { return absence(v, v.Find(path), st) })
-	if !errors.Is(reason, errEmptied) {
+	if !errors.Is(reason, errInDoubt) {
 		return reason
 	}
+	strangeness, err := r.examine(ctx, path, st)
+	return cmp.Or(strangeness, err)
+}
+
+// examine says why a folder that has taken the place of a share is not that share, if so. A plain
+// folder only has to hold something, as it may be a copy. A share or a disk needs a known file.
+func (r *Reconciler) examine(ctx context.Context, path string, st walker.Stat) (strangeness, _ error) {
 	isEmpty, err := r.volumes.IsEmpty(ctx, path)
-	if isEmpty {
-		return reason
+	switch on := r.volumes.At(path); {
+	case err != nil:
+		return nil, err
+	case isEmpty:
+		return errEmptied, nil
+	case !st.MountRoot && !on.HasServer && on.StableInodes:
+		return nil, nil
 	}
-	return err
+	for path, known := range model.Read(r.model, func(v *model.View) map[string]tree.Entry { return sample(v, path) }) {
+		seen, err := r.volumes.Look(ctx, path)
+		if err != nil || seen.Stat.IsFile() && model.SameContent(known, seen.Stat) {
+			return nil, err
+		}
+		strangeness = errStrange
+	}
+	return strangeness, nil
+}
+
+// sample returns files from all over a share, by their paths.
+func sample(v *model.View, share string) map[string]tree.Entry {
+	const size = 32
+	files, top := map[string]tree.Entry{}, v.Find(share)
+	if top == 0 {
+		return nil
+	}
+	step, passed := 1+v.Totals(top).Files/size, 0
+	for id := range v.Walk(top) {
+		if v.Kind(id) != query.File {
+			continue
+		}
+		if passed%step == 0 {
+			files[v.PathOf(id)] = v.Get(id)
+		}
+		passed++
+	}
+	return files
 }
 
 // CheckShares tells a model that no scan will follow which shares are there now.

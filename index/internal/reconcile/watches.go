@@ -27,16 +27,31 @@ type watches struct {
 	mu       sync.Mutex                 // guards the rest
 	folders  map[walker.Watch][]tree.ID // a bind mount can show one twice
 	byFolder map[tree.ID]walker.Watch
-	// blind has the folders in which changes may go unseen, and why.
-	blind     map[tree.ID]error
+	// blind has the folders in which changes may go unseen.
+	blind     map[tree.ID]blindFolder
 	overflows int
-	pollers   map[string]*poller // by the top of their volume
 }
+
+type blindFolder struct {
+	reason error
+	// listed is how the folder was just before its last listing.
+	listed folderStamp
+	// newest is the latest time at which it or anything in it was modified.
+	newest int64
+}
+
+// folderStamp changes whenever a name in the folder comes or goes.
+type folderStamp struct {
+	inode             uint64
+	modified, changed int64
+}
+
+func stampOf(st walker.Stat) folderStamp { return folderStamp{st.Inode, st.Modified, st.Changed} }
 
 func (r *Reconciler) startWatching() {
 	w := &r.watches
-	w.folders, w.byFolder, w.blind = map[walker.Watch][]tree.ID{}, map[tree.ID]walker.Watch{}, map[tree.ID]error{}
-	w.isWanted, w.pollers = true, map[string]*poller{}
+	w.folders, w.byFolder = map[walker.Watch][]tree.ID{}, map[tree.ID]walker.Watch{}
+	w.isWanted, w.blind = true, map[tree.ID]blindFolder{}
 	w.watcher, w.failure = r.volumes.NewWatcher()
 	r.life.Go(r.poll)
 	if w.watcher != nil {
@@ -77,10 +92,34 @@ func (r *Reconciler) watch(path string, fd int, st walker.Stat, isRoutine bool) 
 		w.remember(id, watch)
 	}
 	if err != nil {
-		w.blind[id] = err
+		w.blind[id] = blindFolder{reason: err}
 	} else {
 		delete(w.blind, id)
 	}
+}
+
+// noteListing keeps what polling needs to know of a folder.
+func (w *watches) noteListing(id tree.ID, l *walker.Listing) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	folder, isBlind := w.blind[id]
+	if !isBlind || l.Err != nil {
+		return
+	}
+	folder.listed, folder.newest = stampOf(l.Folder), l.Folder.Modified
+	tomorrow := time.Now().AddDate(0, 0, 1).UnixNano()
+	for i := range l.Entries {
+		if st := &l.Entries[i].Stat; st.IsFile() && st.Modified < tomorrow {
+			folder.newest = max(folder.newest, st.Modified)
+		}
+	}
+	w.blind[id] = folder
+}
+
+func (w *watches) isAsListed(id tree.ID, st walker.Stat) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.blind[id].listed == stampOf(st)
 }
 
 func (w *watches) has(id tree.ID) bool {
@@ -125,7 +164,7 @@ func (r *Reconciler) Purge() {
 				w.forget(id)
 			}
 		}
-		maps.DeleteFunc(w.blind, func(id tree.ID, _ error) bool { return !v.Live(id) })
+		maps.DeleteFunc(w.blind, func(id tree.ID, _ blindFolder) bool { return !v.Live(id) })
 	})
 }
 
@@ -141,20 +180,17 @@ func (r *Reconciler) Watching() (how string, polled int, note string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	reasons := map[string]bool{}
-	for id, reason := range w.blind {
+	for id, folder := range w.blind {
 		if v.Live(id) {
 			polled++
-			reasons[reason.Error()] = true
+			reasons[folder.reason.Error()] = true
 		}
 	}
 	how = "events"
 	var notes []string
 	if polled > 0 {
 		how = "polling"
-		pause, why := shortestPoll, slices.Sorted(maps.Keys(reasons))
-		for _, p := range w.pollers {
-			pause = max(pause, p.pause.Round(time.Second))
-		}
+		pause, why := glanceRound(polled), slices.Sorted(maps.Keys(reasons))
 		notes = append(notes, fmt.Sprintf("%d folders are polled every %s: %s", polled, pause, strings.Join(why, "; ")))
 	}
 	if w.overflows > 0 {

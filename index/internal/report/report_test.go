@@ -52,7 +52,6 @@ func newReporter(t *testing.T) *Reporter {
 	t.Cleanup(func() {
 		l.Stop()
 		must(t, errors.Join(l.Wait(), dir.Close()))
-		r.Volumes.Close()
 	})
 	for _, path := range known {
 		write(path, "words")

@@ -21,6 +21,7 @@ type Status struct {
 	Watch, WatchNote              string
 	Polled                        int
 	Rate, ETASeconds              float64
+	Volumes                       []Volume
 	// IsForOwner is set if the caller may learn of the work.
 	IsForOwner bool
 }
@@ -30,6 +31,7 @@ func (r *Reporter) Status(ctx context.Context, caller query.Caller) (s Status, e
 	settings := model.Read(r.Model, (*model.View).Settings)
 	s.Mode, s.Engine, s.Ephemeral = settings.Mode, cmp.Or(settings.Engine.URL, "bleve"), r.Folder.Dir() == ""
 	s.IsForOwner = r.Volumes.Rights(caller, "").Owner()
+	s.Volumes = r.volumes(ctx, caller)
 	r.noteWork(&s)
 	if s.IsForOwner {
 		r.countAll(&s)

@@ -239,11 +239,12 @@ func staleBelow(v *model.View, top tree.ID, seen walker.Entry) (found []Differen
 func compareStat(known tree.Entry, st walker.Stat) (kind, detail string) {
 	now := model.Stamped(known, st)
 	switch {
-	case !model.SameObject(known, st):
+	// Where folders have no numbers, one that another mount has shown is the same.
+	case now.Kind != known.Kind || st.Inode != 0 && !model.SameObject(known, st):
 		return "inode", "the name is another file's now"
 	case now.Size != known.Size:
 		return "size", fmt.Sprintf("it has %d bytes, and %d in the index", now.Size, known.Size)
-	case known.Kind != query.Folder && (now.Modified != known.Modified || now.Changed != known.Changed):
+	case known.Kind != query.Folder && model.MayBeRewritten(known, st):
 		return "time", "it has changed since it was indexed"
 	}
 	return "", ""

@@ -50,7 +50,7 @@ func (r *Reporter) Why(ctx context.Context, caller query.Caller, path string) (s
 		return "searchable as it last was, though it is gone now: " + whyUnscanned(progress), nil
 	case e.Kind != query.File:
 		return "searchable by name; only regular files have content", nil
-	case !model.Unchanged(e, seen.Stat):
+	case !model.SameObject(e, seen.Stat) || model.MayBeRewritten(e, seen.Stat):
 		return "searchable as it last was, but it has changed since: " + whyUnscanned(progress), nil
 	case e.Flags&tree.Unread != 0 || unindexed.Missing.Contains(e.Doc):
 		return "searchable by name; " + whyUnread(progress), nil
@@ -60,7 +60,7 @@ func (r *Reporter) Why(ctx context.Context, caller query.Caller, path string) (s
 
 // look gives any failure as the entry's.
 func (r *Reporter) look(ctx context.Context, path string) walker.Entry {
-	seen, err := r.Volumes.Look(ctx, path)
+	seen, err := r.Volumes.Speller().Look(ctx, path)
 	seen.Err = cmp.Or(err, seen.FolderErr, seen.Err)
 	return seen.Entry
 }

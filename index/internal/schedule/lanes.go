@@ -18,7 +18,8 @@ type laneKey struct {
 // and is passed over.
 type lane struct {
 	laneKey
-	tasks fifo[*task]
+	hasServer bool
+	tasks     fifo[*task]
 	// descents come after tasks and the latest first, so that a scan goes depth first.
 	descents []*task
 	backlog  fifo[tree.ID]
@@ -36,7 +37,7 @@ const (
 func (s *Schedule) laneOf(t *task) *lane {
 	key := laneKey{s.VolumeOf(t.Path), t.Kind, t.class, t.isLarge && t.Kind == Read && t.class == Urgent}
 	if s.lanes[key] == nil {
-		s.lanes[key] = &lane{laneKey: key}
+		s.lanes[key] = &lane{laneKey: key, hasServer: s.HasServer != nil && s.HasServer(key.volume)}
 	}
 	return s.lanes[key]
 }
@@ -53,14 +54,31 @@ func (s *Schedule) enqueue(t *task) {
 	t.lane = l
 }
 
-func (s *Schedule) limit(kind Kind) int {
-	switch kind {
-	case Read:
+// A server gets many calls at once, since each is mostly a wait.
+const serverReads, serverScans = 32, 16
+
+func (s *Schedule) limit(l *lane) int {
+	switch {
+	case l.kind == Read && l.hasServer && l.class == Backlog:
+		return serverReads
+	case l.kind == Read:
 		return min(max(s.Cores, 2), 8)
-	case Scan:
-		return min(max(s.Cores, 4), 16) // more than cores, as a share's answers come over the network
+	case l.kind != Scan:
+		return 1
+	case !l.hasServer:
+		return min(max(s.Cores, 4), 16)
+	case l.class != Urgent && s.isFarAhead(l.volume):
+		return 1
 	}
-	return 1
+	return serverScans
+}
+
+// isFarAhead reports whether the scan of a volume has left its readings behind. A client forgets a
+// listing within a second or so, and must then look each name up again.
+func (s *Schedule) isFarAhead(volume string) bool {
+	const lead = 256
+	readings := s.lanes[laneKey{volume: volume, kind: Read, class: Backlog}]
+	return readings != nil && len(readings.backlog) > lead
 }
 
 // isHeld reports whether such tasks have to wait for something other than their like.
@@ -79,16 +97,16 @@ func (s *Schedule) isHeld(kind Kind, class Class) bool {
 
 func (s *Schedule) hasSlot(l *lane) bool {
 	if l.kind != Read || l.class != Backlog || l.running == 0 {
-		return l.running < s.limit(l.kind)
+		return l.running < s.limit(l)
 	}
-	// Each reader takes memory, so the backlogs of all volumes also share a limit.
+	// Each reader takes memory, so the backlogs of all shares, and of all disks, also share a limit.
 	all := 0
 	for _, other := range s.lanes {
-		if other.kind == Read && other.class == Backlog {
+		if other.kind == Read && other.class == Backlog && other.hasServer == l.hasServer {
 			all += other.running
 		}
 	}
-	return l.running < s.limit(Read) && all < 2*s.limit(Read)
+	return l.running < s.limit(l) && all < 2*s.limit(l)
 }
 
 func (s *Schedule) dispatch() {

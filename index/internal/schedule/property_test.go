@@ -377,7 +377,7 @@ func (r *trial) checkLimits(lanes map[laneKey][]*work) {
 				slow++
 			}
 		}
-		if len(jobs) > r.limit(key.kind)+min(slow, mostSlow) {
+		if len(jobs) > r.limit(&lane{laneKey: key})+min(slow, mostSlow) {
 			r.fail("%+v has %d jobs, of which %d are slow", key, len(jobs), slow)
 		}
 	}

@@ -23,7 +23,9 @@ type Config struct {
 	Go func(func())
 	// VolumeOf names the volume that a path lies on.
 	VolumeOf func(path string) string
-	Cores    int
+	// HasServer, if not nil, reports whether each call to a volume is a round trip.
+	HasServer func(volume string) bool
+	Cores     int
 }
 
 // Schedule is safe for concurrent use. Its lock is taken last of all.

@@ -11,12 +11,13 @@ import (
 // Entry is what the tree knows of a file, folder or link, besides its place.
 type Entry struct {
 	// Serial is the id that users see. It is never given out twice.
-	Serial   uint64
+	Serial uint64
+	// Inode, Changed and Born are 0 where the file system cannot be trusted for them.
 	Inode    uint64
 	Size     int64 // of a folder: the sum of the files below it
 	Modified int64 // nanoseconds since 1970
-	// Changed and Born are digests of times that are only tested for equality. A
-	// folder has the digest of its file system as Changed, if it is the top of one.
+	// Changed and Born are digests of times that are only tested for equality. A folder has the
+	// digest of its file system as Changed, if it is the top of one.
 	Changed, Born uint32
 	Owner         uint32
 	// Doc is the number of the file's content, or 0.
@@ -41,6 +42,8 @@ const (
 	MountRoot
 	// Offline marks a folder whose file system is absent.
 	Offline
+	// Top marks the top of the source, of a mount or of a subvolume.
+	Top
 )
 
 // entries has a column for each field of [Entry].

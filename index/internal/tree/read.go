@@ -130,11 +130,11 @@ func (t *Reader) All() iter.Seq[ID] {
 	}
 }
 
-// WithInode yields the entries that have this inode number, the buried ones too.
+// WithInode yields the entries that have this inode number, the buried ones too. 0 is no number.
 func (t *Reader) WithInode(inode uint64) iter.Seq[ID] {
 	return func(yield func(ID) bool) {
 		for id := range t.byInode.chain(inode) {
-			if t.inode.get(id) == inode && !yield(ID(id)) {
+			if inode != 0 && t.inode.get(id) == inode && !yield(ID(id)) {
 				return
 			}
 		}

@@ -8,6 +8,8 @@
 package tree
 
 import (
+	"cmp"
+
 	"github.com/bits-and-blooms/bitset"
 
 	"dowsefs/query"
@@ -57,7 +59,8 @@ func New() *Tree {
 	return t
 }
 
-func (t *Tree) inodeHash(id uint32) uint64 { return t.inode.get(id) }
+// inodeHash spreads the entries that have no inode number, which would all be in one chain.
+func (t *Tree) inodeHash(id uint32) uint64 { return cmp.Or(t.inode.get(id), uint64(id)) }
 
 func (t *Tree) placeHash(id uint32) uint64 { return place(t.Parent(ID(id)), uint32(t.name.get(id))) }
 

@@ -43,7 +43,6 @@ func newKeeper(t *testing.T) (*Keeper, tree.ID) {
 	t.Cleanup(func() {
 		k.Life.Stop()
 		must(t, errors.Join(k.Life.Wait(), k.Contents.Close(), c.Close(), dir.Close()))
-		v.Close()
 		k.Folder.Close()
 	})
 	k.Reconciler.Look(k.Life, walker.Change{Path: "upkeep.go"}, k.Schedule.Cause(schedule.Backlog))

@@ -7,28 +7,36 @@ import (
 	"time"
 
 	"dowsefs/index/internal/life"
+	"dowsefs/walker"
 )
 
 // ErrSilent is the error of a call to a volume that does not answer.
 var ErrSilent = errors.New("it does not answer")
 
 // crewSize bounds the calls under way on one volume, and so the threads that it can hold.
-const crewSize = 32
+const crewSize = 64
 
 // Patience is how long someone who has other things to do waits for a volume's next answer.
 const Patience = time.Second
 
 // crew makes the calls to one file system.
 type crew struct {
-	id      int // the kernel's, of the mount
+	// id and device are the kernel's, of the mount.
+	id     int
+	device uint64
+	// expires is set for a volume that an automounter frees once it is left alone.
+	hasServer, expires bool
+
 	pool    life.Pool
 	calls   chan struct{}
 	answers atomic.Uint64
+	// turns bounds the files that are being worked on; see [File.AwaitTurn].
+	turns chan struct{}
 	// isIndexed is set once a folder of it has been listed.
 	isIndexed atomic.Bool
 	// isOwnDisk is set for a source on a local disk, whose callers make their calls themselves. No
 	// probe would find that silent, and handing calls over would add a fifth to the time of a scan.
-	isOwnDisk atomic.Bool
+	isOwnDisk bool
 	uptime    atomic.Pointer[uptime]
 }
 
@@ -38,11 +46,17 @@ type uptime struct {
 	end context.CancelCauseFunc
 }
 
-func newCrew(id int) *crew {
-	c := &crew{id: id, pool: make(life.Pool), calls: make(chan struct{}, crewSize)}
+func newCrew(m walker.Mount) *crew {
+	c := &crew{
+		id: m.ID, device: m.Device, hasServer: m.HasServer, expires: m.Expiry != 0,
+		isOwnDisk: m.Path == "" && !m.HasServer && !m.Automount,
+		pool:      make(life.Pool), calls: make(chan struct{}, crewSize), turns: make(chan struct{}, life.Readers),
+	}
 	c.beginUptime()
 	return c
 }
+
+func (c *crew) serves(m walker.Mount) bool { return c.id == m.ID && c.device == m.Device }
 
 func (c *crew) beginUptime() {
 	ctx, end := context.WithCancelCause(context.Background())
@@ -54,7 +68,7 @@ func (c *crew) isSilent() bool { return c.uptime.Load().Err() != nil }
 // ask returns the answer of a call, which may outlast it: so the call must write to nothing that
 // the caller uses after an error. An answer that comes too late goes to discard, if not nil.
 func ask[T any](ctx context.Context, c *crew, call func() T, discard func(T)) (none T, _ error) {
-	if c.isOwnDisk.Load() && ctx.Err() == nil {
+	if c.isOwnDisk && ctx.Err() == nil {
 		return call(), nil
 	}
 	uptime := c.uptime.Load()

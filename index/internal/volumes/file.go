@@ -1,6 +1,7 @@
 package volumes
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -11,11 +12,13 @@ import (
 )
 
 // File is a regular file of the source, open for reading. Its calls end with the context that it
-// was opened under.
+// was opened under, and with [ErrLetGo] once it is to be removed.
 type File struct {
-	ctx  context.Context
-	crew *crew
-	file *os.File
+	ctx    context.Context
+	source *walker.Source
+	crew   *crew
+	hold   *hold
+	file   *os.File
 }
 
 // Open is [walker.Source.OpenContent].
@@ -25,15 +28,31 @@ func (v *Volumes) Open(ctx context.Context, path string) (*File, walker.Stat, er
 		stat walker.Stat
 		err  error
 	}
+	hold, err := v.hold(ctx, path)
+	if err != nil {
+		return nil, walker.Stat{}, err
+	}
 	c := v.mountAt(path).crew
 	answer, err := ask(ctx, c, func() (o opened) {
 		o.file, o.stat, o.err = v.source.OpenContent(path)
 		return o
 	}, func(late opened) { _ = late.file.Close() })
-	if err != nil {
-		return nil, walker.Stat{}, err
+	if err := cmp.Or(err, answer.err); err != nil {
+		hold.release()
+		return nil, answer.stat, err
 	}
-	return &File{ctx: ctx, crew: c, file: answer.file}, answer.stat, answer.err
+	return &File{ctx: ctx, source: v.source, crew: c, hold: hold, file: answer.file}, answer.stat, nil
+}
+
+// AwaitTurn comes before work that takes a core and memory. So a volume can have many files on their
+// way, and few in work.
+func (f *File) AwaitTurn() (done func(), _ error) {
+	select {
+	case f.crew.turns <- struct{}{}:
+		return func() { <-f.crew.turns }, nil
+	case <-f.hold.Done():
+		return nil, context.Cause(f.hold)
+	}
 }
 
 const chunkSize = 256 << 10
@@ -50,6 +69,9 @@ func (f *File) ReadAt(into []byte, offset int64) (n int, _ error) {
 	chunk := chunks.Get().(*[chunkSize]byte)
 	var last outcome
 	for n < len(into) && last.err == nil {
+		if f.hold.Err() != nil {
+			return n, context.Cause(f.hold)
+		}
 		size, at := min(len(into)-n, chunkSize), offset+int64(n)
 		answer, err := ask(f.ctx, f.crew, func() (o outcome) {
 			o.n, o.err = f.file.ReadAt(chunk[:size], at)
@@ -71,13 +93,10 @@ func (f *File) Section(from, to int64) io.Reader { return io.NewSectionReader(f,
 // falls silent, and whatever it then makes of the file does not count.
 func (f *File) Lend(call func(context.Context, *os.File) error) error {
 	uptime := f.crew.uptime.Load()
-	ctx, cancel := life.Within(f.ctx, uptime)
+	ctx, cancel := life.Within(f.hold, uptime)
 	defer cancel()
 	err := call(ctx, f.file)
-	if uptime.Err() != nil {
-		return ErrSilent
-	}
-	return err
+	return cmp.Or(context.Cause(uptime), context.Cause(f.hold), err)
 }
 
 // Close closes the file, and returns what it was like by then.
@@ -87,8 +106,9 @@ func (f *File) Close() (walker.Stat, error) {
 		err  error
 	}
 	closeFile := sync.OnceValue(func() (o outcome) {
-		o.stat, o.err = walker.StatAt(int(f.file.Fd()), "")
+		o.stat, o.err = f.source.StatOpen(int(f.file.Fd()), f.hold.path)
 		_ = f.file.Close()
+		f.hold.release()
 		return o
 	})
 	answer, err := ask(f.ctx, f.crew, closeFile, nil)

@@ -78,7 +78,7 @@ func (h *health) check(ping func(path string) error, changed func(top string, si
 	case h.isSilent():
 		h.beginUptime()
 		changed(h.path, false)
-	case isStalled || h.isIndexed.Load() && h.ticks >= idleTicks:
+	case isStalled || h.isIndexed.Load() && !h.expires && h.ticks >= idleTicks:
 		h.startProbe(ping)
 	}
 }

@@ -1,6 +1,7 @@
 package volumes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -14,7 +15,26 @@ import (
 
 // Look is [walker.Source.Look].
 func (v *Volumes) Look(ctx context.Context, path string) (walker.Sighting, error) {
-	return ask(ctx, v.mountAt(path).crew, func() walker.Sighting { return v.source.Look(path) }, nil)
+	return askAbout(ctx, v, path, func() walker.Sighting { return v.source.Look(path) })
+}
+
+// Glance is [walker.Source.Glance].
+func (v *Volumes) Glance(ctx context.Context, path string) (walker.Stat, error) {
+	seen, err := askAbout(ctx, v, path, func() (e walker.Entry) {
+		e.Stat, e.Err = v.source.Glance(path)
+		return e
+	})
+	return seen.Stat, cmp.Or(err, seen.Err)
+}
+
+// askAbout is ask for a call that has a path in use while it runs.
+func askAbout[T any](ctx context.Context, v *Volumes, path string, call func() T) (none T, _ error) {
+	hold, err := v.hold(ctx, path)
+	if err != nil {
+		return none, err
+	}
+	defer hold.release()
+	return ask(ctx, v.mountAt(path).crew, call, nil)
 }
 
 // IsEmpty is [walker.Source.IsEmpty].
@@ -59,13 +79,12 @@ type Hooks struct {
 
 // List lists one folder, and touches no other volume.
 func (v *Volumes) List(ctx context.Context, path string, hooks Hooks) Listing {
-	m := v.mountAt(path)
-	m.isIndexed.Store(true)
+	v.mountAt(path).isIndexed.Store(true)
 	list := func() Listing { return v.list(path, hooks) }
 	if mountpoints := v.mountpointsIn(path); len(mountpoints) > 0 {
 		list = func() Listing { return v.listAround(path, mountpoints, hooks) }
 	}
-	l, err := ask(ctx, m.crew, list, nil)
+	l, err := askAbout(ctx, v, path, list)
 	if err != nil {
 		l.Path, l.Err = path, err
 	}
@@ -84,9 +103,7 @@ func (v *Volumes) mountpointsIn(path string) (names []string) {
 func (v *Volumes) list(path string, hooks Hooks) (listing Listing) {
 	v.source.Scan(context.Background(), path, hooks.Opened, func(l *walker.Listing) []string {
 		if hooks.Listed != nil {
-			for _, e := range hooks.Listed(l) {
-				l.ReadTags(e)
-			}
+			l.ReadTagsOf(hooks.Listed(l))
 		}
 		listing.Listing = *l
 		return nil
@@ -104,7 +121,7 @@ func (v *Volumes) listAround(path string, mountpoints []string, hooks Hooks) (l 
 	}
 	folder := os.NewFile(uintptr(fd), path)
 	defer folder.Close()
-	l.Folder, l.Err = walker.StatAt(fd, "")
+	l.Folder, l.Err = v.source.StatOpen(fd, path)
 	if l.Err != nil {
 		return l
 	}
@@ -140,4 +157,16 @@ func Plainly(err error) string {
 		return errno.Error()
 	}
 	return err.Error()
+}
+
+// RemedyForRefusal says how to let dowsefs read what a volume refuses it.
+func RemedyForRefusal(on walker.Traits) string {
+	switch {
+	case on.Rights == walker.ByLogin:
+		return "give read access to the account with which the share is mounted"
+	case on.Rights == walker.ByServer && os.Geteuid() == 0:
+		return "the server refuses root, so export the share to this machine with no_root_squash, " +
+			"or run dowsefs on the server or as a user who may read it"
+	}
+	return "give the user who runs dowsefs read access"
 }

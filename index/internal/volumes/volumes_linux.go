@@ -8,15 +8,10 @@
 package volumes
 
 import (
-	"context"
-	"os"
+	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/moby/sys/mountinfo"
-	"golang.org/x/sys/unix"
 
 	"dowsefs/walker"
 )
@@ -26,14 +21,9 @@ type Volumes struct {
 	source *walker.Source
 	// mounts starts with the top of the source, and has an inner one after an outer one.
 	mounts atomic.Pointer[[]mount]
-	// mayHaveMoved is set after the move of a folder. The kernel does not signal that as a change of
-	// its table, even if a mountpoint is in there.
-	mayHaveMoved atomic.Bool
+	holds  holds
 
-	mu sync.Mutex // orders changes of mounts, and guards the rest
-	// table signals changes of the kernel's mount table, and top tells where the source is in it.
-	table int
-	top   *os.File
+	refreshing sync.Mutex
 }
 
 type mount struct {
@@ -41,88 +31,29 @@ type mount struct {
 	*crew
 }
 
-// New finds the file systems in a source. The caller closes it.
+// New finds the file systems in a source. Its answers have only what each can be trusted for; see
+// [walker.Source.Trusting].
 func New(source *walker.Source) *Volumes {
-	v := &Volumes{source: source}
-	v.mounts.Store(&[]mount{{crew: newCrew(0)}})
-	// Without the table, the whole source counts as one volume.
-	v.table, _ = unix.Open("/proc/self/mountinfo", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	v.findTop()
+	v := &Volumes{source: source.Trusting(), holds: holds{held: map[*hold]bool{}}}
+	v.mounts.Store(&[]mount{})
+	v.Refresh()
 	return v
-}
-
-// findTop goes on in the background if the source itself hangs.
-func (v *Volumes) findTop() {
-	ctx, cancel := v.WhileAnswering(context.Background(), "", Patience)
-	defer cancel()
-	_ = v.do(ctx, "", func() error {
-		fd, err := v.source.Open("", unix.O_PATH)
-		if err != nil {
-			return err
-		}
-		v.mountAt("").isOwnDisk.Store(isOnLocalDisk(fd))
-		top := os.NewFile(uintptr(fd), "source")
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		if v.table < 0 {
-			return top.Close()
-		}
-		v.top = top
-		v.readTable()
-		return nil
-	})
-}
-
-func isOnLocalDisk(fd int) bool {
-	local := []uint32{unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC}
-	var fs unix.Statfs_t
-	err := unix.Fstatfs(fd, &fs)
-	return err == nil && slices.Contains(local, uint32(fs.Type))
-}
-
-// Close lets go of the source.
-func (v *Volumes) Close() {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	_, _ = unix.Close(v.table), v.top.Close()
-	v.table, v.top = -1, nil
 }
 
 // Refresh takes in the file systems that have been mounted or unmounted.
 func (v *Volumes) Refresh() {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	changed, _ := unix.Poll([]unix.PollFd{{Fd: int32(v.table), Events: unix.POLLPRI}}, 0)
-	hasMoved := v.mayHaveMoved.Swap(false) && len(*v.mounts.Load()) > 1
-	if v.top != nil && (changed != 0 || hasMoved) {
-		v.readTable()
-	}
-}
-
-func (v *Volumes) readTable() {
-	top, err := os.Readlink(walker.ProcPath(int(v.top.Fd())))
-	if err != nil {
-		return
-	}
-	table, err := mountinfo.GetMounts(nil)
-	if err != nil {
-		return
-	}
+	v.refreshing.Lock()
+	defer v.refreshing.Unlock()
 	old := *v.mounts.Load()
-	mounts := []mount{old[0]}
-	for _, row := range table {
-		path, inside := walker.Below(strings.Trim(top, "/"), strings.Trim(row.Mountpoint, "/"))
-		if !inside || path == "" {
-			continue
-		}
-		known := slices.IndexFunc(old[1:], func(m mount) bool { return m.id == row.ID })
+	var mounts []mount
+	for _, m := range v.source.Mounts() {
+		known := slices.IndexFunc(old, func(other mount) bool { return other.serves(m) })
 		if known >= 0 {
-			mounts = append(mounts, mount{path, old[1+known].crew})
+			mounts = append(mounts, mount{m.Path, old[known].crew})
 		} else {
-			mounts = append(mounts, mount{path, newCrew(row.ID)})
+			mounts = append(mounts, mount{m.Path, newCrew(m)})
 		}
 	}
-	slices.SortStableFunc(mounts, func(a, b mount) int { return len(a.path) - len(b.path) })
 	v.mounts.Store(&mounts)
 }
 
@@ -136,14 +67,28 @@ func (v *Volumes) mountAt(path string) mount {
 	return mounts[0]
 }
 
-// Top returns the path of the volume that a path lies on. It asks nothing of the source.
+// Top returns the path of the volume that a path lies on. Like the other methods in this file, it
+// asks nothing of the source.
 func (v *Volumes) Top(path string) string { return v.mountAt(path).path }
 
-// Moved is [walker.Source.Moved], and asks nothing of the source.
-func (v *Volumes) Moved(from, to string) (rulesDiffer bool) {
-	v.mayHaveMoved.Store(true)
-	return v.source.Moved(from, to)
+// HasServer reports whether each call about a path is a round trip.
+func (v *Volumes) HasServer(path string) bool { return v.mountAt(path).hasServer }
+
+// At returns all that is known of the volume that a path lies on.
+func (v *Volumes) At(path string) walker.Mount { return v.source.MountAt(path) }
+
+// All is [walker.Source.Mounts].
+func (v *Volumes) All() []walker.Mount { return v.source.Mounts() }
+
+// Locate returns where a path leads. That is the same for each mount and spelling of it.
+func (v *Volumes) Locate(path string) string {
+	m := v.At(path)
+	inside, _ := walker.Below(m.Path, path)
+	return Fold(filepath.Join(m.Address, m.Folder, inside))
 }
+
+// Moved is [walker.Source.Moved].
+func (v *Volumes) Moved(from, to string) (rulesDiffer bool) { return v.source.Moved(from, to) }
 
 // LeaveOut is [walker.Source.LeaveOut].
 func (v *Volumes) LeaveOut(index walker.Stat) { v.source.LeaveOut(index) }

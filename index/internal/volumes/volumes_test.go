@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"dowsefs/query"
+	"dowsefs/walker"
 )
 
 // bench has a source with the volume "share" in it, whose calls hang until it wakes.
@@ -25,9 +26,9 @@ type bench struct {
 
 func onBench(t *testing.T, test func(*bench)) {
 	synctest.Test(t, func(t *testing.T) {
-		share := mount{"share", newCrew(1)}
+		share := mount{"share", newCrew(walker.Mount{Path: "share", Traits: walker.Traits{HasServer: true}})}
 		b := &bench{Volumes: &Volumes{}, t: t, health: &health{mount: share}, woken: make(chan struct{})}
-		b.mounts.Store(&[]mount{{crew: newCrew(0)}, share})
+		b.mounts.Store(&[]mount{{crew: newCrew(walker.Mount{Traits: walker.Traits{HasServer: true}})}, share})
 		test(b)
 		time.Sleep(time.Minute) // for idle goroutines to end
 	})

@@ -68,6 +68,9 @@ var (
 // The calls that only a mount makes, of its indexer.
 var (
 	Apply = Call[[]walker.Change, Nothing]{name: "Feed.Apply"}
+	// LetGo and TakeBack surround the removal or the move of a path on a share.
+	LetGo    = Call[string, Nothing]{name: "Feed.LetGo"}
+	TakeBack = Call[string, Nothing]{name: "Feed.TakeBack"}
 	// Behind waits for paths that have changed in the source.
 	Behind = Call[Nothing, []string]{name: "Feed.Behind"}
 	// Generation waits until the index's is not the one given, or for a heartbeat's time.
@@ -117,4 +120,14 @@ type Health struct {
 	// MountPID and IndexerPID are 0 when there is no such process.
 	MountPID   int `json:"mount_pid"`
 	IndexerPID int `json:"indexer_pid"`
+	// Data is for a mount. It has the source's own volume, and then those that are served otherwise.
+	Data []Data `json:"data,omitempty"`
+}
+
+// Data says how the data of files is served on a volume.
+type Data struct {
+	Path        string `json:"path"`
+	Passthrough bool   `json:"passthrough"`
+	// Reason says why there is no passthrough.
+	Reason string `json:"reason,omitempty"`
 }

@@ -48,6 +48,13 @@ func Status(s control.Health) string {
 	if s.Mountpoint != "" && s.Watch != "" {
 		row("Watch", strings.TrimSuffix(s.Watch+"; "+s.WatchNote, "; "))
 	}
+	for _, v := range s.Volumes {
+		row("Volume", volume(v))
+		row("Outage", outage(v))
+	}
+	for _, d := range s.Data {
+		row("Data", data(d))
+	}
 	if s.Problems > 0 {
 		row("Problems", humanize.Comma(int64(s.Problems))+", listed in @problems.txt")
 	}

@@ -164,6 +164,14 @@ func serverOf(ix *index.Index) control.Server {
 			ix.Apply(changes)
 			return nothing{}, nil
 		}),
+		control.LetGo.By(func(ctx context.Context, path string) (nothing, error) {
+			ix.LetGo(ctx, path)
+			return nothing{}, nil
+		}),
+		control.TakeBack.By(func(_ context.Context, path string) (nothing, error) {
+			ix.TakeBack(path)
+			return nothing{}, nil
+		}),
 		control.Behind.By(func(ctx context.Context, _ nothing) ([]string, error) { return ix.Behind(ctx), nil }),
 		control.Generation.By(func(ctx context.Context, seen uint64) (uint64, error) {
 			ctx, cancel := context.WithTimeout(ctx, 2*tick)

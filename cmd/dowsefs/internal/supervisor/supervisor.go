@@ -51,6 +51,8 @@ type state struct {
 	// failures counts the indexers in a row that ended soon, and failure is why the last did.
 	failures int
 	failure  error
+	// waitedInVain is when an indexer last failed to let go of a path in time.
+	waitedInVain time.Time
 }
 
 func (s state) isRunning() bool { return s.child != nil && s.child.life.Err() == nil }
@@ -160,8 +162,8 @@ func relayBehind(c *child) {
 // Restart has the indexer stop in good order, so that the next inherits the
 // descriptors as they are now.
 func (s *Supervisor) Restart() {
-	if now, _ := s.current(); now.isRunning() {
-		now.child.hangUp()
+	if c, err := s.awaitIndexer(s.life, time.Time{}); err == nil {
+		c.hangUp()
 	}
 }
 

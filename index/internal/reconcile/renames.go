@@ -1,0 +1,93 @@
+package reconcile
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"dowsefs/index/internal/model"
+	"dowsefs/walker"
+)
+
+// adapt words a change as the tree needs it on the change's volume.
+func (p *pass) adapt(c walker.Change) walker.Change {
+	if !p.volumes.At(c.Path).StableInodes {
+		c.Inode = 0
+	}
+	c.Path = p.spell(c.Path)
+	if c.From != "" {
+		c.From = p.AsIndexed(c.From)
+	}
+	if c.From == c.Path {
+		c.From = ""
+	}
+	return c
+}
+
+// lookAtRename looks at both ends. Without inode numbers, nothing shows that a file was replaced by
+// one of its size and time. So whatever the tree has at the new name is read again.
+func (p *pass) lookAtRename(c walker.Change) outcome {
+	defer p.look(walker.Change{Path: c.From})
+	if p.volumes.At(c.Path).StableInodes {
+		return p.look(c)
+	}
+	if isEcho := p.echoes.note(c, p.cause.IsWatched()); isEcho {
+		return p.look(walker.Change{Path: c.Path, Written: c.Written})
+	}
+	replaces := false
+	_ = p.model.Update(func(tx *model.Tx) {
+		replaces = tx.Find(c.Path) != 0
+		if id := tx.FindLast(c.Path); id != 0 {
+			tx.Distrust(id)
+		}
+	})
+	result := p.look(c)
+	if replaces && result.isFolder {
+		p.queueScan(c.Path)
+	}
+	_ = p.model.Update(func(tx *model.Tx) {
+		if id := tx.Find(c.Path); id != 0 && replaces {
+			tx.QueueUnread(id, p.cause)
+		}
+	})
+	return result
+}
+
+// echoes pairs the two reports of a rename through the mount: its own, and the watcher's.
+type echoes struct {
+	mu      sync.Mutex
+	awaited map[echo]awaitedEcho
+	swept   time.Time
+}
+
+type echo struct {
+	from, to  string
+	isWatched bool
+}
+
+type awaitedEcho struct {
+	count int
+	until time.Time
+}
+
+// note reports whether the other side has told of this rename already.
+func (e *echoes) note(c walker.Change, isWatched bool) (isEcho bool) {
+	const longestLag = 10 * time.Second
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	now := time.Now()
+	if e.awaited == nil {
+		e.awaited = map[echo]awaitedEcho{}
+	}
+	if now.Sub(e.swept) > longestLag {
+		maps.DeleteFunc(e.awaited, func(_ echo, a awaitedEcho) bool { return now.After(a.until) })
+		e.swept = now
+	}
+	this, other := echo{c.From, c.Path, isWatched}, echo{c.From, c.Path, !isWatched}
+	if a := e.awaited[this]; a.count > 0 {
+		e.awaited[this] = awaitedEcho{a.count - 1, a.until}
+		return true
+	}
+	e.awaited[other] = awaitedEcho{e.awaited[other].count + 1, now.Add(longestLag)}
+	return false
+}
