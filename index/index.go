@@ -64,8 +64,10 @@ func during[T any](ctx context.Context, ix *Index, call func(context.Context) (T
 // Search answers a request, or gives up when ctx ends. A refused query gives a [*query.Error].
 func (ix *Index) Search(ctx context.Context, request query.Request) (query.Result, error) {
 	ix.searches.Add(1)
-	request.Scope = ix.reconciler.AsIndexed(request.Scope)
-	return during(ctx, ix, func(ctx context.Context) (query.Result, error) { return ix.searcher.Search(ctx, request) })
+	return during(ctx, ix, func(ctx context.Context) (query.Result, error) {
+		request.Scope = ix.reconciler.AsIndexed(request.Scope)
+		return ix.searcher.Search(ctx, request)
+	})
 }
 
 // Apply looks at paths that were changed through the mount. Later searches find their names and

@@ -48,10 +48,10 @@ func (m Mount) isSame(other Mount) bool {
 // mountTable is the last reading of the kernel's.
 type mountTable struct {
 	mu sync.Mutex
-	// signal tells of each mount and unmount as an urgent condition. It is nil without /proc.
-	signal *os.File
-	mounts []Mount
-	read   time.Time
+	// signals is the count of mountSignals when it was read.
+	signals uint64
+	mounts  []Mount
+	read    time.Time
 	// isStale is set when the mounts are known to differ.
 	isStale bool
 	// generations counts the mounts that it has met.
@@ -65,12 +65,11 @@ func (s *Source) Mounts() []Mount {
 	t := s.table
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.signal == nil {
-		t.signal, _ = openMountSignal()
-	}
 	// The kernel does not signal the move of a folder that holds a mountpoint.
 	mayHaveMoved := len(t.mounts) > 1 && time.Since(t.read) > time.Second
-	hasChanged := t.takeSignal()
+	signals := mountSignals().count()
+	hasChanged := signals != t.signals
+	t.signals = signals
 	if t.mounts == nil || t.isStale || hasChanged || mayHaveMoved {
 		t.replace(s.readMounts(t.mounts), hasChanged)
 	}
@@ -157,23 +156,6 @@ func (s *Source) mountOf(st Stat) Mount {
 		return mounts[0] // before Linux 5.8, a subvolume
 	}
 	return Mount{ID: st.MountID, Traits: traitsOf("fuse", "")}
-}
-
-// openMountSignal keeps the file from Go's poller, which would take the signals.
-func openMountSignal() (*os.File, error) {
-	fd, err := unix.Open("/proc/self/mountinfo", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, os.NewSyscallError("opening the mount table", err)
-	}
-	return os.NewFile(uintptr(fd), "mount table"), nil
-}
-
-func (t *mountTable) takeSignal() bool {
-	if t.signal == nil {
-		return false
-	}
-	ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(t.signal.Fd()), Events: unix.POLLPRI}}, 0)
-	return ready != 0
 }
 
 func (t *mountTable) noteMove() {

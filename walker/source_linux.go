@@ -35,7 +35,10 @@ type Own struct {
 // NewSource wraps an open folder, which the caller closes after the last use. Any
 // other file stands for a source that is absent.
 func NewSource(dir *os.File, own Own) *Source {
-	s := &Source{dir: dir, fd: int(dir.Fd()), table: &mountTable{}, ignores: ignores{levels: map[string]*ignoreLevel{}}}
+	s := &Source{
+		dir: dir, fd: int(dir.Fd()), table: &mountTable{signals: mountSignals().count()},
+		ignores: ignores{levels: map[string]*ignoreLevel{}},
+	}
 	s.own.Store(&own)
 	return s
 }

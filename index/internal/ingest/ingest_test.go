@@ -125,6 +125,7 @@ func TestAReadingThatIsOvertakenRecordsNothingAndReleasesItsWriter(t *testing.T)
 }
 
 func TestAFileIsUnsettledForOneTickOfItsFileSystem(t *testing.T) {
+	const fineTick = 25 * time.Millisecond
 	fine, coarse := time.Unix(1000, 1), time.Unix(1000, 0)
 	tests := []struct {
 		changed   time.Time
@@ -138,9 +139,11 @@ func TestAFileIsUnsettledForOneTickOfItsFileSystem(t *testing.T) {
 		{coarse, CoarseTick, 0},
 	}
 	for _, test := range tests {
-		got := unsettled(walker.Stat{Changed: test.changed.UnixNano()}, test.changed.Add(test.age))
-		if got != test.want {
-			t.Errorf("%+v: got %v", test, got)
+		// Without a change time, the modification time has to do.
+		for _, st := range []walker.Stat{{Changed: test.changed.UnixNano()}, {Modified: test.changed.UnixNano()}} {
+			if got := unsettled(st, fineTick, test.changed.Add(test.age)); got != test.want {
+				t.Errorf("%+v: got %v", test, got)
+			}
 		}
 	}
 }

@@ -97,6 +97,9 @@ func (p *pass) apply(c walker.Change) outcome {
 	} else {
 		result = p.lookAtRename(c)
 	}
+	if c.Written && !p.has(c.Path) {
+		p.distrust(c.Path) // it may yet turn up moved
+	}
 	for _, folder := range affected {
 		p.queueScan(folder)
 	}

@@ -34,23 +34,21 @@ func (p *pass) lookAtRename(c walker.Change) outcome {
 	if isEcho := p.echoes.note(c, p.cause.IsWatched()); isEcho {
 		return p.look(walker.Change{Path: c.Path, Written: c.Written})
 	}
-	replaces := false
-	_ = p.model.Update(func(tx *model.Tx) {
-		replaces = tx.Find(c.Path) != 0
-		if id := tx.FindLast(c.Path); id != 0 {
-			tx.Distrust(id)
-		}
-	})
+	replaces := p.has(c.Path)
+	p.distrust(c.Path)
 	result := p.look(c)
 	if replaces && result.isFolder {
 		p.queueScan(c.Path)
 	}
-	_ = p.model.Update(func(tx *model.Tx) {
-		if id := tx.Find(c.Path); id != 0 && replaces {
-			tx.QueueUnread(id, p.cause)
-		}
-	})
+	if replaces {
+		_ = p.model.Update(func(tx *model.Tx) { tx.QueueUnread(tx.Find(c.Path), p.cause) })
+	}
 	return result
+}
+
+// distrust marks the files that the tree has, or last had, at or below a path as unread.
+func (p *pass) distrust(path string) {
+	_ = p.model.Update(func(tx *model.Tx) { tx.Distrust(tx.FindLast(path)) })
 }
 
 // echoes pairs the two reports of a rename through the mount: its own, and the watcher's.

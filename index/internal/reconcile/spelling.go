@@ -65,7 +65,7 @@ func (p *pass) lookAtUnlisted() {
 // AsIndexed returns a path as the tree spells it, as far as the tree has it. It asks nothing of the
 // source.
 func (r *Reconciler) AsIndexed(path string) string {
-	if r.has(path) {
+	if path == "" || r.has(path) {
 		return path
 	}
 	spelled := ""

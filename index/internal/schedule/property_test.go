@@ -390,7 +390,7 @@ func (r *trial) checkDelays(lanes map[laneKey][]*work) {
 			continue
 		}
 		_, sum := r.waiting(d)
-		full := r.limit(sum.kind)
+		full := r.limit(&lane{laneKey: sum.lane()})
 		if sum.kind == Read && sum.class == Backlog {
 			full = 1 // the rest is shared between volumes
 		}

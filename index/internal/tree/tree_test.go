@@ -45,7 +45,9 @@ func (m model) check(t *testing.T, tree *Tree) {
 			}
 		}
 		id := tree.Find(path)
-		if id == 0 || tree.Path(Root, id) != path || tree.Totals(id) != want || !slices.Contains(slices.Collect(tree.WithInode(tree.Get(id).Inode)), id) {
+		inode := tree.Get(id).Inode
+		isFoundByInode := slices.Contains(slices.Collect(tree.WithInode(inode)), id)
+		if id == 0 || tree.Path(Root, id) != path || tree.Totals(id) != want || isFoundByInode != (inode != 0) {
 			t.Fatalf("%q is %q with %+v, want %+v", path, tree.Path(Root, id), tree.Totals(id), want)
 		}
 		if strings.Contains(query.Fold(string(tree.Name(id))), "e1") && !likely.Test(uint(id)) {

@@ -99,7 +99,7 @@ func (r *Rights) ask(ctx context.Context, m mount, places []Place) []bool {
 func (r *Rights) askInParallel(ctx context.Context, m mount, places []Place) (_ []bool, hasFailed bool, _ error) {
 	const mostInACall = 8
 	askers, perCall := 1, len(places)
-	if r.volumes.source.MountAt(m.path).HasServer {
+	if m.hasServer {
 		askers, perCall = min(crewSize, len(places)), min(mostInACall, 1+len(places)/crewSize)
 	}
 	verdicts, errs := make([]bool, len(places)), make([]error, askers)
