@@ -19,10 +19,32 @@ func (m *mirror) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *
 		open := func(n *node) (held, error) { return m.openEntry(n, folderFD, name) }
 		return m.lookUpToHold(in.Caller, out, lookUp, open)
 	})
+	if code == fuse.Status(unix.ESTALE) && m.successorLacks(in, name) {
+		return fuse.ENOENT
+	}
 	if isOutage(code, in.Caller) && m.recallFolder(place{m.node(in.NodeId), name}, out) {
 		return fuse.OK
 	}
 	return code
+}
+
+// successorLacks reports whether another folder has replaced that of a lookup, and lacks the name.
+// The kernel repeats a mkdir or a link that gives ESTALE, but not one whose last lookup does.
+func (m *mirror) successorLacks(in *fuse.InHeader, name string) bool {
+	path, err := m.pathOf(m.node(in.NodeId))
+	if err != nil || name == m.options.SearchDir {
+		return false
+	}
+	var lookErr error
+	err = m.as(in.Caller, func() error {
+		successor, err := hold(m.source.Open(path, unix.O_PATH|unix.O_DIRECTORY))
+		if err == nil {
+			defer successor.close()
+			_, lookErr = m.shares.statEntry(successor.fd, name)
+		}
+		return err
+	})
+	return err == nil && errors.Is(lookErr, unix.ENOENT)
 }
 
 func (m *mirror) lookUp(at place, folderFD int, out *fuse.EntryOut) error {

@@ -14,6 +14,8 @@ type kernelNames struct {
 	ids map[string]uint64
 	// lastDrop is closed when all drops so far are done. It is nil before the first.
 	lastDrop <-chan struct{}
+	// waitedInVain is when a lookup last gave up waiting for a drop.
+	waitedInVain time.Time
 }
 
 // lostNode is the id for a name whose node has been seen to go elsewhere.
@@ -74,12 +76,17 @@ func (m *mirror) dropNameNow(at place, wrong uint64) {
 
 // awaitDrop lets a drop that is under way go ahead of the answer to a lookup, which it would
 // undo. The wait is bounded, since the lookup may hold the kernel's lock that the drop needs.
+// A folder in which that has just happened is too busy for another wait.
 func (m *mirror) awaitDrop(at place) {
-	const patience = 250 * time.Millisecond
+	const patience, respite = 250 * time.Millisecond, 5 * time.Second
+	names := &at.parent.names
 	m.mu.Lock()
-	done := m.dropping[at]
+	done, isTooBusy := m.dropping[at], time.Since(names.waitedInVain) < respite
 	m.mu.Unlock()
-	if done != nil {
-		closesWithin(patience, done)
+	if done == nil || isTooBusy || closesWithin(patience, done) {
+		return
 	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	names.waitedInVain = time.Now()
 }

@@ -50,9 +50,9 @@ func (m *mirror) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fus
 		return m.useNode(in.Caller, n, func(h *held) error {
 			fd, err := m.reopen(in, n, h.fd)
 			if err == nil {
-				m.register(n, fd, in.Flags, out)
+				opened := m.register(n, fd, in.Flags, out)
 				m.freshen(n, fd, out)
-				m.noteOpened(in.Caller, n)
+				m.noteOpened(in.Caller, n, opened.writable)
 			}
 			return err
 		})

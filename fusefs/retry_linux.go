@@ -16,7 +16,7 @@ import (
 // replaced in between, the operation gives ESTALE and the kernel starts again, but only once.
 // So what the lookups of that second try find is held for the thread, as a local disk holds it.
 type retry struct {
-	// stale is the node that gave ESTALE.
+	// stale is the node that gave ESTALE, until something is looked up.
 	stale *node
 	// found has a descriptor of each node that was looked up since. It is nil for a file on a
 	// share: that would not keep the file on the server, and would leave a trace if it is removed.
@@ -68,13 +68,17 @@ func (r *retry) letGo() {
 }
 
 // noteOpened ends a thread's retry, but for the truncation that may follow.
-func (m *mirror) noteOpened(who fuse.Caller, n *node) {
+func (m *mirror) noteOpened(who fuse.Caller, n *node, isWritable bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if r := m.retries[who]; r != nil {
-		r.letGo()
-		r.opened = n
+	r := m.retries[who]
+	_, isFound := m.found(who, n)
+	if r == nil || !isWritable || !isFound && r.stale != n {
+		m.endRetry(who)
+		return
 	}
+	r.letGo()
+	r.opened = n
 }
 
 // isRetrying reports whether what a thread looks up is to be held.
@@ -129,7 +133,7 @@ func (m *mirror) holdFor(who fuse.Caller, n *node, open func(*node) (held, error
 	} else {
 		n.retries++
 	}
-	r.found[n] = pin
+	r.found[n], r.stale = pin, nil
 	r.expiry.Reset(retryTime)
 	r.lookups++
 	if r.lookups > retryLookups {
