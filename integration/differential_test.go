@@ -34,6 +34,9 @@ func TestRandomSystemCallsAnswerAsOnAPlainFolder(t *testing.T) {
 			name := fmt.Sprint("seed=", seed)
 			t.Run(name, func(t *testing.T) {
 				plain := filepath.Join(f.dir, name)
+				if f.share != nil {
+					plain = f.behind("plain " + name)
+				}
 				want := playCalls(t, plain, seed, shared)
 				wantSameLines(t, "calls", playCalls(t, f.in(name), seed, shared), want)
 				if os.Geteuid() != 0 {

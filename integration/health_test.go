@@ -18,6 +18,21 @@ type health struct {
 	Notice      string `json:"notice"`
 	Engine      string `json:"engine"`
 	EngineError string `json:"engine_error"`
+	Offline     []string
+	Volumes     []volume
+	Data        []struct {
+		Path, Reason string
+		Passthrough  bool
+	}
+}
+
+type volume struct {
+	Path, Type, Case, Rights, Outage string
+	StableInodes                     bool `json:"stable_inodes"`
+	BirthTimes                       bool `json:"birth_times"`
+	Events                           bool
+	Grain                            float64 `json:"grain_seconds"`
+	OutageEnded                      string  `json:"outage_ended"`
 }
 
 func (f *fixture) healthOf(path string) (h health) {

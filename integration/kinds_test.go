@@ -10,16 +10,50 @@ import (
 var kindOfRun = os.Getenv("DOWSEFS_KIND")
 
 var (
-	diskKinds   = []string{"vfat", "exfat", "btrfs"}
+	fatKinds    = []string{"vfat", "exfat"}
+	smbKinds    = []string{"smb", "smb-noserverino"}
 	serverKinds = []string{"smb", "smb-noserverino", "nfs", "sshfs"}
 )
 
-// needKind skips a test unless it runs in the guest on one of these kinds of source. The name of such
-// a test starts with TestGuest, by which .ci/guest finds it.
-func needKind(t *testing.T, kinds ...string) {
+// kindFor returns the kind of source for a test: in the guest that of the run, if it is among those
+// given, and on the host the stand-in, if there is one. The name of such a test starts with TestOnA,
+// by which .ci/guest finds it.
+func kindFor(t *testing.T, standIn string, kinds ...string) string {
 	t.Helper()
-	if !slices.Contains(kinds, kindOfRun) {
+	switch {
+	case slices.Contains(kinds, kindOfRun):
+		return kindOfRun
+	case kindOfRun != "" || standIn == "":
 		t.Skipf("it runs under .ci/guest, on %v", kinds)
+	}
+	t.Parallel()
+	needRoot(t)
+	needFUSE(t)
+	needPrograms(t, sourceKinds[standIn].programs...)
+	return standIn
+}
+
+// feature is something that not every kind of source has.
+type feature uint
+
+const (
+	symlinks feature = 1 << iota
+	hardLinks
+	exchanges
+	exactCase
+	changeTimes
+	stableInodes
+	// posixRules are all the finer ones, such as those of modes, owners, special files and attributes.
+	posixRules
+)
+
+// sourceHas is about the kind of the run.
+func sourceHas(wanted feature) bool { return sourceKinds[kindOfRun].lacks&wanted == 0 }
+
+func needFeature(t *testing.T, wanted feature) {
+	t.Helper()
+	if !sourceHas(wanted) {
+		t.Skipf("%s itself would fail it", kindOfRun)
 	}
 }
 
@@ -30,6 +64,9 @@ type sourceKind struct {
 	// server is the name that guest-server knows; a disk has none.
 	server          string
 	create, connect string
+	lacks           feature
+	// programs are those that a stand-in needs.
+	programs []string
 }
 
 const (
@@ -45,32 +82,44 @@ const (
 		sshfs -o "allow_other,reconnect,dcache_timeout=1$OPTIONS" "127.0.0.1:$BACKING" "$AT" &>"$BACKING.log"`
 )
 
+const (
+	lackedByFAT = symlinks | hardLinks | exchanges | exactCase | changeTimes | stableInodes | posixRules
+	lackedBySMB = symlinks | exchanges | exactCase | posixRules
+)
+
 var sourceKinds = map[string]sourceKind{
-	"vfat":  {create: `truncate -s 128M "$BACKING"; mkfs.vfat "$BACKING"`, connect: mountFAT},
-	"exfat": {create: `truncate -s 128M "$BACKING"; mkfs.exfat "$BACKING"`, connect: mountFAT},
+	"vfat":  {create: `truncate -s 128M "$BACKING"; mkfs.vfat "$BACKING"`, connect: mountFAT, lacks: lackedByFAT},
+	"exfat": {create: `truncate -s 128M "$BACKING"; mkfs.exfat "$BACKING"`, connect: mountFAT, lacks: lackedByFAT},
 	"btrfs": {
 		create:  `truncate -s 512M "$BACKING"; mkfs.btrfs -q "$BACKING"`,
 		connect: `mount -o "loop,user_subvol_rm_allowed$OPTIONS" "$BACKING" "$AT"; chown "$OWNER:" "$AT"`,
 	},
-	"smb":             {"smb", offerSMB, ownedSMB},
-	"smb-noserverino": {"smb", offerSMB, ownedSMB + ",noserverino"},
+	"smb": {server: "smb", create: offerSMB, connect: ownedSMB, lacks: lackedBySMB},
+	"smb-noserverino": {
+		server: "smb", create: offerSMB, connect: ownedSMB + ",noserverino", lacks: lackedBySMB | hardLinks | stableInodes,
+	},
 	// Each of userA, userB and userC has their password in their own keyring, as after cifscreds.
-	"smb-multiuser": {"smb", offerSMB, mountSMB + `",multiuser$OPTIONS"
+	"smb-multiuser": {server: "smb", create: offerSMB, lacks: lackedBySMB, connect: mountSMB + `",multiuser$OPTIONS"
 		for name in usera userb userc; do
 			setpriv --reuid=$name --regid=$name --clear-groups keyctl add logon cifs:a:127.0.0.1 $name:password @u
 		done`},
-	"nfs":             {"nfs", offerNFS, mountNFS},
-	"nfs-root-squash": {"nfs", `guest-server nfs offer "$BACKING" root_squash`, mountNFS},
-	"sshfs":           {"ssh", `guest-server ssh offer "$BACKING"`, mountSSHFS},
+	"nfs":             {server: "nfs", create: offerNFS, connect: mountNFS, lacks: exchanges | posixRules},
+	"nfs-root-squash": {server: "nfs", create: `guest-server nfs offer "$BACKING" root_squash`, connect: mountNFS},
+	"sshfs": {
+		server: "ssh", create: `guest-server ssh offer "$BACKING"`, connect: mountSSHFS,
+		lacks: hardLinks | exchanges | changeTimes | stableInodes | posixRules,
+	},
 	// An automount point for an NFS export, which expires after 2 s. Its daemon ends with the guest.
-	"autofs": {"nfs", offerNFS, `/etc/modprobe autofs4
+	"autofs": {server: "nfs", create: offerNFS, connect: `/etc/modprobe autofs4
 		echo "$AT -fstype=nfs4,nosharecache,actimeo=1$OPTIONS 127.0.0.1:$BACKING" >"$BACKING.map"
 		echo "/- file:$BACKING.map" >"$BACKING.master"
 		automount --dont-check-daemon --timeout 2 "$BACKING.master" &>"$BACKING.log"`},
-	// This one needs no guest. The loop device goes when its last user does.
+
+	// The stand-ins need no guest. The loop device goes when its last user does.
 	"exfat-fuse": {
-		create: `truncate -s 64M "$BACKING"; mkfs.exfat "$BACKING"`,
+		create: `truncate -s 64M "$BACKING"; mkfs.exfat "$BACKING"`, programs: []string{"mkfs.exfat", "mount.exfat-fuse"},
 		connect: `device=$(losetup --find --show "$BACKING"); trap 'losetup --detach "$device"' EXIT
 			mount.exfat-fuse -o "umask=022$OPTIONS" "$device" "$AT"`,
 	},
+	"bindfs": {server: "none", connect: `bindfs "$BACKING" "$AT" &>"$BACKING.log"`, programs: []string{"bindfs"}},
 }

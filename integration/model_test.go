@@ -3,6 +3,8 @@ package integration
 import (
 	"cmp"
 	"fmt"
+	"iter"
+	"maps"
 	"math/rand/v2"
 	"net/http/httptest"
 	"os"
@@ -12,6 +14,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode"
 
 	"golang.org/x/sys/unix"
 )
@@ -66,9 +69,11 @@ var modelSteps = []struct {
 type model struct {
 	*fixture
 	dice
-	oracle  oracle
-	entries []*diskEntry
-	history []string
+	// oracle reads the source, and origin the folder that steps behind the mount are taken in. They
+	// differ where that is on a server.
+	oracle, origin oracle
+	entries        []*diskEntry
+	history        []string
 	// top is where steps are taken: the mount, or the source behind it.
 	top              string
 	watched, running bool
@@ -81,15 +86,44 @@ type model struct {
 	unseen, forging bool
 }
 
-func (m *model) at(path string) string { return m.top + "/" + path }
+// at may spell a path through the mount in another case, where the source ignores that.
+func (m *model) at(path string) string {
+	if m.top == m.mnt && !sourceHas(exactCase) && m.oneIn(3) {
+		path = strings.Map(func(r rune) rune {
+			if r <= unicode.MaxASCII {
+				return unicode.ToUpper(r)
+			}
+			return r
+		}, path)
+	}
+	return m.top + "/" + path
+}
+
+// isTaken allows for a source that ignores case.
+func isTaken(path string, paths iter.Seq[string]) bool {
+	for other := range paths {
+		if other == path || !sourceHas(exactCase) && folded(other) == folded(path) {
+			return true
+		}
+	}
+	return false
+}
 
 func newModel(t *testing.T, seed int, engine string) *model {
 	d, tree := dice{rand.New(rand.NewPCG(uint64(seed), 0))}, files{}
 	for range 15 {
-		tree[oneOf(d, "", "Reports/", "Reports/2025/", "東京/")+d.name()+".txt"] = d.content()
+		if at := oneOf(d, "", "Reports/", "Reports/2025/", "東京/") + d.name() + ".txt"; !isTaken(at, maps.Keys(tree)) {
+			tree[at] = d.content()
+		}
 	}
 	f := newFixture(t, tree)
-	m := &model{fixture: f, dice: d, oracle: oracle{f.source, map[string]prose{}}, top: f.mnt, watched: seed%4 != 0, everSeen: map[string]bool{}, engine: engine}
+	m := &model{
+		fixture: f, dice: d, oracle: oracle{f.source, map[string]prose{}}, origin: oracle{source: f.source},
+		top: f.mnt, watched: seed%4 != 0, everSeen: map[string]bool{}, engine: engine,
+	}
+	if f.share != nil {
+		m.origin.source = f.share.onServer("")
+	}
 	m.start()
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -102,14 +136,14 @@ func newModel(t *testing.T, seed int, engine string) *model {
 func (m *model) play() {
 	const queriesPerRound = 8
 	rounds := 50
-	if testing.Short() {
+	if testing.Short() || kindOfRun != "" {
 		rounds = 15
 	}
 	withHits := 0
 	for round := range rounds {
 		roll := m.IntN(50)
 		if m.unseen = roll < 22; m.unseen {
-			m.forging = m.oneIn(4)
+			m.forging = m.oneIn(4) && sourceHas(changeTimes)
 		}
 		switch {
 		case roll < 15:
@@ -160,15 +194,18 @@ func (m *model) steps(top string) {
 	for range oneOf(m.dice, 1, 1, 2, 4, 10, 30) {
 		m.step()
 	}
+	if top != m.mnt {
+		m.share.outwaitCaches()
+	}
 }
 
 func (m *model) changeBehind() {
 	start := len(m.history)
-	m.steps(m.source)
+	m.steps(m.origin.source)
 	// Events carry names, not inodes. A write through a hard link that is gone again
 	// before it is looked at shows under the file's other names at the next scan.
 	linked := slices.ContainsFunc(m.history[start:], func(step string) bool { return strings.HasPrefix(step, "link ") })
-	if m.watched && !linked {
+	if m.watched && !linked && m.origin.source == m.source {
 		m.ok("wait", m.mnt)
 	} else {
 		m.ok("wait", "--rescan", m.mnt)
@@ -187,7 +224,9 @@ func (m *model) staleInMirror() error {
 	for at := range m.everSeen {
 		var shown, actual unix.Stat_t
 		shownErr, actualErr := unix.Lstat(m.in(at), &shown), unix.Lstat(m.behind(at), &actual)
-		if (shownErr == nil) != (actualErr == nil) || shown.Ino != actual.Ino || shown.Size != actual.Size || shown.Ctim != actual.Ctim {
+		isOtherFile := shown.Ino != actual.Ino && sourceHas(stableInodes)
+		isOlder := shown.Size != actual.Size || shown.Ctim != actual.Ctim && sourceHas(changeTimes)
+		if (shownErr == nil) != (actualErr == nil) || isOtherFile || isOlder {
 			return fmt.Errorf("the mount shows %q as %+v (%w), the source as %+v (%w)", at, shown, shownErr, actual, actualErr)
 		}
 	}
@@ -198,7 +237,7 @@ func (m *model) changeWhileStopped() {
 	m.note("unmount")
 	m.unmount()
 	m.running = false
-	m.steps(m.source)
+	m.steps(m.origin.source)
 	m.start()
 }
 
@@ -223,13 +262,13 @@ func (m *model) killMount() {
 	m.note("kill the mount")
 	check(m.t, processWithID(m.t, s.MountPID).Kill())
 	m.running = false
-	m.steps(m.source)
+	m.steps(m.origin.source)
 	eventually(m.t, func() error { return stillRunning(s.MountPID, s.IndexerPID) })
 	m.start()
 }
 
 func (m *model) step() {
-	entries, err := m.oracle.list()
+	entries, err := m.origin.list()
 	check(m.t, err)
 	m.entries = entries
 	for _, e := range entries {
@@ -281,8 +320,16 @@ func (m *model) freePath() string {
 			m.withEntry(func(e *diskEntry) { name = path.Base(e.path) })
 		}
 		free := path.Join(m.folder(), name)
-		if !slices.ContainsFunc(m.entries, func(e *diskEntry) bool { return e.path == free }) {
+		if !isTaken(free, m.paths) {
 			return free
+		}
+	}
+}
+
+func (m *model) paths(yield func(string) bool) {
+	for _, e := range m.entries {
+		if !yield(e.path) {
+			return
 		}
 	}
 }
@@ -297,7 +344,7 @@ func (m *model) countBelow(folder string) (count int) {
 }
 
 func (m *model) textOf(e *diskEntry) string {
-	data, err := os.ReadFile(m.behind(e.path))
+	data, err := os.ReadFile(m.origin.source + "/" + e.path)
 	check(m.t, err)
 	return string(data)
 }
@@ -385,6 +432,9 @@ func (m *model) renameOver() {
 }
 
 func (m *model) exchange() {
+	if !sourceHas(exchanges) {
+		return
+	}
 	m.withEntry(func(a *diskEntry) {
 		m.with(func(b *diskEntry) bool { return a != b && !a.below(b.path) && !b.below(a.path) },
 			func(b *diskEntry) { m.move("exchange", a.path, b.path, unix.RENAME_EXCHANGE) })
@@ -392,7 +442,7 @@ func (m *model) exchange() {
 }
 
 func (m *model) hardLink() {
-	if m.unseen && m.forging {
+	if m.unseen && m.forging || !sourceHas(hardLinks) {
 		return
 	}
 	m.withFile(func(e *diskEntry) {
@@ -407,6 +457,9 @@ func (m *model) hardLink() {
 }
 
 func (m *model) symlink() {
+	if !sourceHas(symlinks) {
+		return
+	}
 	m.withEntry(func(e *diskEntry) {
 		at := m.freePath()
 		target := strings.Repeat("../", strings.Count(at, "/")) + e.path

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -30,6 +31,12 @@ func TestASnapshotInAFoldersPlaceHasNumbersOfItsOwn(t *testing.T) {
 		` + distinctNumbers + `
 		if diff -rq data before; then exit 1; fi
 		cp -a . ../copy; diff -r ../copy "$SOURCE"`)
+	f.wantTrueIndex()
+	f.shell(`echo three >source/data/d/file; echo four >mnt/data/d/new`)
+	f.ok("wait", f.mnt)
+	for word, path := range map[string]string{"one": "before/d/file", "three": "data/d/file", "four": "data/d/new"} {
+		f.wantFound(word, files{path: ""})
+	}
 	const numbers = `cd mnt; find . -exec stat -c '%i %n' {} + | sort`
 	before := f.shell(numbers)
 	f.unmount()
@@ -80,18 +87,6 @@ func TestFilesThatShareANumberOnAShareStayApart(t *testing.T) {
 	wantContent(t, f.dir+"/server/b/file", "three\nmore\n")
 }
 
-// renumberingSource returns a fixture on exFAT, which ignores case and makes its numbers up.
-func renumberingSource(t *testing.T, tree files) *fixture {
-	t.Helper()
-	needRoot(t)
-	needFUSE(t)
-	needPrograms(t, "mkfs.exfat", "mount.exfat-fuse")
-	f := newFixture(t, nil)
-	f.shell(`truncate -s 16M disk; mkfs.exfat disk; mount -t exfat-fuse -o loop disk source`)
-	tree.write(t, f.source)
-	return f
-}
-
 // renumber has the kernel forget the files of the source, as it does when memory is short.
 func (f *fixture) renumber(path string) {
 	f.t.Helper()
@@ -107,8 +102,7 @@ func (f *fixture) renumber(path string) {
 }
 
 func TestAFileAndAWorkingFolderOutlastANewNumber(t *testing.T) {
-	t.Parallel()
-	f := renumberingSource(t, files{"d/e/file": "one"})
+	f := newFixtureOn(t, kindFor(t, "exfat-fuse"), files{"d/e/file": "one"})
 	f.mount("--no-watch")
 	folder, file := openUntilEnd(t, f.in("d/e"), unix.O_PATH), openUntilEnd(t, f.in("d/e/file"), unix.O_PATH)
 	const numbers = `stat --cached=never -c %i mnt/d mnt/d/e mnt/d/e/file`
@@ -126,9 +120,9 @@ func TestAFileAndAWorkingFolderOutlastANewNumber(t *testing.T) {
 
 func procPath(file *os.File) string { return filepath.Join("/proc/self/fd", fmt.Sprint(file.Fd())) }
 
-func TestTwoSpellingsOfANameBehaveAsOnASourceThatIgnoresCase(t *testing.T) {
-	t.Parallel()
-	f := renumberingSource(t, nil)
+// exfat-fuse is no stand-in here: for a second it shows a name that was removed in another spelling.
+func TestOnASourceThatIgnoresCaseTwoSpellingsBehaveAsTheyDoThere(t *testing.T) {
+	f := newFixtureOn(t, kindFor(t, "", slices.Concat(fatKinds, smbKinds)...), nil)
 	f.mount()
 	const script = `mkdir d; echo one >d/Report.txt; cat D/REPORT.TXT
 		echo two >>D/REPORT.TXT; cat d/report.txt; ls d

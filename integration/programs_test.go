@@ -21,7 +21,11 @@ func TestSQLiteKeepsEveryRowOfTwoWriters(t *testing.T) {
 	})
 	t.Run("one of them on the source", func(t *testing.T) {
 		needRoot(t)
-		wantMention(t, mounted(t, nil).shell(`first=$MNT second=$SOURCE`+twoSQLiteWriters), "600\nok\n")
+		f := mounted(t, nil)
+		if data := f.healthOf(f.mnt).Data[0]; !data.Passthrough && kindOfRun != "" {
+			t.Skip("it takes passthrough: ", data.Reason)
+		}
+		wantMention(t, f.shell(`first=$MNT second=$SOURCE`+twoSQLiteWriters), "600\nok\n")
 	})
 }
 
@@ -34,7 +38,8 @@ func TestGitClonesCommitsAndCollectsGarbage(t *testing.T) {
 			unset "${!GIT_@}"; export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
 			commit() { git add -A; git -c user.name=Ann -c user.email=ann@example.com -c maintenance.auto=false commit -qm "$1"; }
 			git init -q "$MNT/origin"; cd "$MNT/origin"
-			for i in {1..50}; do seq "$i" 999 >"file$i"; done; ln -s file1 link; chmod +x file2
+			for i in {1..50}; do seq "$i" 999 >"file$i"; done
+			ln -s file1 link || test -n "$DOWSEFS_KIND"; chmod +x file2 || test -n "$DOWSEFS_KIND"
 			commit first
 			git clone -q . ../clone; cd ../clone
 			echo more >>file3; git mv file4 moved; commit second
@@ -50,6 +55,7 @@ func TestRsyncCopiesEveryAttributeInAndOut(t *testing.T) {
 	heavy(t)
 	t.Parallel()
 	needRoot(t)
+	needFeature(t, posixRules)
 	needPrograms(t, "rsync", "setfacl", "setfattr")
 	onEachKindOfMount(t, func(t *testing.T, f *fixture, _ bool) {
 		f.shell(`

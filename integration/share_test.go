@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/moby/sys/mountinfo"
 )
@@ -108,6 +109,14 @@ func (s *share) reconnect(options ...string) {
 	s.f.t.Helper()
 	s.administer(`umount "$AT"`)
 	s.connect(s.at, options...)
+}
+
+// outwaitCaches returns once the client shows what has been done on the server. The mount options
+// keep its caches to a second, and sshfs has two of them in a row.
+func (s *share) outwaitCaches() {
+	if s != nil && s.hasServer() {
+		time.Sleep(2200 * time.Millisecond)
+	}
 }
 
 func (s *share) tellServer(order string) {

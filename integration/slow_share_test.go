@@ -57,3 +57,56 @@ func TestTheSlowShareHasRulesThatNoModeShows(t *testing.T) {
 	c.sees(`cat source/d/a`, "fox")
 	c.isRefused(`cat source/private`, syscall.EACCES)
 }
+
+func smallFiles(folders, each int) files {
+	tree := files{}
+	for i := range folders * each {
+		tree[fmt.Sprintf("d%d/f%d", i%folders, i)] = fmt.Sprint("fox ", i)
+	}
+	return tree
+}
+
+func TestTheFirstIndexOfAShareOpensAndReadsEachFileOnceAndManyAtOnce(t *testing.T) {
+	t.Parallel()
+	const count = 200
+	f, share := slowSource(t, smallFiles(4, count/4), overlapping)
+	f.shell(`sleep 0.1`) // or the files would be too new to be trusted
+	f.ok("index", f.source)
+	c := share.Counts()
+	if c.Calls[slowshare.Read] != count || c.Opens["d1/f1"] != 1 || c.MostInFlight < 16 {
+		t.Errorf("the first index took %v", c)
+	}
+}
+
+func TestARescanOfAShareAsksNoMoreThanFind(t *testing.T) {
+	t.Parallel()
+	f, share := slowSource(t, smallFiles(60, 5), 0)
+	f.mount("--no-watch")
+	callsOf := func(work func()) slowshare.Counts {
+		share.ForgetNames()
+		share.Reset()
+		work()
+		return share.Counts()
+	}
+	find := callsOf(func() { f.shell(`find source -printf '%s %T@\n'`) })
+	rescan := callsOf(func() { f.ok("wait", "--rescan", f.mnt) })
+	const forTheVolume = 10 // whether it is the same, and still answers
+	if rescan.Total() > find.Total()+forTheVolume {
+		t.Errorf("a rescan took %v, and find %v", rescan, find)
+	}
+}
+
+func TestPollingFindsANewFileAmongManyFoldersWithoutListingThemAll(t *testing.T) {
+	t.Parallel()
+	const folders = 400
+	f, share := slowSource(t, smallFiles(folders, 1), 0)
+	f.shell(`touch -d 2020-01-01 server/d7 server/d7/f7`)
+	f.mount()
+	share.SetDelay(time.Millisecond)
+	share.Reset()
+	f.shell(`echo owl >server/d7/new`)
+	f.comesToList("owl", "new")
+	if listed := len(share.Counts().Opens); listed >= folders {
+		t.Errorf("%d folders were listed", listed)
+	}
+}

@@ -111,11 +111,26 @@ func (s *Source) Look(path string) Sighting {
 	defer unix.Close(fd)
 	var seen Sighting
 	seen.Folder, seen.FolderErr = s.StatOpen(fd, folder)
-	if seen.FolderErr == nil {
-		seen.Entry = s.sieve(folder, fd).entry(name)
-		seen.readTags(fd)
+	if seen.FolderErr != nil {
+		return seen
 	}
+	sieve := s.sieve(folder, fd)
+	if err := sieve.refresh(name); Gone(err) {
+		seen.Entry = Entry{Name: name, Err: err}
+		return seen
+	}
+	seen.Entry = sieve.entry(name)
+	seen.readTags(fd)
 	return seen
+}
+
+// refresh has a client that may cache each spelling of a name by itself ask its server.
+func (v sieve) refresh(name string) error {
+	if !v.on.HasServer || v.on.Case != CaseIgnored {
+		return nil
+	}
+	_, err := statAt(v.folder, name, false, unix.AT_STATX_FORCE_SYNC)
+	return err
 }
 
 func (s *Source) lookAtTop() Entry {

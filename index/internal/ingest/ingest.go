@@ -103,7 +103,7 @@ func (r *reading) attempt() (isSettled bool) {
 		return true
 	}
 	r.traits = r.Volumes.At(r.path).Traits
-	r.err = r.read()
+	r.err = r.Volumes.Attribute(r.path, r.read())
 	if errors.Is(r.err, schedule.ErrSuperseded) || errors.Is(r.err, volumes.ErrSilent) || r.Life.Err() != nil {
 		return true
 	}
@@ -155,7 +155,7 @@ func (r *reading) record(tx *model.Tx) bool {
 	case r.before.IsFile() && !model.SameObject(e, r.before):
 		return false
 	case r.err != nil:
-		note.Problem, e.Flags = problemOf(r.err, r.traits), e.Flags|tree.Failed
+		note.Problem, e.Flags = problemOf(r.err), e.Flags|tree.Failed
 		// A fault of the disk or the network proves nothing about the content.
 		if errors.Is(r.err, fs.ErrPermission) {
 			e.Doc = 0
@@ -215,9 +215,9 @@ func unsettled(st walker.Stat, grain time.Duration, now time.Time) time.Duration
 	return 0
 }
 
-func problemOf(err error, on walker.Traits) string {
+func problemOf(err error) string {
 	if errors.Is(err, fs.ErrPermission) {
-		return "dowsefs may not read it, so only its name is searched; " + volumes.RemedyForRefusal(on)
+		return "dowsefs may not read it, so only its name is searched; " + volumes.Remedy(err)
 	}
 	if errors.Is(err, extract.ErrNoParser) {
 		return err.Error() + "; the next scan tries again"

@@ -65,7 +65,7 @@ func (tx *Tx) SetUnlisted(folder tree.ID, err error) {
 			"if that is gone for good, run dowsefs forget on it"
 	default:
 		note.Problem = "it could not be listed (" + volumes.Plainly(err) + "), so what was known of it is kept; " +
-			"mend that and run dowsefs wait --rescan"
+			volumes.Remedy(err) + " and run dowsefs wait --rescan"
 	}
 	e.Note = t.NoteID(note)
 	tx.set(folder, e)

@@ -42,6 +42,7 @@ func (p *pass) keepUnproven(folder string, err error) {
 }
 
 func (r *Reconciler) setUnlisted(folder string, err error) {
+	err = r.volumes.Attribute(folder, err)
 	_ = r.model.Update(func(tx *model.Tx) {
 		if id := tx.Find(folder); tx.Kind(id) == query.Folder {
 			tx.SetUnlisted(id, err)

@@ -3,7 +3,6 @@ package volumes
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"slices"
 	"syscall"
@@ -149,24 +148,4 @@ func (v *Volumes) listAround(path string, mountpoints []string, hooks Hooks) (l 
 		hooks.Listed(&l.Listing) // a look has read the tags already
 	}
 	return l
-}
-
-// Plainly words an error of the source without any path, so that entries can share it.
-func Plainly(err error) string {
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		return errno.Error()
-	}
-	return err.Error()
-}
-
-// RemedyForRefusal says how to let dowsefs read what a volume refuses it.
-func RemedyForRefusal(on walker.Traits) string {
-	switch {
-	case on.Rights == walker.ByLogin:
-		return "give read access to the account with which the share is mounted"
-	case on.Rights == walker.ByServer && os.Geteuid() == 0:
-		return "the server refuses root, so export the share to this machine with no_root_squash, " +
-			"or run dowsefs on the server or as a user who may read it"
-	}
-	return "give the user who runs dowsefs read access"
 }
