@@ -17,37 +17,58 @@ import (
 // yielder is an [Index] that can keep out of the way.
 type yielder interface {
 	// LetGo ends its use of a path and all below it until done is called, and waits only briefly.
-	LetGo(path string) (done func())
+	LetGo(path string) (wasInUse bool, done func())
 }
 
-// clear keeps the index away from a name on a share, until done is called.
-func (m *mirror) clear(at place) (done func()) {
-	index, yields := m.index.(yielder)
-	if !yields || !at.parent.volume.traits().HasServer {
-		return func() {}
-	}
-	m.mu.Lock()
-	path, _ := at.path()
-	m.mu.Unlock()
-	return index.LetGo(path)
-}
+// closingTime is how long a share may take to close a file after the call has returned.
+const closingTime = 500 * time.Millisecond
 
-// outwaitLeftovers repeats a call that removes a folder, while that holds nothing but files which are
-// being closed. The kernel tells the mount of a last close only after it has returned.
-func outwaitLeftovers(at place, folderFD int, remove func() error) error {
-	const patience = 500 * time.Millisecond
-	err := remove()
-	if !at.parent.volume.traits().HasServer {
-		return err
+// whenClear runs a call that removes or moves the names at some places, once the index has let go of
+// them. It repeats the call while that is barred by files which are being closed.
+func (m *mirror) whenClear(call func() error, folderFD int, places ...place) error {
+	if !places[0].parent.volume.traits().HasServer {
+		return call()
 	}
-	for pause := time.Millisecond; errors.Is(err, unix.ENOTEMPTY) && pause < patience/2; pause *= 2 {
-		if !holdsOnlyLeftovers(folderFD, at.name) {
+	isClosing := false
+	for _, at := range places {
+		wasInUse, done := m.letGo(at)
+		defer done()
+		isClosing = isClosing || wasInUse
+	}
+	err := call()
+	for pause := time.Millisecond; pause < closingTime; pause *= 2 {
+		isBarred := errors.Is(err, unix.EACCES) || errors.Is(err, unix.EBUSY) || errors.Is(err, unix.ENOTEMPTY)
+		isAboutToEmpty := errors.Is(err, unix.ENOTEMPTY) && holdsOnlyLeftovers(folderFD, places[0].name)
+		if !isAboutToEmpty && (!isBarred || !isClosing) {
 			break
 		}
 		time.Sleep(pause)
-		err = remove()
+		err = call()
 	}
 	return err
+}
+
+// letGo reports whether the entry, or one that was just removed from it, may still be open. The kernel
+// tells the mount of a last close only after that has returned.
+func (m *mirror) letGo(at place) (wasInUse bool, done func()) {
+	m.mu.Lock()
+	path, _ := at.path()
+	if n := m.nodes[at.notedID()]; n != nil {
+		wasInUse = n.kind == unix.S_IFREG && len(n.handles) > 0 || time.Since(n.lostOpenName) < closingTime
+	}
+	m.mu.Unlock()
+	done = func() {}
+	if index, yields := m.index.(yielder); yields {
+		var byIndex bool
+		byIndex, done = index.LetGo(path)
+		wasInUse = wasInUse || byIndex
+	}
+	if wasInUse {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		at.parent.lostOpenName = time.Now()
+	}
+	return wasInUse, done
 }
 
 func holdsOnlyLeftovers(folderFD int, name string) bool {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -37,6 +38,8 @@ type node struct {
 	backing    int32 // the kernel's id for passthrough, while handles use it
 	// parting is the last sight of a node that lost its last name.
 	parting *stat
+	// lostOpenName is when a name in this folder was last removed while it was in use.
+	lostOpenName time.Time
 	// retries counts those that hold it.
 	retries int
 	names   kernelNames

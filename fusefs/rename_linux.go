@@ -26,12 +26,10 @@ func (m *mirror) rename(in *fuse.RenameIn, from place, fromFD int, to place, toF
 	}
 	replaced, err := m.shares.statEntry(toFD, to.name)
 	replaces, exchange := err == nil, in.Flags&unix.RENAME_EXCHANGE != 0
-	defer m.clear(from)()
-	if replaces {
-		defer m.clear(to)()
+	rename := func() error {
+		return m.as(in.Caller, func() error { return unix.Renameat2(fromFD, from.name, toFD, to.name, uint(in.Flags)) })
 	}
-	err = m.as(in.Caller, func() error { return unix.Renameat2(fromFD, from.name, toFD, to.name, uint(in.Flags)) })
-	if err != nil {
+	if err := m.whenClear(rename, toFD, to, from); err != nil {
 		return err
 	}
 

@@ -21,12 +21,8 @@ func (m *mirror) remove(in *fuse.InHeader, name string, flags int) fuse.Status {
 		release := m.claim(at)
 		defer release()
 		st, _ := m.shares.statEntry(folderFD, name)
-		done := m.clear(at)
-		err := outwaitLeftovers(at, folderFD, func() error {
-			return m.as(in.Caller, func() error { return unix.Unlinkat(folderFD, name, flags) })
-		})
-		done()
-		if err != nil {
+		unlink := func() error { return m.as(in.Caller, func() error { return unix.Unlinkat(folderFD, name, flags) }) }
+		if err := m.whenClear(unlink, folderFD, at); err != nil {
 			return err
 		}
 		m.mu.Lock()

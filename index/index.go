@@ -76,7 +76,9 @@ func (ix *Index) Apply(changes []walker.Change) { ix.reconciler.Apply(changes) }
 
 // LetGo closes what the index has open at or below a path on a share, which is about to be removed or
 // moved. It waits for that until ctx ends. The index keeps away for two seconds, or until TakeBack.
-func (ix *Index) LetGo(ctx context.Context, path string) { ix.volumes.LetGo(ctx, path) }
+func (ix *Index) LetGo(ctx context.Context, path string) (wasInUse bool) {
+	return ix.volumes.LetGo(ctx, path)
+}
 
 // TakeBack ends an [Index.LetGo].
 func (ix *Index) TakeBack(path string) { ix.volumes.TakeBack(path) }

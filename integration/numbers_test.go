@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"testing"
 
@@ -120,9 +119,9 @@ func TestAFileAndAWorkingFolderOutlastANewNumber(t *testing.T) {
 
 func procPath(file *os.File) string { return filepath.Join("/proc/self/fd", fmt.Sprint(file.Fd())) }
 
-// exfat-fuse is no stand-in here: for a second it shows a name that was removed in another spelling.
+// SMB and exfat-fuse fail this themselves: for a second they show a name that was removed in another spelling.
 func TestOnASourceThatIgnoresCaseTwoSpellingsBehaveAsTheyDoThere(t *testing.T) {
-	f := newFixtureOn(t, kindFor(t, "", slices.Concat(fatKinds, smbKinds)...), nil)
+	f := newFixtureOn(t, kindFor(t, "", fatKinds...), nil)
 	f.mount()
 	const script = `mkdir d; echo one >d/Report.txt; cat D/REPORT.TXT
 		echo two >>D/REPORT.TXT; cat d/report.txt; ls d

@@ -111,11 +111,13 @@ func (s *share) reconnect(options ...string) {
 	s.connect(s.at, options...)
 }
 
-// outwaitCaches returns once the client shows what has been done on the server. The mount options
-// keep its caches to a second, and sshfs has two of them in a row.
+// cacheTimes is above two caches of a second in a row. The mount options keep them to that.
+const cacheTimes = 2200 * time.Millisecond
+
+// outwaitCaches returns once the client shows what has been done on the server.
 func (s *share) outwaitCaches() {
 	if s != nil && s.hasServer() {
-		time.Sleep(2200 * time.Millisecond)
+		time.Sleep(cacheTimes)
 	}
 }
 

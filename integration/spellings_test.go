@@ -3,6 +3,7 @@ package integration
 import (
 	"slices"
 	"testing"
+	"time"
 )
 
 var caseIgnoringKinds = slices.Concat(fatKinds, smbKinds)
@@ -17,11 +18,14 @@ func TestOnASourceThatIgnoresCaseAFileHasOneEntry(t *testing.T) {
 	wantList(t, f.duplicates(f.mnt))
 	wantList(t, []string{f.sightings("owl")["d/Report.txt"].ID}, id)
 	wantList(t, names(t, f.in("D/.search/owl")), "Report.txt")
+	f.ok("wait", f.mnt)
 	wantMention(t, f.ok("why", f.in("D/report.TXT")), "searchable by name and content")
 
 	f.shell(`rm mnt/D/OTHER.TXT; mv mnt/d/NEW.TXT mnt/D/Moved.txt`)
 	f.holdsExactly("d/Moved.txt", "d/Report.txt")
-	f.shell(`cd mnt; mv d e; mv e D; rm D/Moved.txt; echo elk >D/MOVED.txt`)
+	f.shell(`mv mnt/d mnt/e`)
+	time.Sleep(cacheTimes) // the source itself may still take D for a folder
+	f.shell(`cd mnt; mv e D; rm D/Moved.txt; echo elk >D/MOVED.txt`)
 	f.holdsExactly("D/MOVED.txt", "D/Report.txt")
 	f.wantTrueIndex()
 	f.remount()

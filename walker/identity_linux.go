@@ -39,9 +39,9 @@ func (s *Source) labelOf(on Mount) label {
 	if name == "" && on.identity == bySerial {
 		name = fmt.Sprint(processLabel, on.ID, on.generation)
 	}
-	sum := fnv.New64()
+	sum := fnv.New64a()
 	_, _ = sum.Write([]byte(name))
-	l.digest = int64(sum.Sum64() | 1)
+	l.digest = int64(sum.Sum64())
 	s.table.learn(on, func(m *Mount) { m.label = l })
 	return l
 }

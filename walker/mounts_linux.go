@@ -65,12 +65,13 @@ func (s *Source) Mounts() []Mount {
 	t := s.table
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	// The kernel does not signal the move of a folder that holds a mountpoint.
-	mayHaveMoved := len(t.mounts) > 1 && time.Since(t.read) > time.Second
+	// The kernel does not signal the move of a folder that holds a mountpoint, nor that an SMB client
+	// has turned serverino off.
+	mayDiffer := time.Since(t.read) > time.Second && (len(t.mounts) != 1 || t.mounts[0].HasServer)
 	signals := mountSignals().count()
 	hasChanged := signals != t.signals
 	t.signals = signals
-	if t.mounts == nil || t.isStale || hasChanged || mayHaveMoved {
+	if t.mounts == nil || t.isStale || hasChanged || mayDiffer {
 		t.replace(s.readMounts(t.mounts), hasChanged)
 	}
 	return t.mounts

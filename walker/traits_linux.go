@@ -113,6 +113,9 @@ func traitsOf(fsType, options string) Traits {
 	case "cifs", "smb3":
 		t = share
 		t.StableInodes, t.HandleLocks = has("serverino"), true
+		if has("nounix") {
+			t.Case = CaseIgnored
+		}
 		if !has("multiuser") {
 			t.Rights = ByLogin
 		}

@@ -100,7 +100,8 @@ func (s *Source) testInodes(on Mount, fd int, name string, st Stat) Mount {
 	})
 }
 
-// testCase asks for one of the names of an open folder in the other case.
+// testCase asks for a file of an open folder in the other case. A folder will not do: a client that
+// meets one under two names moves it, or, as that of SMB does, stops trusting inode numbers.
 func (s *Source) testCase(on Mount, fd int, names []string) {
 	if !s.trusts || on.Case != "" {
 		return
@@ -108,6 +109,9 @@ func (s *Source) testCase(on Mount, fd int, names []string) {
 	for _, name := range names {
 		other := strings.Map(swapASCIICase, name)
 		if other == name || !utf8.ValidString(name) || slices.Contains(names, other) {
+			continue
+		}
+		if st, err := statAt(fd, name, false, unix.AT_STATX_DONT_SYNC); err != nil || !st.IsFile() {
 			continue
 		}
 		_, err := statAt(fd, other, false, 0)

@@ -52,12 +52,17 @@ func (in *invocation) target(gone bool) (target, error) {
 	switch {
 	case missing == nil, err == nil && (gone || t.isOffline()):
 		return t, err
-	case errors.Is(missing, syscall.ENOTCONN) && err == nil && t.mount != nil:
-		return t, nil // the mount answers, so it is a share behind it that has died
+	case isOutage(missing) && err == nil && t.mount != nil:
+		return t, nil // the mount answers, so it is a share behind it that has failed
 	case errors.Is(missing, syscall.ENOTCONN):
 		return t, errDied(path)
 	}
 	return t, fmt.Errorf("%s: %w", path, errors.Unwrap(missing))
+}
+
+// isOutage reports whether an error says nothing of the path that it is for.
+func isOutage(err error) bool {
+	return err != nil && !walker.Gone(err) && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.ENAMETOOLONG)
 }
 
 func errDied(path string) error {
@@ -76,19 +81,18 @@ func (t target) isOffline() bool {
 // offline. Until then the share may only be slow, and have a symlink to tell of.
 func onHungShare(chosenIndex, path string) (t target, isHung bool) {
 	const untilNoticed = 30 * time.Second
-	answers := probe(path)
+	answers := probe(func() {
+		_, _ = os.Stat(path)
+		_ = isServed(path)
+	})
 	if answers() || strings.Contains("/"+path+"/", "/../") {
 		return t, false
 	}
+	cwd := ""
 	if !filepath.IsAbs(path) {
-		cwd, _ := syscall.Getwd() // unlike os.Getwd, it asks no file system
-		path = filepath.Join(cwd, path)
+		cwd, _ = syscall.Getwd() // unlike os.Getwd, it asks no file system
 	}
-	above, rest := filepath.Clean(path), ""
-	for rest == "" || above != filepath.Dir(above) && !probe(above)() {
-		above, rest = filepath.Dir(above), walker.Join(filepath.Base(above), rest)
-	}
-	t, err := reach(chosenIndex, above, rest, false)
+	t, err := reachFromAbove(chosenIndex, filepath.Join(cwd, path), "")
 	for began := time.Now(); err == nil && time.Since(began) < untilNoticed; {
 		if isHung = t.isOffline(); isHung || answers() {
 			break
@@ -97,13 +101,29 @@ func onHungShare(chosenIndex, path string) (t target, isHung bool) {
 	return t, isHung
 }
 
-// probe asks about a path. Each call of answers waits a moment for the outcome.
-func probe(path string) (answers func() bool) {
+// reachFromAbove is reach by the nearest folder that answers. The top of a mount tells its address
+// even if its whole source hangs.
+func reachFromAbove(chosenIndex, path, rest string) (target, error) {
+	addresses := make(chan string, 1)
+	isLocated := probe(func() {
+		address, _, _ := fusefs.Locate(path)
+		addresses <- address
+	})()
+	switch {
+	case isLocated && <-addresses != "":
+		return locate(chosenIndex, path, rest)
+	case path == "/", isLocated && rest != "" && probe(func() { _, _ = os.Stat(path) })():
+		return reach(chosenIndex, path, rest, false)
+	}
+	return reachFromAbove(chosenIndex, filepath.Dir(path), walker.Join(filepath.Base(path), rest))
+}
+
+// probe starts a call that may hang. Each call of answers waits a moment for its end.
+func probe(call func()) (answers func() bool) {
 	const moment = 200 * time.Millisecond
 	done := make(chan struct{})
 	go func() {
-		_, _ = os.Stat(path)
-		_, _, _ = fusefs.Locate(path)
+		call()
 		close(done)
 	}()
 	return func() bool {
@@ -118,11 +138,11 @@ func probe(path string) (answers func() bool) {
 
 // reach finds rest below a path, by the nearest folder that is there. With itself, a symlink at
 // the end is meant rather than what it leads to.
-func reach(chosenIndex, path, rest string, itself bool) (t target, _ error) {
+func reach(chosenIndex, path, rest string, itself bool) (target, error) {
 	for {
 		folder, name := filepath.Split(strings.TrimRight(path, "/"))
 		info, err := os.Lstat(path)
-		if errors.Is(err, syscall.ENOTCONN) && isServed(path) {
+		if isOutage(err) && isServed(path) {
 			break
 		}
 		isEnd := err != nil || itself && rest == "" && !info.IsDir()
@@ -131,6 +151,11 @@ func reach(chosenIndex, path, rest string, itself bool) (t target, _ error) {
 		}
 		path, rest = cmp.Or(folder, "."), walker.Join(name, rest)
 	}
+	return locate(chosenIndex, path, rest)
+}
+
+// locate finds rest below a path that is there.
+func locate(chosenIndex, path, rest string) (t target, _ error) {
 	address, scope, err := fusefs.Locate(path)
 	switch {
 	case errors.Is(err, syscall.ENOTCONN):

@@ -19,6 +19,12 @@ type File struct {
 	crew   *crew
 	hold   *hold
 	file   *os.File
+	// lent is held while another process has the file.
+	lent sync.Mutex
+	// closeNow closes it once, and gives what it was like by then.
+	closeNow func() (walker.Stat, error)
+	// stopYielding is for a file that will not be let go any more.
+	stopYielding func() bool
 }
 
 // Open is [walker.Source.OpenContent].
@@ -41,7 +47,23 @@ func (v *Volumes) Open(ctx context.Context, path string) (*File, walker.Stat, er
 		hold.release()
 		return nil, answer.stat, err
 	}
-	return &File{ctx: ctx, source: v.source, crew: c, hold: hold, file: answer.file}, answer.stat, nil
+	f := &File{ctx: ctx, source: v.source, crew: c, hold: hold, file: answer.file, stopYielding: func() bool { return false }}
+	f.closeNow = sync.OnceValues(f.close)
+	if c.hasServer { // a removal does not wait for the reader to come round
+		f.stopYielding = context.AfterFunc(hold, func() { _, _ = f.closeNow() })
+	}
+	return f, answer.stat, nil
+}
+
+func (f *File) close() (walker.Stat, error) {
+	f.lent.Lock()
+	defer f.lent.Unlock()
+	defer f.hold.release()
+	defer f.file.Close()
+	if f.hold.Err() != nil {
+		return walker.Stat{}, context.Cause(f.hold)
+	}
+	return f.source.StatOpen(int(f.file.Fd()), f.hold.path)
 }
 
 // AwaitTurn comes before work that takes a core and memory. So a volume can have many files on their
@@ -69,15 +91,12 @@ func (f *File) ReadAt(into []byte, offset int64) (n int, _ error) {
 	chunk := chunks.Get().(*[chunkSize]byte)
 	var last outcome
 	for n < len(into) && last.err == nil {
-		if f.hold.Err() != nil {
-			return n, context.Cause(f.hold)
-		}
 		size, at := min(len(into)-n, chunkSize), offset+int64(n)
 		answer, err := ask(f.ctx, f.crew, func() (o outcome) {
 			o.n, o.err = f.file.ReadAt(chunk[:size], at)
 			return o
 		}, nil)
-		if err != nil {
+		if err := cmp.Or(err, context.Cause(f.hold)); err != nil {
 			return n, err
 		}
 		n, last = n+copy(into[n:], chunk[:answer.n]), answer
@@ -92,6 +111,11 @@ func (f *File) Section(from, to int64) io.Reader { return io.NewSectionReader(f,
 // Lend hands the file to a call that has another process read it. Its context ends if the volume
 // falls silent, and whatever it then makes of the file does not count.
 func (f *File) Lend(call func(context.Context, *os.File) error) error {
+	f.lent.Lock()
+	defer f.lent.Unlock()
+	if f.hold.Err() != nil {
+		return context.Cause(f.hold)
+	}
 	uptime := f.crew.uptime.Load()
 	ctx, cancel := life.Within(f.hold, uptime)
 	defer cancel()
@@ -105,12 +129,11 @@ func (f *File) Close() (walker.Stat, error) {
 		stat walker.Stat
 		err  error
 	}
-	closeFile := sync.OnceValue(func() (o outcome) {
-		o.stat, o.err = f.source.StatOpen(int(f.file.Fd()), f.hold.path)
-		_ = f.file.Close()
-		f.hold.release()
+	f.stopYielding()
+	closeFile := func() (o outcome) {
+		o.stat, o.err = f.closeNow()
 		return o
-	})
+	}
 	answer, err := ask(f.ctx, f.crew, closeFile, nil)
 	if err != nil {
 		go closeFile() // even a close can hang

@@ -76,7 +76,8 @@ func (all *holds) isBarred(path string) bool {
 
 // LetGo ends every use of a path and of all below it, and waits for that until ctx ends. None
 // begins until [Volumes.TakeBack] is called, or two seconds have passed.
-func (v *Volumes) LetGo(ctx context.Context, path string) {
+// It reports whether there was any.
+func (v *Volumes) LetGo(ctx context.Context, path string) (wasInUse bool) {
 	const longestBar = 2 * time.Second
 	all, b := &v.holds, &bar{folded: Fold(path)}
 	all.mu.Lock()
@@ -93,6 +94,7 @@ func (v *Volumes) LetGo(ctx context.Context, path string) {
 	for _, h := range ended {
 		_ = all.mu.Await(ctx, func() bool { return !all.held[h] }) // a removal goes ahead all the same
 	}
+	return len(ended) > 0
 }
 
 // TakeBack follows each [Volumes.LetGo].

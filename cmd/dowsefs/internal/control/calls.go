@@ -68,8 +68,9 @@ var (
 // The calls that only a mount makes, of its indexer.
 var (
 	Apply = Call[[]walker.Change, Nothing]{name: "Feed.Apply"}
-	// LetGo and TakeBack surround the removal or the move of a path on a share.
-	LetGo    = Call[string, Nothing]{name: "Feed.LetGo"}
+	// LetGo and TakeBack surround the removal or the move of a path on a share. The first tells
+	// whether that was in use.
+	LetGo    = Call[string, bool]{name: "Feed.LetGo"}
 	TakeBack = Call[string, Nothing]{name: "Feed.TakeBack"}
 	// Behind waits for paths that have changed in the source.
 	Behind = Call[Nothing, []string]{name: "Feed.Behind"}

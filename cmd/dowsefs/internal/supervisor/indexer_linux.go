@@ -164,10 +164,7 @@ func serverOf(ix *index.Index) control.Server {
 			ix.Apply(changes)
 			return nothing{}, nil
 		}),
-		control.LetGo.By(func(ctx context.Context, path string) (nothing, error) {
-			ix.LetGo(ctx, path)
-			return nothing{}, nil
-		}),
+		control.LetGo.By(func(ctx context.Context, path string) (bool, error) { return ix.LetGo(ctx, path), nil }),
 		control.TakeBack.By(func(_ context.Context, path string) (nothing, error) {
 			ix.TakeBack(path)
 			return nothing{}, nil
