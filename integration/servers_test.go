@@ -84,18 +84,22 @@ func TestOnAShareThatFailsAmidTheWorkNothingIsLostOrReadTwice(t *testing.T) {
 			f.mayLog = true
 			f.ok("mount", f.source, f.mnt)
 			f.awaitHealth(func(h health) bool { return h.FilesRead > 0 })
-			log := openUntilEnd(t, f.in("log"), os.O_WRONLY|os.O_CREATE)
+			writer := f.command("bash", "-ec", `exec 3>mnt/log; echo open; read -r; echo -n "an owl" >&3; exec 3>&-; sync mnt/log`)
+			proceed, err := writer.StdinPipe()
+			check(t, err)
+			opened, err := writer.StdoutPipe()
+			check(t, cmp.Or(err, writer.Start()))
+			f.adopt(writer.Process.Pid)
+			_, err = opened.Read(make([]byte, 16))
+			check(t, err)
 			outage.begin(f.share)
-			written := make(chan error, 1)
-			go func() {
-				_, err := log.WriteString("an owl")
-				written <- cmp.Or(err, log.Close())
-			}()
+			_, err = fmt.Fprintln(proceed)
+			check(t, err)
 			during := f.awaitHealth(func(h health) bool { return h.State == "offline" })
 			t.Log(during.FilesRead, " files were read before: ", during.Reason)
 			outage.end(f.share)
 			// A write that the source has taken is there. It may also refuse one.
-			err := <-written
+			err = writer.Wait()
 			if err == nil {
 				wantContent(t, f.share.onServer("log"), "an owl")
 			}

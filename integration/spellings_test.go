@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -28,9 +29,14 @@ func TestOnASourceThatIgnoresCaseAFileHasOneEntry(t *testing.T) {
 	f.shell(`cd mnt; mv e D; rm D/Moved.txt; echo elk >D/MOVED.txt`)
 	f.holdsExactly("D/MOVED.txt", "D/Report.txt")
 	f.wantTrueIndex()
-	f.remount()
-	f.ok("wait", "--rescan", f.mnt)
-	f.hasReadNothing()
+	// Samba sets a file's time once more when the client closes it, seconds later.
+	eventually(t, func() error {
+		f.remount()
+		if read := f.status().FilesRead; read > 0 {
+			return fmt.Errorf("each start reads %d files", read)
+		}
+		return nil
+	})
 }
 
 func TestOnASourceThatIgnoresCaseTheGhostsOfAnOldIndexGo(t *testing.T) {

@@ -1,11 +1,14 @@
 package reconcile
 
 import (
+	"context"
 	"maps"
 	"sync"
 	"time"
 
 	"dowsefs/index/internal/model"
+	"dowsefs/index/internal/schedule"
+	"dowsefs/index/internal/volumes"
 	"dowsefs/walker"
 )
 
@@ -44,6 +47,16 @@ func (p *pass) lookAtRename(c walker.Change) outcome {
 		_ = p.model.Update(func(tx *model.Tx) { tx.QueueUnread(tx.Find(c.Path), p.cause) })
 	}
 	return result
+}
+
+// awaitRenames lets the watcher's news go ahead of what polling has found. Without inode numbers,
+// only that tells a rename on this machine from a removal and a new entry.
+func (p *pass) awaitRenames() {
+	p.TakeNews()
+	looks := schedule.Scope{Kinds: []schedule.Kind{schedule.Look}, Path: p.scanning.path}
+	ctx, cancel := context.WithTimeout(p.ctx, volumes.Patience)
+	defer cancel()
+	_ = p.schedule.Wait(ctx, p.schedule.Mark(looks))
 }
 
 // distrust marks the files that the tree has, or last had, at or below a path as unread.

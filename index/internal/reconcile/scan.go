@@ -173,6 +173,9 @@ func (p *pass) list() (isKnown bool, _ error) {
 	if l.Folder == (walker.Stat{}) || d.folder == 0 {
 		return false, l.Err
 	}
+	if len(d.missing)+len(d.tagged) > 0 && l.Folder.Inode == 0 && p.scanning.descent == nil {
+		p.awaitRenames()
+	}
 	p.scanning.entries = len(l.Entries)
 	p.watches.noteListing(d.folder, &l.Listing)
 	for entries, isFirst := d.entries, true; isFirst || len(entries) > 0; isFirst = false {

@@ -19,8 +19,9 @@ type File struct {
 	crew   *crew
 	hold   *hold
 	file   *os.File
-	// lent is held while another process has the file.
-	lent sync.Mutex
+	// inUse is held during a read, and while another process has the file. The kernel would put a
+	// close off until those end.
+	inUse sync.Mutex
 	// closeNow closes it once, and gives what it was like by then.
 	closeNow func() (walker.Stat, error)
 	// stopYielding is for a file that will not be let go any more.
@@ -56,8 +57,8 @@ func (v *Volumes) Open(ctx context.Context, path string) (*File, walker.Stat, er
 }
 
 func (f *File) close() (walker.Stat, error) {
-	f.lent.Lock()
-	defer f.lent.Unlock()
+	f.inUse.Lock()
+	defer f.inUse.Unlock()
 	defer f.hold.release()
 	defer f.file.Close()
 	if f.hold.Err() != nil {
@@ -93,6 +94,8 @@ func (f *File) ReadAt(into []byte, offset int64) (n int, _ error) {
 	for n < len(into) && last.err == nil {
 		size, at := min(len(into)-n, chunkSize), offset+int64(n)
 		answer, err := ask(f.ctx, f.crew, func() (o outcome) {
+			f.inUse.Lock()
+			defer f.inUse.Unlock()
 			o.n, o.err = f.file.ReadAt(chunk[:size], at)
 			return o
 		}, nil)
@@ -111,8 +114,8 @@ func (f *File) Section(from, to int64) io.Reader { return io.NewSectionReader(f,
 // Lend hands the file to a call that has another process read it. Its context ends if the volume
 // falls silent, and whatever it then makes of the file does not count.
 func (f *File) Lend(call func(context.Context, *os.File) error) error {
-	f.lent.Lock()
-	defer f.lent.Unlock()
+	f.inUse.Lock()
+	defer f.inUse.Unlock()
 	if f.hold.Err() != nil {
 		return context.Cause(f.hold)
 	}
