@@ -19,7 +19,7 @@ const (
 	sharePatience = time.Second
 )
 
-// shares knows the file systems inside the source that can hang. Once a call is made to
+// shares knows the file systems of the source that can hang. Once a call is made to
 // one, nothing calls it off. So a single probe goes first, and the others wait for that.
 type shares struct {
 	source *walker.Source
@@ -48,7 +48,7 @@ func (ss *shares) all() []*share {
 		return ss.mounted
 	}
 	var mounted []*share
-	for _, mount := range mounts[1:] {
+	for _, mount := range mounts {
 		if !mount.HasServer || mount.Type == Type { // a mount must not probe itself
 			continue
 		}
@@ -97,6 +97,7 @@ func (ss *shares) probe(path string) (answer <-chan struct{}, asked time.Time) {
 func (ss *shares) ask(s *share) {
 	if fd, err := ss.source.Open(s.path, unix.O_PATH); err == nil {
 		_ = unix.Statx(fd, "", unix.AT_EMPTY_PATH|unix.AT_STATX_FORCE_SYNC, unix.STATX_BASIC_STATS, &unix.Statx_t{})
+		_ = unix.Fstatfs(fd, &unix.Statfs_t{}) // SMB answers for its top from a cache
 		_ = unix.Close(fd)
 	}
 	time.AfterFunc(answerTime, func() {

@@ -119,3 +119,20 @@ func TestOnAShareThatFailsAmidTheWorkNothingIsLostOrReadTwice(t *testing.T) {
 		})
 	}
 }
+
+func TestASourceThatHangsAsAWholeHoldsUpNeitherStatusNorASearch(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil)
+	share := newBoundShare(f, "", files{"a": "fox"})
+	f.mount()
+	server := freeze(t, share.process.Pid)
+	f.awaitHealth(func(h health) bool { return h.State == "offline" })
+	wantMention(t, f.ok("status", f.mnt), ". has been offline since")
+	wantList(t, names(t, f.in(".search/fox")), "@incomplete.txt", "a")
+	if result := f.execute(f.command("timeout", "0.5", "cat", f.in("a"))); result.code != 124 {
+		t.Errorf("a program that waits for the source gave %+v", result)
+	}
+	check(t, server.Signal(unix.SIGCONT))
+	f.awaitHealth(func(h health) bool { return h.State == "idle" && h.Volumes[0].OutageEnded != "" })
+	f.wantFilesRead(1)
+}

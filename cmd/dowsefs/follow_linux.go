@@ -36,8 +36,9 @@ func followSource(source *os.File, s *supervisor.Supervisor, server *fusefs.Serv
 
 func reopenIfBack(fd int, source *os.File, s *supervisor.Supervisor, server *fusefs.Server) {
 	var held, named unix.Stat_t
-	heldErr := unix.Fstat(fd, &held)
+	// In this order, a share that comes back between the two is not taken for another.
 	namedErr := unix.Stat(source.Name(), &named)
+	heldErr := unix.Fstat(fd, &held)
 	same := heldErr == nil && held.Dev == named.Dev && held.Ino == named.Ino
 	if namedErr != nil || same || named.Dev == server.Device() {
 		return

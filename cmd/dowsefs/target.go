@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/moby/sys/mountinfo"
+
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/cmd/dowsefs/internal/home"
 	"dowsefs/cmd/dowsefs/internal/supervisor"
@@ -44,7 +46,11 @@ func (in *invocation) onTarget(gone bool, use func(target) error) func() error {
 
 func (in *invocation) target(gone bool) (target, error) {
 	path := in.path()
-	if t, isHung := onHungShare(in.chosenIndex, path); isHung {
+	spelled := bySpelling(path)
+	if isMountpoint(spelled) && isServed(spelled) { // neither asks the source, which may hang
+		return locate(in.chosenIndex, spelled, "")
+	}
+	if t, isHung := onHungShare(in.chosenIndex, path, spelled); isHung {
 		return t, nil
 	}
 	_, missing := os.Stat(path)
@@ -77,22 +83,36 @@ func (t target) isOffline() bool {
 	})
 }
 
+// bySpelling makes a path absolute without asking any file system. It gives "" for one that has "..".
+func bySpelling(path string) string {
+	if path == "" || strings.Contains("/"+path+"/", "/../") {
+		return ""
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	cwd, _ := syscall.Getwd() // os.Getwd would ask
+	return filepath.Join(cwd, path)
+}
+
+// isMountpoint reports whether dowsefs is the last that was mounted on a path.
+func isMountpoint(path string) bool {
+	mounts, _ := mountinfo.GetMounts(func(m *mountinfo.Info) (skip, stop bool) { return m.Mountpoint != path, false })
+	return len(mounts) > 0 && mounts[len(mounts)-1].FSType == fusefs.Type
+}
+
 // onHungShare goes by the spelling of a path that does not answer, once the index too takes it for
 // offline. Until then the share may only be slow, and have a symlink to tell of.
-func onHungShare(chosenIndex, path string) (t target, isHung bool) {
+func onHungShare(chosenIndex, path, spelled string) (t target, isHung bool) {
 	const untilNoticed = 30 * time.Second
 	answers := probe(func() {
 		_, _ = os.Stat(path)
 		_ = isServed(path)
 	})
-	if answers() || strings.Contains("/"+path+"/", "/../") {
+	if answers() || spelled == "" {
 		return t, false
 	}
-	cwd := ""
-	if !filepath.IsAbs(path) {
-		cwd, _ = syscall.Getwd() // unlike os.Getwd, it asks no file system
-	}
-	t, err := reachFromAbove(chosenIndex, filepath.Join(cwd, path), "")
+	t, err := reachFromAbove(chosenIndex, spelled, "")
 	for began := time.Now(); err == nil && time.Since(began) < untilNoticed; {
 		if isHung = t.isOffline(); isHung || answers() {
 			break
