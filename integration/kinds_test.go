@@ -112,8 +112,9 @@ var sourceKinds = map[string]sourceKind{
 	// An automount point for an NFS export, which expires after 2 s. Its daemon ends with the guest.
 	"autofs": {server: "nfs", create: offerNFS, connect: `/etc/modprobe autofs4
 		echo "$AT -fstype=nfs4,nosharecache,actimeo=1$OPTIONS 127.0.0.1:$BACKING" >"$BACKING.map"
-		echo "/- file:$BACKING.map" >"$BACKING.master"
-		automount --dont-check-daemon --timeout 2 "$BACKING.master" &>"$BACKING.log"`},
+		echo "/- file:$BACKING.map --timeout=2" >"$BACKING.master"
+		setsid automount --foreground --dont-check-daemon "$BACKING.master" &>"$BACKING.log" &
+		until grep -q " $AT autofs" /proc/mounts; do sleep 0.2; done`},
 
 	// The stand-ins need no guest. The loop device goes when its last user does.
 	"exfat-fuse": {

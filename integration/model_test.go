@@ -191,6 +191,9 @@ func (m *model) start() {
 func (m *model) steps(top string) {
 	m.top = top
 	m.note("in", path.Base(top))
+	if top == m.mnt && slices.Contains(smbKinds, kindOfRun) {
+		m.share.outwaitCaches() // the client still has open what the oracle has read
+	}
 	for range oneOf(m.dice, 1, 1, 2, 4, 10, 30) {
 		m.step()
 	}

@@ -15,6 +15,9 @@ import (
 func onEachDataPath(t *testing.T, test func(t *testing.T, flags ...string)) {
 	t.Helper()
 	t.Run("passthrough", func(t *testing.T) { test(t) })
+	if kindOfRun != "" {
+		return // the guest is slow, and takes only the path that the mount picks
+	}
 	t.Run("served", func(t *testing.T) { test(t, "--no-passthrough") })
 }
 

@@ -14,9 +14,9 @@ import (
 	"time"
 )
 
-// lastSeconds is how long before a cut a file may have been read, and be read again. The index
+// unsyncedSpan is how long before a cut a file may have been read, and be read again. The index
 // syncs every second, and the rest is for a busy machine.
-const lastSeconds = 5 * time.Second
+const unsyncedSpan = 5 * time.Second
 
 // outage is a mount whose power is about to fail.
 type outage struct {
@@ -105,7 +105,7 @@ func (o *outage) cutReading(total int) (mayRead int) {
 		readBy[time.Now()] = h.FilesRead
 		return h.FilesRead >= goal
 	}).status
-	settled := o.cut().Add(-lastSeconds)
+	settled := o.cut().Add(-unsyncedSpan)
 	mayRead = total
 	for moment, count := range readBy {
 		if moment.Before(settled) {
@@ -132,7 +132,7 @@ func (o *outage) cutWrites() (mayRead int) {
 	}
 	o.saved = []string{"fox"}
 	check(o.t, os.Mkdir(o.in(".search/@saved/fox"), 0o755))
-	if last := o.cut().Add(-lastSeconds); last.After(settled) {
+	if last := o.cut().Add(-unsyncedSpan); last.After(settled) {
 		settled = last
 	}
 	return o.changedSince(settled)
@@ -147,7 +147,7 @@ func (o *outage) cutRest() (mayRead int) {
 		files{fmt.Sprint(i, ".bin"): fmt.Sprint("\x00\x01\x02", i)}.write(o.t, o.mnt)
 	}
 	o.awaitHealth(func(h health) bool { return h.FilesRead >= count && h.Pending == 0 && h.State == "idle" })
-	time.Sleep(lastSeconds)
+	time.Sleep(unsyncedSpan)
 	freeze(o.t, o.running.IndexerPID)
 	o.disk.cutPower(o.running.MountPID, o.running.IndexerPID)
 	return 0

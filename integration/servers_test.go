@@ -23,6 +23,13 @@ func TestOnAShareWhatWasJustWrittenCanBeRemovedAtOnce(t *testing.T) {
 	f.wantTrueIndex()
 }
 
+func TestOnAShareWhatWasJustIndexedCanBeRemovedUnderAnotherSpelling(t *testing.T) {
+	f := newFixtureOn(t, kindFor(t, "", smbKinds...), files{"d/old": "fox"})
+	f.mount()
+	check(t, os.Remove(f.in("D/OLD")))
+	wantList(t, names(t, f.share.onServer("d")))
+}
+
 func TestOnAShareALockDoesNotBarItsHolder(t *testing.T) {
 	f := newFixtureOn(t, kindFor(t, "", "smb", "smb-noserverino", "nfs"), files{"ledger": "0123456789"})
 	f.mount()
@@ -66,6 +73,9 @@ func TestOnAShareTheServersOwnACLDecidesWhatAUserFinds(t *testing.T) {
 	f.share.administer(`cd "$BACKING"; setfacl -m u:userb:- denied closed`)
 	f.share.outwaitCaches()
 	f.mount("--allow-other")
+	// With multiuser, only a user's own process has the password with which to log them in.
+	account{f, userA}.sees(`cat source/open`, "fox")
+	account{f, userB}.sees(`cat source/open`, "fox")
 	account{f, userA}.sees(`ls mnt/.search/fox`, "open", "denied", "inner")
 	account{f, userB}.sees(`ls mnt/.search/fox; cat mnt/.search/fox/open`, "open", "fox")
 	account{f, userB}.isRefused(`cat mnt/denied`, unix.EACCES)

@@ -70,7 +70,7 @@ func (s *share) onServer(path string) string {
 }
 
 // administer runs a script as root, with the variables that sourceKind describes.
-func (s *share) administer(script string, options ...string) string {
+func (s *share) administer(script string, options ...string) {
 	t := s.f.t
 	t.Helper()
 	owner, err := user.Current()
@@ -87,7 +87,6 @@ func (s *share) administer(script string, options ...string) string {
 	if result.code != 0 {
 		t.Fatalf("exit code %d from\n%s\n%s%s", result.code, script, result.stdout, result.stderr)
 	}
-	return result.stdout
 }
 
 // connect mounts the share, with any further mount options.

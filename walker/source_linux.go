@@ -113,6 +113,9 @@ func (s *Source) OpenContent(path string) (*os.File, Stat, error) {
 	if err != nil {
 		return nil, st, err
 	}
+	if s.MountAt(path).LateClose {
+		_ = unix.FcntlFlock(uintptr(fd), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_UNLCK}) // asks no server
+	}
 	return os.NewFile(uintptr(fd), path), st, nil
 }
 

@@ -31,6 +31,9 @@ type Traits struct {
 	Rights Judge
 	// HandleLocks is set where a range lock is mandatory, and belongs to the open file.
 	HandleLocks bool
+	// LateClose is set where the client keeps a closed file open on the server for a while, unless it has
+	// seen a call about locks. Removed under another spelling meanwhile, its name cannot be used again.
+	LateClose bool
 	// OpenerRights is set where a server takes reads and writes to come from whoever opened the file.
 	OpenerRights bool
 	// Automount is set where entering a folder has another file system mounted on it.
@@ -112,7 +115,7 @@ func traitsOf(fsType, options string) Traits {
 		t.cachesLong = true
 	case "cifs", "smb3":
 		t = share
-		t.StableInodes, t.HandleLocks = has("serverino"), true
+		t.StableInodes, t.HandleLocks, t.LateClose = has("serverino"), true, true
 		if has("nounix") {
 			t.Case = CaseIgnored
 		}
