@@ -21,6 +21,7 @@ import (
 // DOWSEFS_SEEDS=50 runs the first fifty seeds. Not parallel: a child that another
 // test is starting would hold the descriptors, and so the locks, past their close.
 func TestRandomSystemCallsAnswerAsOnAPlainFolder(t *testing.T) {
+	needFeature(t, posixRules)
 	usual := "4"
 	if testing.Short() {
 		usual = "1"

@@ -118,7 +118,7 @@ func TestOnAnAutomountPointEnteringMountsAndExpiryIsNoFault(t *testing.T) {
 		t.Helper()
 		eventually(t, func() error {
 			for _, mount := range f.mounts() {
-				if mount.FSType == "nfs4" {
+				if mount.FSType == "cifs" {
 					time.Sleep(200 * time.Millisecond)
 					return fmt.Errorf("%s is kept busy", mount.Mountpoint)
 				}

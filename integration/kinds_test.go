@@ -41,8 +41,13 @@ const (
 	hardLinks
 	exchanges
 	exactCase
+	// anySpelling is lacked by a client that caches each spelling of a name by itself. A file that is moved
+	// under one then lives on under the others for a while.
+	anySpelling
 	changeTimes
 	stableInodes
+	// namelessFiles are those that stay open once their last name is gone.
+	namelessFiles
 	// posixRules are all the finer ones, such as those of modes, owners, special files and attributes.
 	posixRules
 )
@@ -84,7 +89,7 @@ const (
 
 const (
 	lackedByFAT = symlinks | hardLinks | exchanges | exactCase | changeTimes | stableInodes | posixRules
-	lackedBySMB = symlinks | exchanges | exactCase | posixRules
+	lackedBySMB = symlinks | exchanges | exactCase | anySpelling | namelessFiles | posixRules
 )
 
 var sourceKinds = map[string]sourceKind{
@@ -96,22 +101,23 @@ var sourceKinds = map[string]sourceKind{
 	},
 	"smb": {server: "smb", create: offerSMB, connect: ownedSMB, lacks: lackedBySMB},
 	"smb-noserverino": {
-		server: "smb", create: offerSMB, connect: ownedSMB + ",noserverino", lacks: lackedBySMB | hardLinks | stableInodes,
+		server: "smb", create: offerSMB, connect: ownedSMB + ",noserverino,nocase",
+		lacks: lackedBySMB&^anySpelling | hardLinks | stableInodes,
 	},
 	// Each of userA, userB and userC has their password in their own keyring, as after cifscreds.
 	"smb-multiuser": {server: "smb", create: offerSMB, lacks: lackedBySMB, connect: mountSMB + `",multiuser$OPTIONS"
 		for name in usera userb userc; do
 			setpriv --reuid=$name --regid=$name --clear-groups keyctl add logon cifs:a:127.0.0.1 $name:password @u
 		done`},
-	"nfs":             {server: "nfs", create: offerNFS, connect: mountNFS, lacks: exchanges | posixRules},
+	"nfs":             {server: "nfs", create: offerNFS, connect: mountNFS, lacks: exchanges | namelessFiles | posixRules},
 	"nfs-root-squash": {server: "nfs", create: `guest-server nfs offer "$BACKING" root_squash`, connect: mountNFS},
 	"sshfs": {
 		server: "ssh", create: `guest-server ssh offer "$BACKING"`, connect: mountSSHFS,
-		lacks: hardLinks | exchanges | changeTimes | stableInodes | posixRules,
+		lacks: hardLinks | exchanges | changeTimes | stableInodes | namelessFiles | posixRules,
 	},
-	// An automount point for an NFS export, which expires after 2 s. Its daemon ends with the guest.
-	"autofs": {server: "nfs", create: offerNFS, connect: `/etc/modprobe autofs4
-		echo "$AT -fstype=nfs4,nosharecache,actimeo=1$OPTIONS 127.0.0.1:$BACKING" >"$BACKING.map"
+	// An automount point for an SMB share, which expires after 2 s. Its daemon ends with the guest.
+	"autofs": {server: "smb", create: offerSMB, connect: `/etc/modprobe autofs4
+		echo "$AT -fstype=cifs,nosharesock,user=$OWNER,password=password$OPTIONS ://127.0.0.1/${BACKING##*/}" >"$BACKING.map"
 		echo "/- file:$BACKING.map --timeout=2" >"$BACKING.master"
 		setsid automount --foreground --dont-check-daemon "$BACKING.master" &>"$BACKING.log" &
 		until grep -q " $AT autofs" /proc/mounts; do sleep 0.2; done`},

@@ -88,7 +88,7 @@ type model struct {
 
 // at may spell a path through the mount in another case, where the source ignores that.
 func (m *model) at(path string) string {
-	if m.top == m.mnt && !sourceHas(exactCase) && m.oneIn(3) {
+	if m.top == m.mnt && !sourceHas(exactCase) && sourceHas(anySpelling) && m.oneIn(3) {
 		path = strings.Map(func(r rune) rune {
 			if r <= unicode.MaxASCII {
 				return unicode.ToUpper(r)
@@ -191,9 +191,6 @@ func (m *model) start() {
 func (m *model) steps(top string) {
 	m.top = top
 	m.note("in", path.Base(top))
-	if top == m.mnt && slices.Contains(smbKinds, kindOfRun) {
-		m.share.outwaitCaches() // the client still has open what the oracle has read
-	}
 	for range oneOf(m.dice, 1, 1, 2, 4, 10, 30) {
 		m.step()
 	}

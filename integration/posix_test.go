@@ -54,6 +54,11 @@ func rawStat(t *testing.T, path string) (st unix.Stat_t) {
 	return st
 }
 
+var suiteNeeds = map[string]feature{
+	"Link": hardLinks, "LinkUnlinkRename": hardLinks, "FstatDeleted": namelessFiles, "NlinkZero": namelessFiles,
+	"OpenSymlinkRace": symlinks | namelessFiles, "SetattrSymlink": symlinks, "SymlinkReadlink": symlinks,
+}
+
 // Not parallel: one of the suite's tests counts the descriptors of this process.
 func TestTheMountPassesThePOSIXSuiteOfGoFuse(t *testing.T) {
 	heavy(t)
@@ -63,6 +68,7 @@ func TestTheMountPassesThePOSIXSuiteOfGoFuse(t *testing.T) {
 	onEachKindOfMount(t, func(t *testing.T, f *fixture, _ bool) {
 		for _, name := range slices.Sorted(maps.Keys(suite)) {
 			t.Run(name, func(t *testing.T) {
+				needFeature(t, suiteNeeds[name])
 				check(t, os.Mkdir(f.in(name), 0o755))
 				suite[name](t, f.in(name))
 			})

@@ -3,6 +3,7 @@ package walker
 import (
 	"errors"
 	"os"
+	"slices"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -69,8 +70,11 @@ func (n *mountNews) changes() (paths []string) {
 		}
 	}
 	for key := range n.known {
-		hasExpired := n.source.MountAt(key.path).Automount
-		if !current[key] && !hasExpired {
+		switch {
+		case current[key]:
+		case n.source.MountAt(key.path).Automount:
+			paths = slices.DeleteFunc(paths, func(path string) bool { return path == key.path })
+		default:
 			paths = append(paths, key.path)
 		}
 	}

@@ -113,10 +113,17 @@ func (s *Source) OpenContent(path string) (*os.File, Stat, error) {
 	if err != nil {
 		return nil, st, err
 	}
-	if s.MountAt(path).LateClose {
+	file, on := os.NewFile(uintptr(fd), path), s.MountAt(path)
+	if on.lateClose {
 		_ = unix.FcntlFlock(uintptr(fd), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_UNLCK}) // asks no server
 	}
-	return os.NewFile(uintptr(fd), path), st, nil
+	if on.freshAtOpen {
+		st, err = s.StatOpen(fd, path)
+	}
+	if err != nil {
+		return nil, st, errors.Join(err, file.Close())
+	}
+	return file, st, nil
 }
 
 // Reopen opens the very file that fd refers to, whatever became of its name.

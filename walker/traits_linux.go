@@ -31,9 +31,6 @@ type Traits struct {
 	Rights Judge
 	// HandleLocks is set where a range lock is mandatory, and belongs to the open file.
 	HandleLocks bool
-	// LateClose is set where the client keeps a closed file open on the server for a while, unless it has
-	// seen a call about locks. Removed under another spelling meanwhile, its name cannot be used again.
-	LateClose bool
 	// OpenerRights is set where a server takes reads and writes to come from whoever opened the file.
 	OpenerRights bool
 	// Automount is set where entering a folder has another file system mounted on it.
@@ -42,6 +39,11 @@ type Traits struct {
 	identity identity
 	// cachesLong is set where the kernel may take a folder's times from its cache for a minute.
 	cachesLong bool
+	// freshAtOpen is set where opening a file replaces the times that the client had cached, or guessed.
+	freshAtOpen bool
+	// lateClose is set where the client keeps a closed file open on the server for a while, unless it has
+	// seen a call about locks. Removed under another spelling meanwhile, its name cannot be used again.
+	lateClose bool
 }
 
 // Case says whether names that differ only in case are two names. It is empty where only the file
@@ -112,10 +114,10 @@ func traitsOf(fsType, options string) Traits {
 		t = share
 	case "nfs", "nfs4":
 		t = share
-		t.cachesLong = true
+		t.cachesLong, t.freshAtOpen = true, true
 	case "cifs", "smb3":
 		t = share
-		t.StableInodes, t.HandleLocks, t.LateClose = has("serverino"), true, true
+		t.StableInodes, t.HandleLocks, t.freshAtOpen, t.lateClose = has("serverino"), true, true, true
 		if has("nounix") {
 			t.Case = CaseIgnored
 		}
