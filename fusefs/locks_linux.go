@@ -111,7 +111,8 @@ func (m *mirror) lock(cancel <-chan struct{}, in *fuse.LkIn, wait bool) fuse.Sta
 	h := m.handle(in.Fh)
 	for pause := 100 * time.Microsecond; ; pause = min(2*pause, longestPause) {
 		leaving, err := h.node.locks.try(h, in)
-		if !errors.Is(err, unix.EAGAIN) || !wait && !leaving {
+		isHeld := errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) // POSIX allows both, and SMB gives the second
+		if !isHeld || !wait && !leaving {
 			return status(err)
 		}
 		if !wait {

@@ -126,6 +126,8 @@ func TestOnAnAutomountPointEnteringMountsAndExpiryIsNoFault(t *testing.T) {
 			return nil
 		})
 	}
+	wantContent(t, f.behind("auto/d/a"), "fox") // the first mount loads modules, for so long that it would count as a hang
+	awaitExpiry()
 	f.mount()
 	f.expect("fox", "a")
 	awaitExpiry()

@@ -46,8 +46,8 @@ const (
 	anySpelling
 	changeTimes
 	stableInodes
-	// namelessFiles are those that stay open once their last name is gone.
-	namelessFiles
+	// advisoryLocks bar only other locks, and no reads or writes.
+	advisoryLocks
 	// posixRules are all the finer ones, such as those of modes, owners, special files and attributes.
 	posixRules
 )
@@ -89,7 +89,7 @@ const (
 
 const (
 	lackedByFAT = symlinks | hardLinks | exchanges | exactCase | changeTimes | stableInodes | posixRules
-	lackedBySMB = symlinks | exchanges | exactCase | anySpelling | namelessFiles | posixRules
+	lackedBySMB = symlinks | exchanges | exactCase | anySpelling | advisoryLocks | posixRules
 )
 
 var sourceKinds = map[string]sourceKind{
@@ -109,11 +109,11 @@ var sourceKinds = map[string]sourceKind{
 		for name in usera userb userc; do
 			setpriv --reuid=$name --regid=$name --clear-groups keyctl add logon cifs:a:127.0.0.1 $name:password @u
 		done`},
-	"nfs":             {server: "nfs", create: offerNFS, connect: mountNFS, lacks: exchanges | namelessFiles | posixRules},
+	"nfs":             {server: "nfs", create: offerNFS, connect: mountNFS, lacks: exchanges | posixRules},
 	"nfs-root-squash": {server: "nfs", create: `guest-server nfs offer "$BACKING" root_squash`, connect: mountNFS},
 	"sshfs": {
 		server: "ssh", create: `guest-server ssh offer "$BACKING"`, connect: mountSSHFS,
-		lacks: hardLinks | exchanges | changeTimes | stableInodes | namelessFiles | posixRules,
+		lacks: hardLinks | exchanges | changeTimes | stableInodes | posixRules,
 	},
 	// An automount point for an SMB share, which expires after 2 s. Its daemon ends with the guest.
 	"autofs": {server: "smb", create: offerSMB, connect: `/etc/modprobe autofs4

@@ -28,6 +28,10 @@ var lockKinds = map[string]func(file *os.File, kind int16, wait bool) error{
 
 func TestLocksHoldBetweenTheMountAndTheSource(t *testing.T) {
 	t.Parallel()
+	held := unix.EAGAIN
+	if !sourceHas(advisoryLocks) {
+		held = unix.EACCES
+	}
 	onEachMirror(t, files{"flock": "", "fcntl": ""}, func(t *testing.T, f *fixture) {
 		for name, lock := range lockKinds {
 			in, behind := openUntilEnd(t, f.in(name), os.O_RDWR), openUntilEnd(t, f.behind(name), os.O_RDWR)
@@ -38,7 +42,7 @@ func TestLocksHoldBetweenTheMountAndTheSource(t *testing.T) {
 				check(t, lock(other, unix.F_UNLCK, false))
 				check(t, lock(holder, unix.F_WRLCK, false))
 				granted := make(chan error, 1)
-				wantErrno(t, name+" on "+other.Name(), lock(other, unix.F_RDLCK, false), unix.EAGAIN)
+				wantErrno(t, name+" on "+other.Name(), lock(other, unix.F_RDLCK, false), held)
 				go func() {
 					err := lock(other, unix.F_WRLCK, true)
 					for errors.Is(err, unix.EINTR) {
@@ -48,7 +52,7 @@ func TestLocksHoldBetweenTheMountAndTheSource(t *testing.T) {
 				}()
 				check(t, lock(holder, unix.F_UNLCK, false))
 				check(t, <-granted)
-				wantErrno(t, name+" on "+holder.Name(), lock(holder, unix.F_RDLCK, false), unix.EAGAIN)
+				wantErrno(t, name+" on "+holder.Name(), lock(holder, unix.F_RDLCK, false), held)
 				check(t, lock(other, unix.F_UNLCK, false))
 			}
 			check(t, lock(in, unix.F_WRLCK, false))

@@ -3,6 +3,9 @@ package integration
 import (
 	"maps"
 	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -54,24 +57,50 @@ func rawStat(t *testing.T, path string) (st unix.Stat_t) {
 	return st
 }
 
-var suiteNeeds = map[string]feature{
-	"Link": hardLinks, "LinkUnlinkRename": hardLinks, "FstatDeleted": namelessFiles, "NlinkZero": namelessFiles,
-	"OpenSymlinkRace": symlinks | namelessFiles, "SetattrSymlink": symlinks, "SymlinkReadlink": symlinks,
-}
-
 // Not parallel: one of the suite's tests counts the descriptors of this process.
 func TestTheMountPassesThePOSIXSuiteOfGoFuse(t *testing.T) {
 	heavy(t)
-	suite := maps.Clone(posixtest.All)
 	// It wants a process's record locks to block that process, so a local disk fails it.
-	delete(suite, "FcntlFlockLocksFile")
-	onEachKindOfMount(t, func(t *testing.T, f *fixture, _ bool) {
-		for _, name := range slices.Sorted(maps.Keys(suite)) {
-			t.Run(name, func(t *testing.T) {
-				needFeature(t, suiteNeeds[name])
-				check(t, os.Mkdir(f.in(name), 0o755))
-				suite[name](t, f.in(name))
-			})
+	leftOut := []string{"FcntlFlockLocksFile"}
+	switch bare := os.Getenv("DOWSEFS_BARE_SOURCE"); {
+	case bare != "":
+		runPOSIXSuite(t, bare, leftOut)
+	case sourceHas(posixRules):
+		onEachKindOfMount(t, func(t *testing.T, f *fixture, _ bool) { runPOSIXSuite(t, f.mnt, leftOut) })
+	default:
+		f := newFixture(t, nil)
+		leftOut = append(leftOut, failedByTheSource(f)...)
+		f.mount()
+		runPOSIXSuite(t, f.mnt, leftOut)
+	}
+}
+
+func runPOSIXSuite(t *testing.T, top string, leftOut []string) {
+	t.Helper()
+	for _, name := range slices.Sorted(maps.Keys(posixtest.All)) {
+		if slices.Contains(leftOut, name) {
+			continue
 		}
-	})
+		t.Run(name, func(t *testing.T) {
+			folder := filepath.Join(top, name)
+			check(t, os.Mkdir(folder, 0o755))
+			posixtest.All[name](t, folder)
+		})
+	}
+}
+
+// failedByTheSource runs the suite without the mount. That takes another process, where it may fail.
+func failedByTheSource(f *fixture) (failed []string) {
+	f.t.Helper()
+	bare := f.behind("bare")
+	check(f.t, os.Mkdir(bare, 0o755))
+	suite := exec.CommandContext(f.t.Context(), os.Args[0], "-test.v", "-test.run=^"+f.t.Name()+"$")
+	suite.Env = append(os.Environ(), "DOWSEFS_BARE_SOURCE="+bare)
+	report, _ := suite.Output()
+	wantMention(f.t, string(report), "--- PASS: "+f.t.Name()+"/FileBasic")
+	for _, match := range regexp.MustCompile(`--- FAIL: \w+/(\w+)`).FindAllStringSubmatch(string(report), -1) {
+		failed = append(failed, match[1])
+	}
+	f.t.Log("the source itself fails ", failed)
+	return failed
 }

@@ -16,7 +16,12 @@ const twoSQLiteWriters = `
 func TestSQLiteKeepsEveryRowOfTwoWriters(t *testing.T) {
 	t.Parallel()
 	needPrograms(t, "sqlite3")
-	onEachMirror(t, nil, func(t *testing.T, f *fixture) {
+	onEachDataPath(t, func(t *testing.T, flags ...string) {
+		f := newFixture(t, nil)
+		if !sourceHas(advisoryLocks) {
+			f.share.reconnect("nobrl") // SQLite changes the kind of a lock that it holds, which SMB cannot
+		}
+		f.mount(flags...)
 		wantMention(t, f.shell(`first=$MNT second=$MNT`+twoSQLiteWriters), "600\nok\n")
 	})
 	t.Run("one of them on the source", func(t *testing.T) {

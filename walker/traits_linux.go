@@ -117,7 +117,8 @@ func traitsOf(fsType, options string) Traits {
 		t.cachesLong, t.freshAtOpen = true, true
 	case "cifs", "smb3":
 		t = share
-		t.StableInodes, t.HandleLocks, t.freshAtOpen, t.lateClose = has("serverino"), true, true, true
+		t.StableInodes, t.HandleLocks = has("serverino"), !has("nobrl")
+		t.freshAtOpen, t.lateClose = true, true
 		if has("nounix") {
 			t.Case = CaseIgnored
 		}
