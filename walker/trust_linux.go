@@ -100,9 +100,9 @@ func (s *Source) testInodes(on Mount, fd int, name string, st Stat) Mount {
 	})
 }
 
-// testCase asks for a file of an open folder in the other case. A folder will not do: a client that
-// meets one under two names moves it, or, as that of SMB does, stops trusting inode numbers.
-func (s *Source) testCase(on Mount, fd int, names []string) {
+// testCase asks for an entry of an open folder in the other case, unless the answer is known. A file
+// suits best: the kernel takes a folder that it meets under a second name for moved.
+func (s *Source) testCase(on Mount, fd int, names []string, suits func(Stat) bool) {
 	if !s.trusts || on.Case != "" {
 		return
 	}
@@ -111,7 +111,7 @@ func (s *Source) testCase(on Mount, fd int, names []string) {
 		if other == name || !utf8.ValidString(name) || slices.Contains(names, other) {
 			continue
 		}
-		if st, err := statAt(fd, name, false, unix.AT_STATX_DONT_SYNC); err != nil || !st.IsFile() {
+		if st, err := statAt(fd, name, false, unix.AT_STATX_DONT_SYNC); err != nil || !suits(st) {
 			continue
 		}
 		_, err := statAt(fd, other, false, 0)
@@ -144,7 +144,8 @@ func (s *Source) Names(path string) ([]string, error) {
 	defer folder.Close()
 	names, err := folder.Readdirnames(-1)
 	if err == nil {
-		s.testCase(s.MountAt(path), fd, names)
+		s.testCase(s.MountAt(path), fd, names, Stat.IsFile)
+		s.testCase(s.MountAt(path), fd, names, Stat.IsFolder)
 	}
 	return names, err
 }
