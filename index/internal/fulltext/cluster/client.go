@@ -154,9 +154,9 @@ func (s shards) whole() error {
 	case s.Shards == nil:
 		return errStranger
 	case s.TimedOut || s.TerminatedEarly:
-		return errors.New("it gave up before its answer was whole")
+		return errors.New("the cluster gave up before its answer was whole")
 	case s.Shards.Failed > 0 || s.Shards.Successful < s.Shards.Total:
-		return fmt.Errorf("only %d of its %d shards answered", s.Shards.Successful, s.Shards.Total)
+		return fmt.Errorf("only %d of %d shards on the cluster answered", s.Shards.Successful, s.Shards.Total)
 	}
 	return nil
 }
