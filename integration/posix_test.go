@@ -3,7 +3,6 @@ package integration
 import (
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -94,11 +93,11 @@ func failedByTheSource(f *fixture) (failed []string) {
 	f.t.Helper()
 	bare := f.behind("bare")
 	check(f.t, os.Mkdir(bare, 0o755))
-	suite := exec.CommandContext(f.t.Context(), os.Args[0], "-test.v", "-test.run=^"+f.t.Name()+"$")
-	suite.Env = append(os.Environ(), "DOWSEFS_BARE_SOURCE="+bare)
-	report, _ := suite.Output()
-	wantMention(f.t, string(report), "--- PASS: "+f.t.Name()+"/FileBasic")
-	for _, match := range regexp.MustCompile(`--- FAIL: \w+/(\w+)`).FindAllStringSubmatch(string(report), -1) {
+	suite := f.command(os.Args[0], "-test.v", "-test.run=^"+f.t.Name()+"$")
+	suite.Env = append(suite.Env, "DOWSEFS_BARE_SOURCE="+bare)
+	report := f.execute(suite).stdout
+	wantMention(f.t, report, "--- PASS: "+f.t.Name()+"/FileBasic")
+	for _, match := range regexp.MustCompile(`--- FAIL: \w+/(\w+)`).FindAllStringSubmatch(report, -1) {
 		failed = append(failed, match[1])
 	}
 	f.t.Log("the source itself fails ", failed)

@@ -119,7 +119,7 @@ func traitsOf(fsType, options string) Traits {
 		t = share
 		t.StableInodes, t.HandleLocks = has("serverino"), !has("nobrl")
 		t.freshAtOpen, t.lateClose = true, true
-		if has("nounix") {
+		if has("nounix") { // not left to a test: this client stops trusting inode numbers if a folder has two names
 			t.Case = CaseIgnored
 		}
 		if !has("multiuser") {
