@@ -19,7 +19,10 @@ func (m *mirror) Read(_ <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.R
 		}
 		return nil
 	})
-	return fuse.ReadResultData(buffer[:filled]), status(err)
+	if err != nil {
+		return nil, status(err) // beside a result, go-fuse would drop it
+	}
+	return fuse.ReadResultData(buffer[:filled]), fuse.OK
 }
 
 func (m *mirror) Writev(_ <-chan struct{}, in *fuse.WriteIn, data [][]byte) (uint32, fuse.Status) {

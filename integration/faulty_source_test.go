@@ -49,7 +49,10 @@ func (n *mischievousNode) Read(_ context.Context, _ fs.FileHandle, dest []byte, 
 	if n.afterRead != nil {
 		n.afterRead(path)
 	}
-	return fuse.ReadResultData(dest[:copy(dest, data[min(int(offset), len(data)):])]), fs.ToErrno(err)
+	if err != nil {
+		return nil, fs.ToErrno(err)
+	}
+	return fuse.ReadResultData(dest[:copy(dest, data[min(int(offset), len(data)):])]), 0
 }
 
 // mischievousSource returns a fixture whose source shows the folder "server".

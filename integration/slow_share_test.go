@@ -110,3 +110,24 @@ func TestPollingFindsANewFileAmongManyFoldersWithoutListingThemAll(t *testing.T)
 		t.Errorf("%d folders were listed", listed)
 	}
 }
+
+func TestACallThatFailsOnTheShareFailsOnTheMount(t *testing.T) {
+	t.Parallel()
+	onEachDataPath(t, func(t *testing.T, flags ...string) {
+		f, share := slowSource(t, files{"d/a": "fox"}, 0)
+		f.mayLog = true
+		f.mount(append(flags, "--no-watch")...)
+		file := openUntilEnd(t, f.in("d/a"), os.O_RDWR)
+		folder := openUntilEnd(t, f.in("d"), os.O_RDONLY)
+		share.Fail(syscall.EIO)
+		defer share.Fail(0)
+		_, err := file.Read(make([]byte, 3))
+		wantErrno(t, "read", err, syscall.EIO)
+		_, err = file.WriteString("owl")
+		wantErrno(t, "write", err, syscall.EIO)
+		wantErrno(t, "fsync", file.Sync(), syscall.EIO)
+		wantErrno(t, "truncate", file.Truncate(1), syscall.EIO)
+		_, err = folder.Readdirnames(-1)
+		wantErrno(t, "readdir", err, syscall.EIO)
+	})
+}
