@@ -111,8 +111,7 @@ func (m *mirror) lock(cancel <-chan struct{}, in *fuse.LkIn, wait bool) fuse.Sta
 	h := m.handle(in.Fh)
 	for pause := 100 * time.Microsecond; ; pause = min(2*pause, longestPause) {
 		leaving, err := h.node.locks.try(h, in)
-		isHeld := errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) // POSIX allows both, and SMB gives the second
-		if !isHeld || !wait && !leaving {
+		if !h.isHeldByAnother(err) || !wait && !leaving {
 			return status(err)
 		}
 		if !wait {
@@ -124,6 +123,12 @@ func (m *mirror) lock(cancel <-chan struct{}, in *fuse.LkIn, wait bool) fuse.Sta
 		case <-time.After(pause):
 		}
 	}
+}
+
+// isHeldByAnother reads the error of an attempt to lock. SMB says EACCES for that, and others only
+// for a lack of rights, which no wait would mend.
+func (h *handle) isHeldByAnother(err error) bool {
+	return errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) && h.node.volume.traits().HandleLocks
 }
 
 // try also reports whether another holder was closed so lately that its release

@@ -48,6 +48,8 @@ const (
 	stableInodes
 	// advisoryLocks bar only other locks, and no reads or writes.
 	advisoryLocks
+	// quietUnlink leaves a file's time of modification as it is.
+	quietUnlink
 	// posixRules are all the finer ones, such as those of modes, owners, special files and attributes.
 	posixRules
 )
@@ -94,7 +96,7 @@ const (
 
 var sourceKinds = map[string]sourceKind{
 	"vfat":  {create: `truncate -s 128M "$BACKING"; mkfs.vfat "$BACKING"`, connect: mountFAT, lacks: lackedByFAT},
-	"exfat": {create: `truncate -s 128M "$BACKING"; mkfs.exfat "$BACKING"`, connect: mountFAT, lacks: lackedByFAT},
+	"exfat": {create: `truncate -s 128M "$BACKING"; mkfs.exfat "$BACKING"`, connect: mountFAT, lacks: lackedByFAT | quietUnlink},
 	"btrfs": {
 		create:  `truncate -s 512M "$BACKING"; mkfs.btrfs -q "$BACKING"`,
 		connect: `mount -o "loop,user_subvol_rm_allowed$OPTIONS" "$BACKING" "$AT"; chown "$OWNER:" "$AT"`,

@@ -61,6 +61,9 @@ func TestTheMountPassesThePOSIXSuiteOfGoFuse(t *testing.T) {
 	heavy(t)
 	// It wants a process's record locks to block that process, so a local disk fails it.
 	leftOut := []string{"FcntlFlockLocksFile"}
+	if !sourceHas(quietUnlink) {
+		leftOut = append(leftOut, "FstatDeleted") // the bare source fails it whenever its clock ticks in between
+	}
 	switch bare := os.Getenv("DOWSEFS_BARE_SOURCE"); {
 	case bare != "":
 		runPOSIXSuite(t, bare, leftOut)
