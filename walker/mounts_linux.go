@@ -30,6 +30,8 @@ type Mount struct {
 	// generation tells it from earlier mounts with its ID, where that is known.
 	generation int
 	helpers    helpers
+	// testingCase lets one of the listings that run at once learn the case for all.
+	testingCase *sync.Mutex
 	// The rest is learnt, as some traits are.
 	hasTestedInodes bool
 	label           label
@@ -87,7 +89,8 @@ func (t *mountTable) replace(mounts []Mount, hasChanged bool) {
 			continue
 		}
 		old := t.mounts[at]
-		m.generation, m.helpers, m.Case, m.label = old.generation, old.helpers, old.Case, old.label
+		m.generation, m.helpers, m.testingCase = old.generation, old.helpers, old.testingCase
+		m.Case, m.label = old.Case, old.label
 		m.hasTestedInodes, m.StableInodes = old.hasTestedInodes, old.StableInodes && m.StableInodes
 		m.label.isCurrent = m.label.isCurrent && !hasChanged
 	}
@@ -96,7 +99,7 @@ func (t *mountTable) replace(mounts []Mount, hasChanged bool) {
 
 func (t *mountTable) meet(m *Mount) {
 	t.generations++
-	m.generation = t.generations
+	m.generation, m.testingCase = t.generations, &sync.Mutex{}
 	if m.HasServer {
 		m.helpers = make(helpers, mostHelpers)
 	}

@@ -110,7 +110,7 @@ func (s *Source) list(path string, opened func(string, int, Stat), buffer []byte
 	}
 	sieve := s.sieve(path, fd)
 	if l.Err == nil {
-		s.testCase(sieve.on, fd, names, Stat.IsFile)
+		s.testCaseInPassing(sieve.on, fd, names)
 	}
 	l.Entries, l.helpers = make([]Entry, len(names)), sieve.on.helpers
 	l.helpers.each(len(names), func(i int) { l.Entries[i] = sieve.entry(names[i]) })

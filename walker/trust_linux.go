@@ -126,6 +126,14 @@ func (s *Source) testCase(on Mount, fd int, names []string, suits func(Stat) boo
 	}
 }
 
+// testCaseInPassing is for a listing, which has no need of the answer itself.
+func (s *Source) testCaseInPassing(on Mount, fd int, names []string) {
+	if on.Case == "" && on.testingCase != nil && on.testingCase.TryLock() {
+		defer on.testingCase.Unlock()
+		s.testCase(on, fd, names, Stat.IsFile)
+	}
+}
+
 // swapASCIICase leaves other letters alone, of which file systems have different tables.
 func swapASCIICase(r rune) rune {
 	if r <= unicode.MaxASCII && unicode.IsLetter(r) {

@@ -75,22 +75,40 @@ func (b *bench) smallShare() *share { return b.share(b.tree(b.scaled(1000), 20))
 // wideShare has a folder for each file.
 func (b *bench) wideShare() *share { return b.share(b.tree(b.scaled(10_000), 1)) }
 
-func shareFirstIndex(b *bench) {
-	s := b.smallShare()
-	var ours traffic
-	for range b.slowRuns {
-		check(os.RemoveAll(b.indexPath(s.name)))
+// firstIndex measures runs from nothing until the mount has caught up.
+func (s *share) firstIndex() (c traffic) {
+	for range s.b.slowRuns {
+		check(os.RemoveAll(s.b.indexPath(s.name)))
 		var m *mount
-		s.measure(&ours, func() { m = b.mount(s.name, s.dir, "--no-watch") })
+		s.measure(&c, func() { m = s.b.mount(s.name, s.dir, "--no-watch") })
 		got := m.status().Files
 		expect(got == s.server.files, "the index of the share has %d files, not %d", got, s.server.files)
 		check(m.unmount())
 	}
-	rg, files := s.ripgrep(), float64(s.server.files)
+	return c
+}
+
+// callsWithOneFile are those of the first index of a share with the same folders, and a single file.
+func (s *share) callsWithOneFile() float64 {
+	bare := tree{name: s.server.name + "-bare", files: 1}
+	bare.dir = s.b.kept(bare.name, func(root string) {
+		for file := range s.server.files {
+			check(os.MkdirAll(filepath.Join(root, s.server.folderOf(file)), 0o755))
+		}
+		writeFile(filepath.Join(root, firstFolder, needleFile(0)), []byte(needle(0)))
+	})
+	return median(s.b.share(bare).firstIndex().calls)
+}
+
+func shareFirstIndex(b *bench) {
+	s := b.smallShare()
+	ours, rg := s.firstIndex(), s.ripgrep()
+	calls, files := median(ours.calls), float64(s.server.files)
 	work := fmt.Sprintf("Share: first index of %d small files", s.server.files)
 	b.report(result{work, inSeconds, median(ours.seconds), median(rg.seconds), "rg", target{}})
-	b.report(result{"Share: calls for each file", inCalls, median(ours.calls) / files, 4, "limit", atMost(1)})
-	b.report(result{"Share: the same", inCalls, median(ours.calls) / files, median(rg.calls) / files, "rg", target{}})
+	each := (calls - s.callsWithOneFile()) / (files - 1)
+	b.report(result{"Share: calls for each further file", inCalls, each, 4, "limit", atMost(1)})
+	b.report(result{"Share: all calls, divided by the files", inCalls, calls / files, median(rg.calls) / files, "rg", target{}})
 	b.report(result{"Share: most in flight", inCalls, median(ours.inFlight), 16, "least", atLeast(1)})
 }
 
