@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/moby/sys/mountinfo"
 
-	"dowsefs/cmd/dowsefs/internal/home"
 	"dowsefs/fusefs"
 )
 
@@ -25,17 +23,6 @@ func mountedOn(path string) (*mountinfo.Info, error) {
 		return nil, err
 	}
 	return mounts[len(mounts)-1], err
-}
-
-// realMountpoint also resolves the top of another user's private mount, at which
-// not even root may look.
-func realMountpoint(path string) (string, error) {
-	resolved, err := home.Real(path)
-	refused, ok := errors.AsType[*fs.PathError](err)
-	if ok && errors.Is(err, fs.ErrPermission) && filepath.Base(refused.Path) == filepath.Base(path) {
-		return refused.Path, nil
-	}
-	return resolved, err
 }
 
 func mayUnmount(mount *mountinfo.Info) bool {

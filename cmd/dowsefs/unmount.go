@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dowsefs/cmd/dowsefs/internal/control"
+	"dowsefs/cmd/dowsefs/internal/home"
 	"dowsefs/cmd/dowsefs/internal/supervisor"
 	"dowsefs/fusefs"
 )
@@ -21,7 +22,7 @@ var unmountCommand = command{
 }
 
 func unmount(path string) error {
-	mountpoint, err := realMountpoint(path)
+	mountpoint, err := home.Real(path)
 	if err != nil {
 		return err
 	}

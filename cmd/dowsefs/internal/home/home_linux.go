@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/zeebo/blake3"
+	"golang.org/x/sys/unix"
 
 	"dowsefs/cmd/dowsefs/internal/control"
 	"dowsefs/fusefs"
@@ -37,13 +38,24 @@ func Real(path string) (string, error) {
 		}
 		path = cwd + "/" + path
 	}
-	resolved, err := filepath.EvalSymlinks(path)
+	resolved, err := resolve(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTCONN) {
 		folder, name := filepath.Split(strings.TrimRight(path, "/"))
 		resolved, err = Real(folder)
 		resolved = filepath.Join(resolved, name)
 	}
 	return resolved, err
+}
+
+// resolve has the kernel follow a path. Unlike a stat, that asks nothing of a mount whose top it is,
+// which may be dead, another user's, or over a source that fails.
+func resolve(path string) (string, error) {
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return "", &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	defer unix.Close(fd)
+	return os.Readlink(walker.ProcPath(fd))
 }
 
 // userFolder follows the XDG Base Directory Specification.
