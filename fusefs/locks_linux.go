@@ -2,9 +2,7 @@ package fusefs
 
 import (
 	"errors"
-	"maps"
 	"math"
-	"slices"
 	"sync"
 	"time"
 
@@ -17,7 +15,8 @@ import (
 // locks puts a node's locks on the source, where its other users see them. A
 // flock sits on its handle's descriptor. Record locks belong to an owner, across
 // all of its handles, so each owner gets a descriptor with open-file locks on it.
-// Where a lock bars every other descriptor from the range, it sits on its handle's.
+// Where a lock bars every other descriptor from the range, the first owner to lock through a handle
+// borrows that of the handle.
 type locks struct {
 	mu     sync.Mutex
 	owners map[lockKey]*lockOwner
@@ -44,6 +43,8 @@ type lockOwner struct {
 	via *handle
 	pid uint32
 }
+
+func (o *lockOwner) isBorrower() bool { return o.fd == o.via.fd }
 
 // releaseTime is how long the kernel may take to release a handle after close has
 // returned.
@@ -110,7 +111,11 @@ func (m *mirror) lock(cancel <-chan struct{}, in *fuse.LkIn, wait bool) fuse.Sta
 	const longestPause = 20 * time.Millisecond
 	h := m.handle(in.Fh)
 	for pause := 100 * time.Microsecond; ; pause = min(2*pause, longestPause) {
-		leaving, err := h.node.locks.try(h, in)
+		var leaving bool
+		err := m.onBehalf(in.Caller, h.node, func() (err error) {
+			leaving, err = h.node.locks.try(h, in)
+			return err
+		})
 		if !h.isHeldByAnother(err) || !wait && !leaving {
 			return status(err)
 		}
@@ -160,8 +165,9 @@ func (l *locks) setRecord(h *handle, in *fuse.LkIn) error {
 	if owner == nil && in.Lk.Typ == unix.F_UNLCK {
 		return nil
 	}
-	if owner == nil {
-		fd, err := key.descriptor(h)
+	isNew := owner == nil
+	if isNew {
+		fd, err := l.descriptor(h)
 		if err != nil {
 			return unix.ENOLCK
 		}
@@ -169,12 +175,18 @@ func (l *locks) setRecord(h *handle, in *fuse.LkIn) error {
 		l.owners[key] = owner
 	}
 	record := recordOf(in.Lk)
-	return uninterrupted(func() error { return unix.FcntlFlock(uintptr(owner.fd), unix.F_OFD_SETLK, &record) })
+	err := uninterrupted(func() error { return unix.FcntlFlock(uintptr(owner.fd), unix.F_OFD_SETLK, &record) })
+	if err != nil && isNew {
+		l.drop(key)
+	}
+	return err
 }
 
-// descriptor returns one for the key's locks.
-func (key lockKey) descriptor(h *handle) (int, error) {
-	if key.handle != nil {
+// descriptor returns one for the locks of a new owner. No two owners may have the same: their locks
+// would not bar each other, and one's close would drop both. It needs mu.
+func (l *locks) descriptor(h *handle) (int, error) {
+	mayBorrow := !l.isBorrowed(h)
+	if mayBorrow && h.node.volume.traits().HandleLocks {
 		return h.fd, nil
 	}
 	// The owner may go on to lock for writing through another handle.
@@ -182,17 +194,27 @@ func (key lockKey) descriptor(h *handle) (int, error) {
 	if err != nil && !h.writable {
 		fd, err = walker.Reopen(h.fd, unix.O_RDONLY|unix.O_NONBLOCK)
 	}
-	if err != nil {
-		return unix.FcntlInt(uintptr(h.fd), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil && mayBorrow {
+		return h.fd, nil
 	}
-	return fd, nil
+	return fd, err
+}
+
+// isBorrowed needs mu.
+func (l *locks) isBorrowed(h *handle) bool {
+	for _, owner := range l.owners {
+		if owner.via == h && owner.isBorrower() {
+			return true
+		}
+	}
+	return false
 }
 
 // sitOn reports whether a handle's own descriptor has record locks.
 func (l *locks) sitOn(h *handle) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.ContainsFunc(slices.Collect(maps.Keys(l.owners)), func(key lockKey) bool { return key.handle == h })
+	return l.isBorrowed(h)
 }
 
 // closed drops a process's record locks, as any close of the file does.
@@ -225,12 +247,11 @@ func (l *locks) released(h *handle) {
 }
 
 func (l *locks) drop(key lockKey) {
-	fd := l.owners[key].fd
-	// Closing is not enough while a child process that is starting, or the
-	// handle, shares the descriptor.
-	_ = unix.FcntlFlock(uintptr(fd), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_UNLCK})
-	if key.handle == nil {
-		_ = unix.Close(fd)
+	owner := l.owners[key]
+	// Closing is not enough while a child process that is starting shares the descriptor.
+	_ = unix.FcntlFlock(uintptr(owner.fd), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_UNLCK})
+	if !owner.isBorrower() {
+		_ = unix.Close(owner.fd)
 	}
 	delete(l.owners, key)
 }

@@ -73,3 +73,19 @@ func TestASignalEndsTheWaitForALock(t *testing.T) {
 		}
 	})
 }
+
+func TestLocksHoldBetweenProcessesThatShareAnOpenFile(t *testing.T) {
+	t.Parallel()
+	needPrograms(t, "perl")
+	// F_SETLK is 6, and the record asks for a write lock on all of the file.
+	const tryLock = `open F, "+<&=3" or die; $record = pack "s x30", 1; print fcntl(F, 6, $record) ? "granted" : "held"`
+	onEachMirror(t, files{"file": ""}, func(t *testing.T, f *fixture) {
+		file := openUntilEnd(t, f.in("file"), os.O_RDWR)
+		check(t, lockKinds["fcntl"](file, unix.F_WRLCK, false))
+		for range 2 { // the end of the first child must not drop the parent's lock
+			child := f.command("perl", "-e", tryLock)
+			child.ExtraFiles = []*os.File{file}
+			wantList(t, []string{f.execute(child).stdout}, "held")
+		}
+	})
+}
