@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
 
 	"dowsefs/walker"
 )
@@ -18,7 +19,7 @@ type glimpse struct {
 	rights *walker.Rights
 
 	mu       sync.Mutex // guards the rest
-	verdicts map[entryKind]func() bool
+	verdicts map[entryKind]func() error
 	sweeps   map[uint64]*sweep // by the id of the folder
 }
 
@@ -49,7 +50,7 @@ func (l *searchLayer) glimpseOf(who fuse.Caller, scope string) *glimpse {
 	}
 	g := &glimpse{
 		groups: caller.Groups, rights: l.source.Rights(caller.UID, caller.Groups, scope),
-		verdicts: map[entryKind]func() bool{}, sweeps: map[uint64]*sweep{},
+		verdicts: map[entryKind]func() error{}, sweeps: map[uint64]*sweep{},
 	}
 	if all.byKey == nil {
 		all.byKey = map[glimpseKey]*glimpse{}
@@ -65,27 +66,41 @@ func (l *searchLayer) glimpseOf(who fuse.Caller, scope string) *glimpse {
 	return g
 }
 
-// mayOpen asks the source once, however many want to know.
-func (g *glimpse) mayOpen(e entryKind) bool {
+// check asks the source once, however many want to know.
+func (g *glimpse) check(e entryKind) error {
 	if g.rights.Owner() {
-		return true
+		return nil
 	}
 	g.mu.Lock()
 	verdict := g.verdicts[e]
 	if verdict == nil {
-		verdict = sync.OnceValue(func() bool { return g.rights.MayOpen(e.path, e.isFolder) })
+		verdict = sync.OnceValue(func() (err error) {
+			g.rights.Inquire(func() {}, func(ask walker.Inquiry) { err = verdictOf(ask(e.path, e.isFolder)) })
+			return err
+		})
 		g.verdicts[e] = verdict
 	}
 	g.mu.Unlock()
 	return verdict()
 }
 
+// verdictOf is nil for a yes, EACCES for a no, and EIO if the source has failed to say.
+func verdictOf(may, isSure bool) error {
+	switch {
+	case may:
+		return nil
+	case isSure:
+		return unix.EACCES
+	}
+	return unix.EIO
+}
+
 func (l *searchLayer) isOnShare(path string) bool { return l.source.MountAt(path).HasServer }
 
-// permitted tells which entries below a scope a caller may open. It asks a disk afresh, and a share
+// verdicts tells which entries below a scope a caller may open. It asks a disk afresh, and a share
 // about many at once.
-func (l *searchLayer) permitted(who fuse.Caller, scope string, entries ...entryKind) []bool {
-	verdicts := slices.Repeat([]bool{l.isOwner(who)}, len(entries))
+func (l *searchLayer) verdicts(who fuse.Caller, scope string, entries ...entryKind) []error {
+	verdicts := make([]error, len(entries))
 	if l.isOwner(who) {
 		return verdicts
 	}
@@ -101,7 +116,7 @@ func (l *searchLayer) permitted(who fuse.Caller, scope string, entries ...entryK
 		caller := l.searcher(who)
 		l.source.Rights(caller.UID, caller.Groups, scope).Inquire(func() {}, func(ask walker.Inquiry) {
 			for _, i := range onDisks {
-				verdicts[i], _ = ask(entries[i].path, entries[i].isFolder)
+				verdicts[i] = verdictOf(ask(entries[i].path, entries[i].isFolder))
 			}
 		})
 	}
@@ -111,7 +126,7 @@ func (l *searchLayer) permitted(who fuse.Caller, scope string, entries ...entryK
 		for _, i := range onShares {
 			slots <- struct{}{}
 			group.Go(func() {
-				verdicts[i] = g.mayOpen(entries[i])
+				verdicts[i] = g.check(entries[i])
 				<-slots
 			})
 		}

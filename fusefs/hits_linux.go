@@ -38,7 +38,7 @@ func (l *searchLayer) enterHit(v *virtual, name string, at place, folderFD int, 
 	}
 }
 
-// lookAt visits the entry at a path below the scope, whoever asks.
+// lookAt visits the entry at a path below the scope, without a check that the caller may open it.
 func (l *searchLayer) lookAt(v *virtual, hit string, who fuse.Caller, use entryUser) error {
 	scope, err := l.pathOf(v.scope)
 	if err != nil {
@@ -47,13 +47,19 @@ func (l *searchLayer) lookAt(v *virtual, hit string, who fuse.Caller, use entryU
 	if err := l.shares.await(who, walker.Join(scope, hit)); err != nil {
 		return err
 	}
-	return l.descend(v.scope, hit, func(at place, folderFD int) error {
-		st, err := statAt(folderFD, at.name)
-		if err != nil {
-			return err
-		}
-		return use(at, folderFD, &st)
-	})
+	descend := func() error {
+		return l.descend(v.scope, hit, func(at place, folderFD int) error {
+			st, err := statAt(folderFD, at.name)
+			if err != nil {
+				return err
+			}
+			return use(at, folderFD, &st)
+		})
+	}
+	if l.source.MountAt(walker.Join(scope, hit)).Rights == walker.ByServer {
+		return l.withRightsOf(who, descend) // see onBehalf
+	}
+	return descend()
 }
 
 // entryUser is given an entry, the open folder that holds it, and its attributes.
@@ -67,8 +73,13 @@ func (l *searchLayer) withHit(v *virtual, hit string, who fuse.Caller, use entry
 	}
 	err = l.lookAt(v, hit, who, func(at place, folderFD int, st *stat) error {
 		entry := entryKind{walker.Join(scope, hit), st.kind() == unix.S_IFDIR}
-		if st.key().device == l.device || !l.permitted(who, scope, entry)[0] {
+		if st.key().device == l.device {
 			return unix.EACCES
+		}
+		var verdict error
+		l.asSelf(func() { verdict = l.verdicts(who, scope, entry)[0] })
+		if verdict != nil {
+			return verdict
 		}
 		return use(at, folderFD, st)
 	})
@@ -127,8 +138,8 @@ func (f hitFolder) list(l *searchLayer, v *virtual, who fuse.Caller) ([]fuse.Dir
 	if err := l.shares.await(who, path); err != nil {
 		return nil, err
 	}
-	if !l.permitted(who, scope, entryKind{path, true})[0] {
-		return nil, unix.EACCES
+	if err := l.verdicts(who, scope, entryKind{path, true})[0]; err != nil {
+		return nil, err
 	}
 	var all []fuse.DirEntry
 	err = l.as(who, func() (err error) {
@@ -140,9 +151,11 @@ func (f hitFolder) list(l *searchLayer, v *virtual, who fuse.Caller) ([]fuse.Dir
 		children[i] = entryKind{walker.Join(path, e.Name), e.Mode == unix.S_IFDIR}
 	}
 	var entries []fuse.DirEntry
-	for i, may := range l.permitted(who, scope, children...) {
-		if may {
+	for i, verdict := range l.verdicts(who, scope, children...) {
+		if verdict == nil {
 			entries = append(entries, all[i])
+		} else if !errors.Is(verdict, unix.EACCES) {
+			return nil, verdict
 		}
 	}
 	return entries, err

@@ -64,7 +64,7 @@ func (r visit) lookPast(folder *virtual, shown string) {
 		l.looksAhead.Add(1)
 		go func() {
 			defer l.looksAhead.Add(-1)
-			if l.shares.answers(path) && g.mayOpen(entryKind{path, e.kind == query.Folder}) {
+			if l.shares.answers(path) && g.check(entryKind{path, e.kind == query.Folder}) == nil {
 				_ = l.as(r.who, func() error { return l.lookAhead(path) }) // the lookup will meet any error
 			}
 		}()

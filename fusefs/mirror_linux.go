@@ -58,7 +58,11 @@ func newMirror(source *walker.Source, index Index, options Options) (*mirror, er
 		keptNumbers: map[uint64]*node{}, retries: map[fuse.Caller]*retry{},
 		shares: shares{source: source},
 	}
-	m.claimEnded.L, m.noPassthrough = &m.mu, sync.OnceValue(m.probePassthrough)
+	m.claimEnded.L = &m.mu
+	m.noPassthrough = sync.OnceValue(func() (reason error) {
+		m.asSelf(func() { reason = m.probePassthrough() }) // the first to ask may be a guest's open
+		return reason
+	})
 	top, err := hold(source.Open("", unix.O_PATH))
 	if err != nil {
 		return nil, err

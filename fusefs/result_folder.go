@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"syscall"
@@ -104,7 +105,7 @@ func (f resultFolder) lostRights(r visit, last *listing) bool {
 		}
 		entries = append(entries, entryKind{path, e.kind == query.Folder})
 	}
-	return slices.Contains(l.permitted(r.who, scope, entries...), false)
+	return cmp.Or(l.verdicts(r.who, scope, entries...)...) != nil
 }
 
 func (f resultFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut) error {

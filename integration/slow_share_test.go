@@ -131,3 +131,27 @@ func TestACallThatFailsOnTheShareFailsOnTheMount(t *testing.T) {
 		wantErrno(t, "readdir", err, syscall.EIO)
 	})
 }
+
+func TestAFolderHitIsNotCutShortWhereRightsCannotBeAsked(t *testing.T) {
+	t.Parallel()
+	needRoot(t)
+	f, share := slowSource(t, files{"foxes/a": "", "foxes/b": ""}, 0)
+	f.mount("--allow-other", "--no-watch")
+	share.FailOpen("foxes/b", syscall.EIO)
+	account{f, userB}.isRefused(`ls mnt/.search/foxes/foxes`, syscall.EIO)
+}
+
+func TestAMountWhoseSourceFailsCanBeUnmounted(t *testing.T) {
+	t.Parallel()
+	f, share := slowSource(t, files{"a": "fox"}, 0)
+	f.mayLog = true
+	f.mount()
+	share.Fail(syscall.EIO)
+	eventually(t, func() error {
+		if _, err := os.Stat(f.mnt); err == nil {
+			return errors.New("the kernel still has the top of the mount")
+		}
+		return nil
+	})
+	f.unmount()
+}

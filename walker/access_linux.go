@@ -36,7 +36,7 @@ func tryReading(folderFD int, name string) error {
 	switch {
 	case err == nil:
 		_ = unix.Close(fd)
-	case errors.Is(err, unix.EBUSY) || errors.Is(err, unix.EWOULDBLOCK):
+	case errors.Is(err, unix.EBUSY):
 		return nil // somebody has the file to themselves, which is checked after the rights
 	}
 	return err

@@ -152,6 +152,9 @@ func (in *inquirer) check(path string, want uint32) error {
 	if err != nil {
 		return err
 	}
+	if err := in.source.automount(path); err != nil {
+		return err
+	}
 	traits := in.source.MountAt(path).Traits
 	isHeard := in.self || in.isUser && traits.Rights != ByLogin
 	if !isHeard {
@@ -163,6 +166,19 @@ func (in *inquirer) check(path string, want uint32) error {
 		return askServer(fd, name, want)
 	}
 	return access(fd, name, want)
+}
+
+// automount mounts what belongs on a path, if that is an automount point. Its own rights say nothing
+// of those of the share.
+func (s *Source) automount(path string) error {
+	if !s.MountAt(path).Automount {
+		return nil
+	}
+	fd, err := s.Open(path, unix.O_PATH|unix.O_DIRECTORY)
+	if err == nil {
+		_ = unix.Close(fd)
+	}
+	return err
 }
 
 // hold returns a descriptor of a folder, which lasts until the next call.

@@ -24,6 +24,19 @@ func (s *Share) Deny(uid uint32, path string) { s.setRule(rule{uid, path}, false
 // Allow lets a user open and enter a path, whatever its mode says.
 func (s *Share) Allow(uid uint32, path string) { s.setRule(rule{uid, path}, true) }
 
+// FailOpen has every open of one file end with an error.
+func (s *Share) FailOpen(path string, with syscall.Errno) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failedOpens[path] = with
+}
+
+func (s *Share) failureOf(path string) syscall.Errno {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.failedOpens[path]
+}
+
 func (s *Share) setRule(r rule, allowed bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -51,6 +64,9 @@ func (n *node) Lookup(ctx context.Context, name string, out *fuse.EntryOut) (*fs
 }
 
 func (n *node) Open(ctx context.Context, flags uint32) (fs.FileHandle, uint32, syscall.Errno) {
+	if failure := n.share.failureOf(n.Path(nil)); failure != 0 {
+		return nil, 0, failure
+	}
 	if !n.mayOpen(ctx, flags) {
 		return nil, 0, syscall.EACCES
 	}

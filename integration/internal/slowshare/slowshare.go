@@ -31,6 +31,8 @@ type Share struct {
 	rules    map[rule]bool
 	counts   Counts
 	inFlight int
+	// failedOpens has the error of each file that cannot be opened.
+	failedOpens map[string]syscall.Errno
 }
 
 // Counts tell what has reached a share.
@@ -63,7 +65,7 @@ func Mount(folder, mountpoint string, delay time.Duration) (*Share, error) {
 	if err := syscall.Stat(folder, &st); err != nil {
 		return nil, &os.PathError{Op: "stat", Path: folder, Err: err}
 	}
-	s := &Share{mountpoint: mountpoint, delay: delay, rules: map[rule]bool{}}
+	s := &Share{mountpoint: mountpoint, delay: delay, rules: map[rule]bool{}, failedOpens: map[string]syscall.Errno{}}
 	s.Reset()
 	top := &node{&fs.LoopbackNode{RootData: &fs.LoopbackRoot{Path: folder, Dev: st.Dev}}, s}
 	top.RootData.RootNode, s.top = top, top
