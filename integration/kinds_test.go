@@ -90,13 +90,13 @@ const (
 )
 
 const (
-	lackedByFAT = symlinks | hardLinks | exchanges | exactCase | changeTimes | stableInodes | posixRules
+	lackedByFAT = symlinks | hardLinks | exchanges | exactCase | changeTimes | stableInodes | quietUnlink | posixRules
 	lackedBySMB = symlinks | exchanges | exactCase | anySpelling | advisoryLocks | posixRules
 )
 
 var sourceKinds = map[string]sourceKind{
 	"vfat":  {create: `truncate -s 128M "$BACKING"; mkfs.vfat "$BACKING"`, connect: mountFAT, lacks: lackedByFAT},
-	"exfat": {create: `truncate -s 128M "$BACKING"; mkfs.exfat "$BACKING"`, connect: mountFAT, lacks: lackedByFAT | quietUnlink},
+	"exfat": {create: `truncate -s 128M "$BACKING"; mkfs.exfat "$BACKING"`, connect: mountFAT, lacks: lackedByFAT},
 	"btrfs": {
 		create:  `truncate -s 512M "$BACKING"; mkfs.btrfs -q "$BACKING"`,
 		connect: `mount -o "loop,user_subvol_rm_allowed$OPTIONS" "$BACKING" "$AT"; chown "$OWNER:" "$AT"`,

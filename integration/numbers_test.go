@@ -17,6 +17,7 @@ const distinctNumbers = `test -z "$(find . -exec stat -c %i {} + | sort | uniq -
 
 func TestASnapshotInAFoldersPlaceHasNumbersOfItsOwn(t *testing.T) {
 	t.Parallel()
+	needFeature(t, posixRules)
 	needRoot(t)
 	needPrograms(t, "mkfs.btrfs", "btrfs")
 	f := newFixture(t, nil)

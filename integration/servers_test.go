@@ -47,6 +47,34 @@ func TestOnAShareALockDoesNotBarItsHolder(t *testing.T) {
 	f.expect("fox", "ledger")
 }
 
+func TestOnAShareALinkOnTheServerMakesNoCopies(t *testing.T) {
+	f := newFixtureOn(t, kindFor(t, "", "smb-noserverino"), files{"2024/a": "fox", "b": "owl"})
+	f.share.administer(`cd "$BACKING"; ln -s 2024 current; sleep 0.1; cp b copy`)
+	f.mount()
+	wantList(t, f.search(f.mnt, "fox"), "2024/a", "current/a")
+	wantList(t, f.search(f.mnt, "is=duplicate"), "b", "copy")
+}
+
+func TestOnAShareThatLosesItsFolderOnTheServerNothingIsDeleted(t *testing.T) {
+	kind := kindFor(t, "", "smb", "smb-noserverino", "sshfs")
+	for name, loss := range map[string]string{"it is empty": `mkdir "$BACKING"`, "it is missing": ""} {
+		t.Run(name, func(t *testing.T) {
+			tree := foxNotes("notes", 20, 4)
+			f := newFixtureOn(t, kind, tree)
+			f.mayLog = true
+			f.mount()
+			f.share.stopServer()
+			f.share.administer(`mv "$BACKING"{,.kept}; ` + loss)
+			f.share.startServer()
+			f.share.outwaitCaches()
+			f.run("wait", "--rescan", f.mnt)
+			if h := f.awaitHealth(func(h health) bool { return h.State == "offline" }); h.Files != len(tree) {
+				t.Errorf("the index has %d files left", h.Files)
+			}
+		})
+	}
+}
+
 func TestOnAShareThatSquashesRootEachUserHasTheirOwnRights(t *testing.T) {
 	kind := kindFor(t, "", "nfs-root-squash")
 	needRoot(t)
@@ -57,6 +85,7 @@ func TestOnAShareThatSquashesRootEachUserHasTheirOwnRights(t *testing.T) {
 	f.run("wait", f.mnt)
 	a := account{f, userA}
 	a.sees(`cd mnt/home/private; cat diary; echo; echo more >new; mv new newer; mkdir d; rmdir d; ls`, "fox", "diary", "newer")
+	a.sees(`cat 'mnt/.search/name=private/private/diary'`, "fox")
 	account{f, userB}.isRefused(`cat mnt/home/private/diary`, unix.EACCES)
 	problems := textAt(t, f.in(".search/@problems.txt"))
 	for _, path := range []string{"home/private/", "home/secret"} {

@@ -2,6 +2,7 @@ package walker
 
 import (
 	"errors"
+	"fmt"
 	"math"
 
 	"golang.org/x/sys/unix"
@@ -115,14 +116,22 @@ func (s *Source) Look(path string) Sighting {
 		return seen
 	}
 	sieve := s.sieve(folder, fd)
-	if err := sieve.refresh(name); Gone(err) {
-		seen.Entry = Entry{Name: name, Err: err}
-		return seen
+	seen.Entry = Entry{Name: name, Err: sieve.refresh(name)}
+	if !Gone(seen.Err) {
+		seen.Entry = sieve.entry(name)
+		seen.readTags(fd)
 	}
-	seen.Entry = sieve.entry(name)
-	seen.readTags(fd)
+	if Gone(seen.Err) && s.isWithdrawn(sieve.on) {
+		return Sighting{FolderErr: errWithdrawn}
+	}
 	return seen
 }
+
+var errWithdrawn = fmt.Errorf("the server no longer has the share: %w", unix.EHOSTDOWN)
+
+// isWithdrawn reports whether a server says of a whole share that there is no such thing. SMB then
+// gives ENOENT for every name, while the client may still have their folders in its cache.
+func (s *Source) isWithdrawn(on Mount) bool { return on.HasServer && Gone(s.Ping(on.Path)) }
 
 // refresh has a client that may cache each spelling of a name by itself ask its server.
 func (v sieve) refresh(name string) error {

@@ -33,6 +33,8 @@ type Traits struct {
 	HandleLocks bool
 	// OpenerRights is set where a server takes reads and writes to come from whoever opened the file.
 	OpenerRights bool
+	// HidesLinks is set where a server shows a symlink as its target, so that one file has several paths.
+	HidesLinks bool
 	// Automount is set where entering a folder has another file system mounted on it.
 	Automount bool
 
@@ -118,7 +120,7 @@ func traitsOf(fsType, options string) Traits {
 	case "cifs", "smb3":
 		t = share
 		t.StableInodes, t.HandleLocks = has("serverino"), !has("nobrl")
-		t.freshAtOpen, t.lateClose = true, true
+		t.freshAtOpen, t.lateClose, t.HidesLinks = true, true, true
 		if has("nounix") { // not left to a test: this client stops trusting inode numbers if a folder has two names
 			t.Case = CaseIgnored
 		}

@@ -120,7 +120,7 @@ func (v *View) Object(id tree.ID) uint64 {
 	if e.Inode == 0 {
 		place := fnv.New64a()
 		_, _ = io.WriteString(place, v.m.Locate(v.PathOf(id)))
-		return place.Sum64()*prime + uint64(e.Modified)
+		return (place.Sum64()*prime+uint64(e.Modified))*prime + uint64(e.Changed)
 	}
 	top := id
 	for top > tree.Root && !v.isTop(top) {

@@ -19,6 +19,8 @@ type facts struct {
 	// strangeness says why a share that is in doubt is not the known one, once isExamined is set.
 	strangeness error
 	isExamined  bool
+	// isTold is set if the mount or the watcher has named the path.
+	isTold bool
 }
 
 // question is what a comparison needs before it can give a finding.
@@ -38,7 +40,14 @@ const (
 	askShare
 	askElsewhere
 	askIfFamiliar
+	// askIfEmptied: the path is gone from the top of a share, which may have lost all else too.
+	askIfEmptied
 )
+
+// isForTheSource reports whether the comparison can go on once the source has answered.
+func (q question) isForTheSource() bool {
+	return q.topic == askElsewhere || q.topic == askIfFamiliar || q.topic == askIfEmptied
+}
 
 // compare sets the facts about a path against the tree. It changes nothing and asks nobody. The
 // folder is the tree's entry for that of the path, and 0 for the top.
@@ -54,6 +63,10 @@ func compare(v *model.View, folder tree.ID, f facts) (model.Finding, question) {
 	// A drive's mountpoint is often removed with it.
 	case f.Skipped == "" && f.Err != nil && (f.Path == "" || v.IsShare(finding.Entry)):
 		finding.Verdict, finding.Absence = model.Absent, f.Err
+	case f.strangeness != nil && f.Err != nil:
+		return finding, question{topic: askShare, err: f.strangeness}
+	case walker.Gone(f.Err) && !f.isTold && !f.isExamined && looksAlikeWhenEmpty(v, folder):
+		return finding, question{topic: askIfEmptied}
 	case f.Skipped != "" || walker.Gone(f.Err):
 		finding.Verdict = model.Removed
 	case f.Err != nil:
@@ -62,6 +75,14 @@ func compare(v *model.View, folder tree.ID, f facts) (model.Finding, question) {
 		return compareObject(v, finding, f)
 	}
 	return finding, question{}
+}
+
+// looksAlikeWhenEmpty reports whether a folder is the top of a share that is known only by its address.
+// A server that has not mounted its disk serves an empty folder there, and nothing else tells that
+// from the removal of all files. For a share of a few files, the removal is the likelier.
+func looksAlikeWhenEmpty(v *model.View, folder tree.ID) bool {
+	const topOfFUSE, few = 1, 10
+	return v.IsShare(folder) && v.Get(folder).Inode <= topOfFUSE && v.Totals(folder).Files > few
 }
 
 // wasMadeIn reports whether a sighting was made in the folder that the tree has. Only then does it

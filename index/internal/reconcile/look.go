@@ -147,7 +147,7 @@ func (p *pass) attempt(c walker.Change) (result outcome, open question) {
 func (p *pass) see(c walker.Change) (result outcome, open question, stood bool, err error) {
 	sight := p.model.See(c.Path)
 	defer sight.End()
-	f := facts{Change: c}
+	f := facts{Change: c, isTold: p.scanning == nil && p.cause.IsUrgent()}
 	f.Sighting, err = p.sight(c.Path)
 	for err == nil {
 		err = p.model.Update(func(tx *model.Tx) {
@@ -156,7 +156,7 @@ func (p *pass) see(c walker.Change) (result outcome, open question, stood bool, 
 				result, open = p.decide(tx, sight, folderOf(tx.View, c.Path), f)
 			}
 		})
-		if err != nil || !stood || open.topic != askElsewhere && open.topic != askIfFamiliar {
+		if err != nil || !stood || !open.isForTheSource() {
 			break
 		}
 		err = p.answer(open, sight, &f)
@@ -173,9 +173,18 @@ func folderOf(v *model.View, path string) tree.ID {
 }
 
 func (p *pass) answer(q question, sight *model.Sight, f *facts) error {
-	if q.topic == askIfFamiliar {
+	switch q.topic {
+	case askIfFamiliar:
 		var err error
 		f.strangeness, err = p.examine(p.ctx, f.Path, f.Stat)
+		f.isExamined = true
+		return err
+	case askIfEmptied:
+		top, _ := walker.Split(f.Path)
+		isEmpty, err := p.volumes.IsEmpty(p.ctx, top)
+		if isEmpty {
+			f.strangeness = errEmptied
+		}
 		f.isExamined = true
 		return err
 	}

@@ -90,6 +90,9 @@ func (s *Schedule) Watched() Cause {
 // IsWatched reports whether it stems from [Schedule.Watched].
 func (c Cause) IsWatched() bool { return c.watched }
 
+// IsUrgent reports whether searches wait for it.
+func (c Cause) IsUrgent() bool { return c.class == Urgent }
+
 // IsRoutine reports whether nothing is known to be missing.
 func (c Cause) IsRoutine() bool { return c.class >= Routine }
 

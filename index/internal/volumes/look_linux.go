@@ -136,8 +136,8 @@ func (v *Volumes) listAround(path string, mountpoints []string, hooks Hooks) (l 
 			continue
 		}
 		seen := v.source.Look(walker.Join(path, name))
-		if seen.Folder.Inode != l.Folder.Inode {
-			l.Err = syscall.ENOENT // the folder has left its path
+		if seen.FolderErr != nil || seen.Folder.Inode != l.Folder.Inode {
+			l.Err = cmp.Or(seen.FolderErr, error(syscall.ENOENT)) // the folder has left its path
 			break
 		}
 		if !walker.Gone(seen.Err) {

@@ -58,7 +58,10 @@ func (s *Speller) namesIn(ctx context.Context, folder string) *names {
 		return n
 	}
 	listed, _ := askAbout(ctx, s.volumes, folder, func() []string {
-		listed, _ := s.volumes.source.Names(folder)
+		listed, err := s.volumes.source.Names(folder)
+		if err != nil {
+			return nil // a part of a listing would prove that the rest is not there
+		}
 		return listed
 	})
 	var n *names

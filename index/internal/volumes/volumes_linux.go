@@ -80,9 +80,13 @@ func (v *Volumes) At(path string) walker.Mount { return v.source.MountAt(path) }
 // All is [walker.Source.Mounts].
 func (v *Volumes) All() []walker.Mount { return v.source.Mounts() }
 
-// Locate returns where a path leads. That is the same for each mount and spelling of it.
+// Locate returns where a path leads. That is the same for each mount and spelling of it. It is
+// empty on a share that hides its links, where only a file's times tell it from others.
 func (v *Volumes) Locate(path string) string {
 	m := v.At(path)
+	if m.HidesLinks {
+		return ""
+	}
 	inside, _ := walker.Below(m.Path, path)
 	return Fold(filepath.Join(m.Address, m.Folder, inside))
 }
