@@ -5,6 +5,7 @@ import (
 	byteorder "encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"os"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -28,7 +29,11 @@ func (p *player) path() string {
 func (p *player) folderPath() string { return []string{"d", "e", "d/e"}[p.IntN(3)] }
 
 func (p *player) mode() uint32 {
-	return uint32(p.among(0o777, 0o777, 0o777, 0o666, 0o755, 0o770, 0o640, 0, 0o4777, 0o2777, 0o2767, 0o6777, 0o1777))
+	mode := uint32(p.among(0o777, 0o777, 0o777, 0o666, 0o755, 0o770, 0o640, 0, 0o4777, 0o2777, 0o2767, 0o6777, 0o1777))
+	if os.Geteuid() != 0 {
+		return mode &^ (unix.S_ISUID | unix.S_ISGID) // docs/mirror.md says how a mapping differs there
+	}
+	return mode
 }
 
 // owners names at least one. The kernel reports a chown that names nobody as it does

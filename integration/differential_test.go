@@ -128,7 +128,8 @@ func describeXattrs(path string) string {
 	n, err := unix.Llistxattr(path, buffer)
 	text := fmt.Sprint(err)
 	for _, name := range slices.Sorted(strings.SplitSeq(string(buffer[:max(n, 0)]), "\x00")) {
-		if name != "" {
+		isListedToAll := strings.HasPrefix(name, "trusted.") && !sourceHas(secretAttributes)
+		if name != "" && !isListedToAll {
 			n, err := unix.Lgetxattr(path, name, buffer)
 			text += fmt.Sprintf(" %s=%x,%v", name, crc32.ChecksumIEEE(buffer[:max(n, 0)]), err)
 		}

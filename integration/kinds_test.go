@@ -50,6 +50,8 @@ const (
 	advisoryLocks
 	// quietUnlink leaves a file's time of modification as it is.
 	quietUnlink
+	// secretAttributes are those of the trusted namespace, which only root may list.
+	secretAttributes
 	// posixRules are all the finer ones, such as those of modes, owners, special files and attributes.
 	posixRules
 )
@@ -100,6 +102,7 @@ var sourceKinds = map[string]sourceKind{
 	"btrfs": {
 		create:  `truncate -s 512M "$BACKING"; mkfs.btrfs -q "$BACKING"`,
 		connect: `mount -o "loop,user_subvol_rm_allowed$OPTIONS" "$BACKING" "$AT"; chown "$OWNER:" "$AT"`,
+		lacks:   secretAttributes,
 	},
 	"smb": {server: "smb", create: offerSMB, connect: ownedSMB, lacks: lackedBySMB},
 	"smb-noserverino": {

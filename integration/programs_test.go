@@ -63,15 +63,19 @@ func TestRsyncCopiesEveryAttributeInAndOut(t *testing.T) {
 	needFeature(t, posixRules)
 	needPrograms(t, "rsync", "setfacl", "setfattr")
 	onEachKindOfMount(t, func(t *testing.T, f *fixture, _ bool) {
-		f.shell(`
+		plain := f.dir
+		if f.share != nil {
+			plain = f.source // each kind counts the links of a folder in its own way
+		}
+		f.shell(`cd ` + plain + `
 			mkdir -p tree/folder; cd tree
 			seq 99999 >file; ln file folder/twin; ln -s file link; mkfifo pipe; mknod device c 1 3; truncate -s 3M sparse
 			chown 4001:4002 file; chmod 6755 file; chmod 3775 folder
 			setfacl -m u:4002:r file; setfacl -dm g:4003:rwx folder; setfattr -n user.note -v hello file
 			find . -exec touch -hd '2001-02-03 04:05:06.123456789' {} +
 			rsync -aHAXS ./ "$MNT/copy/"; rsync -aHAX "$MNT/copy/" ../back/`)
-		for _, copied := range []string{f.in("copy"), f.behind("copy"), f.dir + "/back"} {
-			wantSameLines(t, copied, describeTree(t, copied), describeTree(t, f.dir+"/tree"))
+		for _, copied := range []string{f.in("copy"), f.behind("copy"), plain + "/back"} {
+			wantSameLines(t, copied, describeTree(t, copied), describeTree(t, plain+"/tree"))
 		}
 	})
 }
