@@ -86,8 +86,12 @@ func (tx *Tx) handBackID(backup tree.ID) {
 	}
 	delete(tx.m.removed.backups, backup)
 	heir := tx.Find(path)
+	if heir == 0 {
+		tx.m.removed.byPath[path] = backup // the new file has yet to be seen, and will inherit
+		return
+	}
 	old, saved := tx.Get(backup), tx.Get(heir)
-	if heir == 0 || saved.Kind != query.File || saved.Serial <= old.Serial {
+	if saved.Kind != query.File || saved.Serial <= old.Serial {
 		return
 	}
 	old.Serial, saved.Serial = saved.Serial, old.Serial
