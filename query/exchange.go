@@ -24,7 +24,13 @@ type Request struct {
 	Details bool
 	// Snippets asks for Hit.Snippet.
 	Snippets bool
+	// Page, if it has a size, asks for only those hits and their Hit.Preview, and for the
+	// Result.Overview of all.
+	Page Page
 }
+
+// Page is a run of hits, in the order of the query.
+type Page struct{ Offset, Size int }
 
 // Kind tells files, folders and links apart.
 type Kind uint8
@@ -58,6 +64,8 @@ type Hit struct {
 	Tags   []string
 	// Thumbnail is the path of a small PNG of the content, for the index's owner.
 	Thumbnail string
+	// Preview is a JPEG of a few kilobytes that shows the same, for whoever gets the hit.
+	Preview []byte
 	// Snippet is empty unless the content matched.
 	Snippet Snippet
 }
@@ -73,5 +81,15 @@ type Snippet struct {
 type Result struct {
 	Hits []Hit
 	// Gaps has a sentence for each reason why hits may be missing or stale.
-	Gaps []string
+	Gaps     []string
+	Overview Overview
+}
+
+// Overview counts all the hits of a search, and those that each way of narrowing it would leave.
+type Overview struct {
+	Hits int
+	// Types and Years go by the values of type= and date=.
+	Types, Years map[string]int
+	// Folders has paths in the scope: those just below the deepest folder that holds all hits.
+	Folders map[string]int
 }

@@ -56,20 +56,38 @@ func readAs(name, identified string) *format {
 	return found
 }
 
-// IsType reports whether a file is of a class, a MIME type or a family such as
-// "image/". A signature in its content decides, unless many formats share it. Then
-// its extension does, and last the kind of text that it holds.
+// IsType reports whether a file is of a class, a MIME type or a family such as "image/".
 func IsType(name []byte, identified, want string) bool {
-	named, found := byExtension[extension(string(name))], byMIME[identified]
+	return typeOf(string(name), identified).is(identified, want)
+}
+
+// Classes returns those for which [IsType] holds. Most files have one, and the rest is empty.
+func Classes(name, identified string) (classes [2]string) {
+	f := typeOf(name, identified)
+	if f != nil {
+		classes[0] = f.class
+	}
+	for _, family := range []string{"text", "image", "audio", "video"} {
+		if family != classes[0] && f.is(identified, family) {
+			classes[1] = family
+		}
+	}
+	return classes
+}
+
+// typeOf returns nil for an unknown format. A signature in the content decides, unless many formats
+// share it. Then the extension does, and last the kind of text that the file holds.
+func typeOf(name, identified string) *format {
+	named, found := byExtension[extension(name)], byMIME[identified]
 	switch {
 	case named == nil:
-		return found.is(identified, want)
+		return found
 	case found == nil || isTextual(identified) || containers[identified] != nil:
 	case found.class == "video" && named.class == "audio", found.class == "audio" && named.class == "video": // MP4 or Ogg
 	default:
-		return found.is(identified, want)
+		return found
 	}
-	return named.is(identified, want)
+	return named
 }
 
 func (f *format) is(identified, want string) bool {

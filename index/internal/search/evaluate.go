@@ -93,6 +93,7 @@ type Candidate struct {
 	plan *step
 	id   tree.ID
 	doc  uint32
+	mime string
 	// isSettled is set when doc is the outcome of the file's last reading.
 	isSettled, matches bool
 	bulk, score        float64
@@ -115,7 +116,7 @@ func (e *Evaluator) Narrow(ctx context.Context, t *tree.Reader, facts Facts, wit
 	for id := range each(ctx, plan.possible, facts.Yield) {
 		if hit, isThere := facts.Hit(id); isThere {
 			candidates = append(candidates, Candidate{
-				Hit: hit, plan: plan, id: id, doc: t.Doc(id),
+				Hit: hit, plan: plan, id: id, doc: t.Doc(id), mime: t.Note(t.NoteOf(id)).MIME,
 				isSettled: t.Flags(id)&tree.Failed == 0, bulk: e.corpus.bulk(t.Size(id)),
 			})
 		}

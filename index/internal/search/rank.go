@@ -101,13 +101,13 @@ func ordered(q *query.Query, matches []Candidate) []ranked {
 
 // Finish orders the matches, and makes hits of those within the limit.
 func (e *Evaluator) Finish(ctx context.Context, matches []Candidate, snippets bool) ([]query.Hit, error) {
-	return e.finish(ctx, matches, snippets, func(*Candidate) error { return nil })
+	return e.finish(ctx, ordered(e.Query, matches), snippets, func(*Candidate) error { return nil })
 }
 
 func (e *Evaluator) finish(
-	ctx context.Context, matches []Candidate, snippets bool, describe func(*Candidate) error,
+	ctx context.Context, order []ranked, snippets bool, describe func(*Candidate) error,
 ) ([]query.Hit, error) {
-	order, wanted := ordered(e.Query, matches), wantedTerms(e.Query.Root, true)
+	wanted := wantedTerms(e.Query.Root, true)
 	hits := make([]query.Hit, len(order))
 	err := e.inParallel(ctx, len(order), func(w *worker, i int) {
 		c := order[i].Candidate

@@ -128,10 +128,16 @@ func (r *Searcher) Search(ctx context.Context, request query.Request) (query.Res
 	if err != nil {
 		return query.Result{}, err
 	}
-	hits, err := s.finish(ctx, matches, request.Snippets, s.describe)
+	var result query.Result
+	order := ordered(q, matches)
+	if request.Page.Size > 0 {
+		result.Overview, order = overviewOf(matches, len(order)), onPage(order, request.Page)
+	}
+	result.Hits, err = s.finish(ctx, order, request.Snippets, s.describe)
 	s.reportLostText()
 	s.reportDoubts(doubts)
-	return query.Result{Hits: hits, Gaps: s.gaps}, err
+	result.Gaps = s.gaps
+	return result, err
 }
 
 // survey notes what the query needs to have looked up.
@@ -230,11 +236,19 @@ func (s *search) narrow() (candidates []Candidate, doubts []doubt) {
 
 // describe adds what the record of the content has.
 func (s *search) describe(c *Candidate) error {
-	if !s.request.Details || c.doc == 0 || !c.isSettled {
+	isOnPage := s.request.Page.Size > 0
+	if !s.request.Details && !isOnPage || c.doc == 0 || !c.isSettled {
 		return nil
 	}
 	content, err := s.Contents.Record(c.doc)
 	if content.Doc == 0 {
+		return err
+	}
+	if isOnPage && content.Note.HasThumbnail {
+		thumbnail, _ := s.Contents.Thumbnail(content) // one that is lost is drawn again by upkeep
+		c.Preview = previewOf(thumbnail)
+	}
+	if !s.request.Details {
 		return err
 	}
 	c.Hash = content.Hash[:]
