@@ -48,7 +48,9 @@ linters:
             - {pkg: net/http, desc: only the text index talks to a cluster}
         leaves:
           files: ["**/query/*.go", "**/walker/*.go", "**/internal/durable/*.go"]
-          deny: [{pkg: dowsefs/, desc: this package imports none of ours}]
+          list-mode: lax
+          allow: [dowsefs/internal/posixacl]
+          deny: [{pkg: dowsefs/, desc: this package imports none of ours that knows of dowsefs}]
         integration:
           files: ["**/integration/**"]
           list-mode: lax

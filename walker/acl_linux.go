@@ -2,56 +2,37 @@ package walker
 
 import (
 	"cmp"
-	"encoding/binary"
-	"errors"
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"dowsefs/internal/posixacl"
 )
-
-// aclEntry is a line of a POSIX ACL, laid out as in its attribute.
-type aclEntry struct {
-	tag, bits uint16
-	// id is that of a named user or group.
-	id uint32
-}
-
-// The tags of entries, as the kernel numbers them.
-const (
-	aclOwner = 1 << iota
-	aclUser
-	aclOwningGroup
-	aclGroup
-	aclMask
-	aclOther
-)
-
-func aclOfMode(mode uint32) []aclEntry {
-	bits := uint16(mode)
-	return []aclEntry{{tag: aclOwner, bits: bits >> 6 & 7}, {tag: aclOwningGroup, bits: bits >> 3 & 7}, {tag: aclOther, bits: bits & 7}}
-}
 
 // aclAt returns the access ACL of a name in an open folder, or else the one that
 // equals its mode.
-func aclAt(folderFD int, name string, mode uint32) ([]aclEntry, error) {
-	const header, entrySize = 4, 8
-	for size := 512; ; size *= 8 {
-		value := make([]byte, size)
-		n, err := unix.Lgetxattr(ProcPath(folderFD)+"/"+name, "system.posix_acl_access", value)
-		switch {
-		case errors.Is(err, unix.ERANGE):
-			continue
-		case errors.Is(err, unix.ENODATA) || errors.Is(err, unix.EOPNOTSUPP) || err == nil && n <= header:
-			return aclOfMode(mode), nil
-		case err != nil:
-			return nil, err
-		}
-		var acl []aclEntry
-		for e := value[header:n]; len(e) >= entrySize; e = e[entrySize:] {
-			acl = append(acl, aclEntry{binary.LittleEndian.Uint16(e), binary.LittleEndian.Uint16(e[2:]), binary.LittleEndian.Uint32(e[4:])})
-		}
-		return acl, nil
+func aclAt(folderFD int, name string, mode uint32) (posixacl.ACL, error) {
+	acl, err := posixacl.Read(ProcPath(folderFD)+"/"+name, posixacl.Access)
+	if err == nil && len(acl) == 0 {
+		return posixacl.OfMode(mode), nil
 	}
+	return acl, err
+}
+
+// CheckChange returns the error with which the modes and POSIX ACLs keep a user from making, removing or
+// renaming a name in an open folder, if they do.
+func CheckChange(folderFD int, name string, user Credentials) error {
+	if err := checkModes(folderFD, ".", user, unix.W_OK|unix.X_OK); err != nil {
+		return err
+	}
+	folder, err := StatAt(folderFD, "")
+	if err != nil || folder.mode&unix.S_ISVTX == 0 || folder.UID == user.UID {
+		return err
+	}
+	if entry, err := StatAt(folderFD, name); err == nil && entry.UID != user.UID {
+		return unix.EPERM
+	}
+	return nil
 }
 
 // checkModes returns EACCES unless the mode and the ACL of a name in an open folder give a user
@@ -64,7 +45,7 @@ func checkModes(folderFD int, name string, user Credentials, want uint32) error 
 	if st.IsLink() && want&unix.X_OK != 0 {
 		return unix.ENOTDIR
 	}
-	acl := aclOfMode(st.mode)
+	acl := posixacl.OfMode(st.mode)
 	if st.UID != user.UID && st.mode&unix.S_IRWXG != 0 && !st.IsLink() {
 		acl, err = aclAt(folderFD, name, st.mode)
 	}
@@ -75,7 +56,7 @@ func checkModes(folderFD int, name string, user Credentials, want uint32) error 
 }
 
 // isGranted is the access check of acl(5). With an ACL, the mode's group bits are its mask.
-func isGranted(st Stat, acl []aclEntry, user Credentials, want uint32) bool {
+func isGranted(st Stat, acl posixacl.ACL, user Credentials, want uint32) bool {
 	has := func(bits uint32) bool { return bits&want == want }
 	isIn := func(gid uint32) bool { return gid == user.GID || slices.Contains(user.Groups, int(gid)) }
 	if st.UID == user.UID {
@@ -83,11 +64,11 @@ func isGranted(st Stat, acl []aclEntry, user Credentials, want uint32) bool {
 	}
 	member := false
 	for _, e := range acl {
-		bits := uint32(e.bits) & (st.mode >> 3)
+		bits := uint32(e.Bits) & (st.mode >> 3)
 		switch {
-		case e.tag == aclUser && e.id == user.UID:
+		case e.Tag == posixacl.User && e.ID == user.UID:
 			return has(bits)
-		case e.tag == aclOwningGroup && isIn(st.gid), e.tag == aclGroup && isIn(e.id):
+		case e.Tag == posixacl.OwningGroup && isIn(st.gid), e.Tag == posixacl.Group && isIn(e.ID):
 			if has(bits) {
 				return true
 			}
@@ -101,14 +82,15 @@ func isGranted(st Stat, acl []aclEntry, user Credentials, want uint32) bool {
 // in an open folder, with its owner added as a named user. The owner so keeps its
 // rights where the kernel is told of another.
 func ACLNamingOwner(folderFD int, name string, owner, mode uint32) ([]byte, error) {
-	const version = 2
 	acl, err := aclAt(folderFD, name, mode)
 	if err != nil {
 		return nil, err
 	}
-	acl = slices.DeleteFunc(acl, func(e aclEntry) bool { return e.tag == aclMask || e.tag == aclUser && e.id == owner })
-	acl = append(acl, aclEntry{aclUser, uint16(mode >> 6 & 7), owner}, aclEntry{tag: aclMask, bits: uint16(mode >> 3 & 7)})
+	acl = slices.DeleteFunc(acl, func(e posixacl.Entry) bool { return e.Tag == posixacl.Mask || e.Tag == posixacl.User && e.ID == owner })
+	acl = append(acl,
+		posixacl.Entry{Tag: posixacl.User, Bits: uint16(mode >> 6 & 7), ID: owner},
+		posixacl.Entry{Tag: posixacl.Mask, Bits: uint16(mode >> 3 & 7)})
 	// The kernel demands this order.
-	slices.SortFunc(acl, func(a, b aclEntry) int { return cmp.Or(cmp.Compare(a.tag, b.tag), cmp.Compare(a.id, b.id)) })
-	return binary.Append(binary.LittleEndian.AppendUint32(nil, version), binary.LittleEndian, acl)
+	slices.SortFunc(acl, func(a, b posixacl.Entry) int { return cmp.Or(cmp.Compare(a.Tag, b.Tag), cmp.Compare(a.ID, b.ID)) })
+	return acl.Value(), nil
 }
