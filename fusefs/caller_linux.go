@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -30,6 +31,19 @@ func (s threadStatus) field(name string) []string {
 func (s threadStatus) mask(name string) uint64 {
 	mask, _ := strconv.ParseUint(strings.Join(s.field(name), ""), 16, 64)
 	return mask
+}
+
+// process is the id of a thread group. It is 0 for all that this process cannot see.
+type process uint32
+
+func processOf(who fuse.Caller) process {
+	// Only a thread that leads its group is found in this way, which costs far less.
+	err := unix.Tgkill(int(who.Pid), int(who.Pid), 0)
+	if err == nil || errors.Is(err, unix.EPERM) {
+		return process(who.Pid)
+	}
+	group, _ := strconv.ParseUint(strings.Join(statusOf(who.Pid).field("Tgid"), ""), 10, 32)
+	return process(group)
 }
 
 // credentialsOf adds what a request does not carry. A caller that cannot be seen

@@ -31,8 +31,9 @@ func (m *mirror) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *
 // successorLacks reports whether another folder has replaced that of a lookup, and lacks the name.
 // The kernel repeats a mkdir or a link that gives ESTALE, but not one whose last lookup does.
 func (m *mirror) successorLacks(in *fuse.InHeader, name string) bool {
-	path, err := m.pathOf(m.node(in.NodeId))
-	if err != nil || name == m.options.SearchDir {
+	folder := m.node(in.NodeId)
+	path, err := m.pathOf(folder)
+	if err != nil || m.isSearchName(place{folder, name}) {
 		return false
 	}
 	var lookErr error

@@ -46,7 +46,11 @@ type Options struct {
 	SearchDir string
 	// ShowSearch lists the search folder at the top of the mount.
 	ShowSearch bool
-	ReadOnly   bool
+	// SearchesFolder, unless it is empty, is the name of a folder at the top of the mount in which each
+	// user makes searches. The [Index] must then have the methods FolderSearches and
+	// ReplaceFolderSearch, which are like Saved and Resave.
+	SearchesFolder string
+	ReadOnly       bool
 	// AllowOther lets other users in, each with their own rights.
 	AllowOther bool
 	// NoPassthrough has every read and write go through this process.

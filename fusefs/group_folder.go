@@ -110,9 +110,24 @@ func (f groupFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name st
 	value, err := r.resolve(name, name)
 	switch {
 	case err != nil:
-		return err
+		return f.offerInWork(l, v, who, name, out, err)
 	case f.ofTags:
 		return l.offer(v, name, resultFolder{text: anyTag, tag: value}, who, out)
 	}
 	return l.offer(v, name, resultFolder{text: "hash=" + value}, who, out)
+}
+
+// offerInWork answers for a group that has ceased to be while somebody works in it, as a set of
+// duplicates does when one is edited. The kernel still has its folder then.
+func (groupFolder) offerInWork(
+	l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut, otherwise error,
+) error {
+	folder, isKnown := l.shapeAt(v, name).(resultFolder)
+	if !isKnown || !l.results.has(resultKey{v.scope.key, folder.text, folder.tag, who.Uid}) {
+		return otherwise
+	}
+	if !folder.visit(l, v, who).hasWork() {
+		return otherwise
+	}
+	return l.offer(v, name, folder, who, out)
 }

@@ -40,23 +40,26 @@ func (l *searchLayer) enterHit(v *virtual, name string, at place, folderFD int, 
 
 // lookAt visits the entry at a path below the scope, without a check that the caller may open it.
 func (l *searchLayer) lookAt(v *virtual, hit string, who fuse.Caller, use entryUser) error {
+	return l.goTo(v, hit, who, func(at place, folderFD int) error {
+		st, err := statAt(folderFD, at.name)
+		if err != nil {
+			return err
+		}
+		return use(at, folderFD, &st)
+	})
+}
+
+// goTo visits the place of a path below the scope, whether or not anything is there.
+func (l *searchLayer) goTo(v *virtual, path string, who fuse.Caller, visit func(at place, folderFD int) error) error {
 	scope, err := l.pathOf(v.scope)
 	if err != nil {
 		return err
 	}
-	if err := l.shares.await(who, walker.Join(scope, hit)); err != nil {
+	if err := l.shares.await(who, walker.Join(scope, path)); err != nil {
 		return err
 	}
-	descend := func() error {
-		return l.descend(v.scope, hit, func(at place, folderFD int) error {
-			st, err := statAt(folderFD, at.name)
-			if err != nil {
-				return err
-			}
-			return use(at, folderFD, &st)
-		})
-	}
-	if l.source.MountAt(walker.Join(scope, hit)).Rights == walker.ByServer {
+	descend := func() error { return l.descend(v.scope, path, visit) }
+	if l.source.MountAt(walker.Join(scope, path)).Rights == walker.ByServer {
 		return l.withRightsOf(who, descend) // see onBehalf
 	}
 	return descend()

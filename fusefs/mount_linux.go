@@ -23,6 +23,9 @@ type Server struct {
 // Mount serves source at mountpoint, an absolute path. It sets the umask of the
 // process to 0, since each caller's own is applied instead.
 func Mount(source *walker.Source, mountpoint string, index Index, options Options) (*Server, error) {
+	if _, isKeeper := index.(searchesKeeper); options.SearchesFolder != "" && !isKeeper {
+		return nil, errors.New("this index cannot keep the searches of a searches folder")
+	}
 	m, err := newMirror(source, index, options)
 	if err != nil {
 		return nil, fmt.Errorf("opening %s: %w; dowsefs needs Linux 5.8 or later", options.Name, err)

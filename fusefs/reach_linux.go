@@ -179,11 +179,17 @@ func (m *mirror) withFolder(in *fuse.InHeader, name string, operation func(at pl
 	})
 }
 
-// changeName is withFolder for a change. The search folder's name takes none, unless a real
+// isSearchName reports whether a name stands for the search folder or the searches folder, unless a
+// real entry has it.
+func (m *mirror) isSearchName(at place) bool {
+	return at.name == m.options.SearchDir || at.parent == m.root && at.name != "" && at.name == m.options.SearchesFolder
+}
+
+// changeName is withFolder for a change. The name of a search folder takes none, unless a real
 // entry has it.
 func (m *mirror) changeName(in *fuse.InHeader, name string, change func(at place, folderFD int) error) fuse.Status {
 	return m.withFolder(in, name, func(at place, folderFD int) error {
-		if name == m.options.SearchDir {
+		if m.isSearchName(at) {
 			_, err := statAt(folderFD, name)
 			if errors.Is(err, unix.ENOENT) {
 				return unix.EROFS

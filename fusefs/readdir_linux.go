@@ -47,12 +47,10 @@ func (m *mirror) listFrom(h *handle, in *fuse.ReadIn, add func(*handle, fuse.Dir
 	if err := c.seek(h.fd, in.Offset); err != nil {
 		return err
 	}
-	if c.next == 0 && h.node == m.root && m.options.ShowSearch {
-		if _, err := statAt(h.fd, m.options.SearchDir); err != nil {
-			if in.Offset == 0 {
-				add(h, fuse.DirEntry{Name: m.options.SearchDir, Mode: unix.S_IFDIR, Ino: madeUpNumber(h.node.number(), m.options.SearchDir), Off: 1})
-			}
-			c.advance(0)
+	madeUp := m.madeUpEntries(h)
+	for ; c.next < uint64(len(madeUp)); c.advance(0) {
+		if c.next >= in.Offset && !add(h, madeUp[c.next]) {
+			return nil
 		}
 	}
 	for {
@@ -72,6 +70,28 @@ func (m *mirror) listFrom(h *handle, in *fuse.ReadIn, add func(*handle, fuse.Dir
 		c.rest = c.rest[size:]
 		c.advance(cookie)
 	}
+}
+
+// madeUpEntries returns those that the top of the mount lists before its real ones, unless the
+// listing is past them. It needs the handle's mu.
+func (m *mirror) madeUpEntries(h *handle) (entries []fuse.DirEntry) {
+	names := []string{m.options.SearchesFolder}
+	if m.options.ShowSearch {
+		names = append(names, m.options.SearchDir)
+	}
+	if h.node != m.root || h.cursor.next >= uint64(len(names)) {
+		return nil
+	}
+	for _, name := range names {
+		if name == "" {
+			continue
+		}
+		if _, err := statAt(h.fd, name); err != nil {
+			number, offset := madeUpNumber(h.node.number(), name), uint64(len(entries)+1)
+			entries = append(entries, fuse.DirEntry{Name: name, Mode: unix.S_IFDIR, Ino: number, Off: offset})
+		}
+	}
+	return entries
 }
 
 // listedNumber is the number that a stat of the entry would show, as far as that is known.

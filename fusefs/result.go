@@ -1,7 +1,7 @@
 package fusefs
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -26,6 +26,11 @@ const (
 // result is what one user was shown of one query.
 type result struct {
 	key resultKey
+	// work is nil in a result that nobody can work in.
+	work  workWatcher
+	begun time.Time
+	// editing keeps the changes to it in turn, as the kernel does for one folder. It comes before mu.
+	editing sync.Mutex
 	// used is guarded by the mutex of results.
 	used time.Time
 	// nameBytes estimates the memory of the names, and searches counts those under way.
@@ -35,7 +40,12 @@ type result struct {
 	mu sync.Mutex
 	// names maps each path that was shown below the result folder to a hit.
 	names map[string]binding
-	// latest is nil before the first answer.
+	// made has the files that were made in it, by their paths below the result folder.
+	made map[string]madeFile
+	// lastHit is the path of the file that was looked up last, at lastHitTime.
+	lastHit     string
+	lastHitTime time.Time
+	// latest is nil before the first answer, and after a change.
 	latest     *listing
 	gapsListed time.Time
 	// running is the last search that was begun, until it ends.
@@ -47,7 +57,12 @@ type binding struct {
 	id     uint64
 	listed time.Time
 	// position is its place in its folder in that listing.
-	position int
+	position int32
+	kind     query.Kind
+	// isGiven is set for a name that the user has given to the file.
+	isGiven bool
+	// aside is not nil if the file has left this name by a rename in the result.
+	aside *aside
 }
 
 // listing is the answer of one search. It does not change once it is filled.
@@ -87,12 +102,38 @@ func (r *result) current(now conditions) *listing {
 	return r.latest
 }
 
-// path returns what a name stands for, if it was listed lately.
+// path returns what a name stands for, if it was listed lately or its file is in work.
 func (r *result) path(shown string) (string, bool) {
+	b, found := r.bound(shown)
+	return b.path, found
+}
+
+func (r *result) bound(shown string) (_ binding, found bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	b, found := r.names[shown]
-	return b.path, found && time.Since(b.listed) < nameTime
+	if found && b.hasLapsed() {
+		r.forgetLapsed()
+		b, found = r.names[shown]
+	}
+	return b, found
+}
+
+func (b binding) hasLapsed() bool { return time.Since(b.listed) >= nameTime }
+
+// forgetLapsed gives the names of files that are in work another term. It needs mu.
+func (r *result) forgetLapsed() {
+	inWork := sync.OnceValue(r.inWork)
+	for shown, b := range r.names {
+		switch {
+		case !b.hasLapsed():
+		case inWork()[b.path]:
+			b.listed = time.Now()
+			r.names[shown] = b
+		default:
+			delete(r.names, shown)
+		}
+	}
 }
 
 // position returns the place of a name among the entries of its folder, which are nil unless the
@@ -105,7 +146,7 @@ func (r *result) position(shown string) (int, []listed) {
 		return 0, nil
 	}
 	folder, _ := walker.Split(shown)
-	return b.position, r.latest.folders[folder]
+	return int(b.position), r.latest.folders[folder]
 }
 
 // listGaps returns the entry of @incomplete.txt, if a listing has one.
@@ -151,21 +192,32 @@ func (r *result) take(answer query.Result, under conditions, arrange layout) *li
 	if r.names == nil {
 		r.names = make(map[string]binding, len(answer.Hits))
 	}
-	maps.DeleteFunc(r.names, func(_ string, b binding) bool { return now.Sub(b.listed) >= nameTime })
-	arrange(r, answer.Hits)
-	const overhead = 200
-	bytes := 0
+	r.forgetLapsed()
+	arrange(r, r.withoutMade(answer.Hits))
+	r.measure()
+	return r.latest
+}
+
+// measure needs mu.
+func (r *result) measure() {
+	const overhead = 220
+	bytes := 2 * overhead * len(r.made)
 	for shown, b := range r.names {
 		bytes += overhead + len(shown) + len(b.path)
 	}
 	r.nameBytes.Store(int64(bytes))
-	return r.latest
 }
 
 // showFlat is the layout with all hits in one folder.
 func (r *result) showFlat(hits []query.Hit) {
+	given := map[string]string{}
+	for shown, b := range r.names {
+		if b.isGiven {
+			given[b.path] = shown
+		}
+	}
 	for i, name := range nameHits(hits, r.mayTake) {
-		r.show(name, hits[i])
+		r.show(cmp.Or(given[hits[i].Path], name), hits[i])
 	}
 }
 
@@ -180,13 +232,16 @@ func (r *result) showTree(hits []query.Hit) {
 // take its name along when it moves.
 func (r *result) mayTake(name string, hit query.Hit) bool {
 	b, taken := r.names[name]
-	return !taken || b.path == hit.Path || b.id == hit.ID
+	_, isMade := r.made[name]
+	return !isMade && (!taken || b.path == hit.Path || b.id == hit.ID && b.aside == nil)
 }
 
 func (r *result) show(shown string, hit query.Hit) {
 	folder, name := walker.Split(shown)
-	position := len(r.latest.folders[folder])
-	r.names[shown] = binding{path: hit.Path, id: hit.ID, listed: r.latest.searched, position: position}
+	position := int32(len(r.latest.folders[folder]))
+	b := r.names[shown]
+	b.path, b.id, b.kind, b.listed, b.position = hit.Path, hit.ID, hit.Kind, r.latest.searched, position
+	r.names[shown] = b
 	r.latest.folders[folder] = append(r.latest.folders[folder], listed{name: name, kind: hit.Kind, inode: hit.Inode})
 }
 

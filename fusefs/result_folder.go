@@ -3,6 +3,7 @@ package fusefs
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"syscall"
 	"time"
@@ -21,6 +22,8 @@ type resultFolder struct {
 	below  string
 	// tag, if not empty, keeps only the hits that have it. It is folded.
 	tag string
+	// explains is set if a search that fails gives a file with the reason, in place of an error.
+	explains bool
 }
 
 func (f resultFolder) attr(l *searchLayer, _ *virtual, who fuse.Caller) (fuse.Attr, error) {
@@ -50,13 +53,20 @@ func (f resultFolder) arrange(r *result, hits []query.Hit) {
 func (f resultFolder) list(l *searchLayer, v *virtual, who fuse.Caller) (entries []fuse.DirEntry, _ error) {
 	r := f.visit(l, v, who)
 	found, err := f.listing(r)
+	if _, isRefusal := explanation(f.text, err); isRefusal && f.explains {
+		return entriesOf(syscall.S_IFREG, errorFile), nil
+	}
 	if err != nil {
 		return nil, err
 	}
 	if f.below == "" {
 		entries = r.listGaps(found)
 	}
+	made := f.editBy(l, v, who).listMade()
 	for _, e := range found.folders[f.below] {
+		if _, isMade := made[e.name]; isMade {
+			continue // since the search
+		}
 		entry := fuse.DirEntry{Name: e.name, Mode: syscall.S_IFLNK}
 		switch {
 		case f.view == query.ViewLinks || e.kind == query.Link:
@@ -71,6 +81,9 @@ func (f resultFolder) list(l *searchLayer, v *virtual, who fuse.Caller) (entries
 			entry.Ino = v.scope.volume.number(e.inode)
 		}
 		entries = append(entries, entry)
+	}
+	for _, name := range slices.Sorted(maps.Keys(made)) {
+		entries = append(entries, fuse.DirEntry{Name: name, Mode: made[name].kind, Ino: made[name].number()})
 	}
 	return entries, nil
 }
@@ -108,15 +121,37 @@ func (f resultFolder) lostRights(r visit, last *listing) bool {
 	return cmp.Or(l.verdicts(r.who, scope, entries...)...) != nil
 }
 
+// lookup tries the names that need no search first. So a save goes on while the index is down.
 func (f resultFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut) error {
-	r, shown := f.visit(l, v, who), walker.Join(f.below, name)
-	if shown == incompleteFile {
-		return r.offerGaps(v, out)
+	e := f.editBy(l, v, who)
+	if e.shown(name) == incompleteFile {
+		return f.explain(e, name, out, e.offerGaps(v, out))
 	}
+	if isSettled, err := e.lookUp(name, out); isSettled {
+		return err
+	}
+	return f.explain(e, name, out, f.lookUpHit(e.visit, v, name, out))
+}
+
+// explain turns the refusal of a search into the outcome of a lookup.
+func (f resultFolder) explain(e edit, name string, out *fuse.EntryOut, outcome error) error {
+	text, isRefusal := explanation(f.text, outcome)
+	switch {
+	case isRefusal && f.explains && name == errorFile:
+		return e.layer.offerText(e.folder, name, text, e.who, out)
+	case isRefusal && (f.explains || e.mayMake(name)):
+		return syscall.ENOENT
+	}
+	return outcome
+}
+
+func (f resultFolder) lookUpHit(r visit, v *virtual, name string, out *fuse.EntryOut) error {
+	l, who, shown := r.layer, r.who, walker.Join(f.below, name)
 	path, err := r.resolve(shown, name)
 	if err != nil {
 		return err
 	}
+	r.noteLookup(shown)
 	r.lookPast(v, shown)
 	choose := func(st *stat, _ int) shape {
 		switch {

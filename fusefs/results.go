@@ -24,6 +24,9 @@ type resultKey struct {
 
 // results remembers what each user was shown of each query.
 type results struct {
+	// work may be nil.
+	work workWatcher
+
 	mu sync.Mutex
 	// byKey is nil while there are none. Otherwise a sweep is due.
 	byKey map[resultKey]*result
@@ -39,11 +42,31 @@ func (rs *results) use(key resultKey) *result {
 	}
 	r := rs.byKey[key]
 	if r == nil {
-		r = &result{key: key}
+		r = &result{key: key, work: rs.work, begun: time.Now()}
 		rs.byKey[key] = r
 	}
 	r.used = time.Now()
 	return r
+}
+
+// has reports whether a result is remembered.
+func (rs *results) has(key resultKey) bool {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	return rs.byKey[key] != nil
+}
+
+func (rs *results) isEmpty() bool {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	return rs.byKey == nil
+}
+
+// forget leaves of a result only the work that goes on in it. It needs mu.
+func (rs *results) forget(r *result) {
+	if hasWork := r.shrink(); !hasWork {
+		delete(rs.byKey, r.key)
+	}
 }
 
 // sweep forgets the results whose names have lapsed. After the last, it hands the memory back
@@ -57,7 +80,11 @@ func (rs *results) sweep() {
 			r.used = time.Now()
 		}
 		if time.Since(r.used) >= nameTime+sweepTime {
-			delete(rs.byKey, key)
+			rs.forget(r)
+			r.used = time.Now()
+			if len(r.allMade()) > 0 {
+				go rs.work.forgetGone(r)
+			}
 			continue
 		}
 		size += r.size()
@@ -85,7 +112,7 @@ func (rs *results) trim(size int, sizeOfUser map[uint32]int) {
 		if sizeOfUser[r.key.uid] > resultsSize/len(sizeOfUser) {
 			size -= r.size()
 			sizeOfUser[r.key.uid] -= r.size()
-			delete(rs.byKey, r.key)
+			rs.forget(r)
 		}
 	}
 }

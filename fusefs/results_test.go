@@ -3,6 +3,7 @@ package fusefs
 import (
 	"fmt"
 	"runtime"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -85,6 +86,39 @@ func TestResultsPastTheBoundAreKeptOnlyWhileInUse(t *testing.T) {
 		time.Sleep(3 * sweepTime)
 		if isRemembered(&rs, 0, "left") || !isRemembered(&rs, 0, "right") {
 			t.Error("only the last result fits, and should be left")
+		}
+	})
+}
+
+// openPaths is a [workWatcher] for which some files are open.
+type openPaths struct{ paths atomic.Pointer[[]string] }
+
+func (o *openPaths) inUse(inodeKey, uint32, time.Time) []string { return *o.paths.Load() }
+func (o *openPaths) forgetGone(*result)                         {}
+
+func TestNamesLastWhileTheirHitIsOpenOrHasAMadeFile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		open := &openPaths{}
+		open.paths.Store(&[]string{"some/folder/file-0.txt"})
+		rs := results{work: open}
+		remember(&rs, 0, "query", 3)
+		r, lock := rs.use(resultKey{text: "query"}), madeFile{node: &node{}, hit: "some/folder/file-1.txt"}
+		r.keepMade("lock", lock)
+		remember(&rs, 0, "past the bound", 200_000)
+		time.Sleep(24 * time.Hour)
+		if rs.use(r.key) != r {
+			t.Fatal("the result was forgotten")
+		}
+		wantNames(t, listFlat(r, query.Hit{Path: "other/file-0.txt", ID: 9}), "file-0 (other).txt")
+		wantPath(t, r, "file-0.txt", "some/folder/file-0.txt")
+		wantPath(t, r, "file-1.txt", "some/folder/file-1.txt")
+		wantPath(t, r, "file-2.txt", "")
+
+		open.paths.Store(new([]string))
+		r.dropMade("lock", lock.node)
+		time.Sleep(2 * nameTime)
+		if !rs.isEmpty() {
+			t.Error("a result outlasts the work in it")
 		}
 	})
 }

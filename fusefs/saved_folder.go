@@ -2,7 +2,6 @@ package fusefs
 
 import (
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -11,16 +10,20 @@ import (
 	"dowsefs/query"
 )
 
-// savedFolder is @saved, the one virtual folder that can be changed. What it holds
-// depends on who asks.
+// listShape is a folder that holds a list of searches. Each user has their own, and changes it by
+// making, renaming and removing folders.
+type listShape interface {
+	folderShape
+	// resave replaces a search by another; "" stands for none.
+	resave(l *searchLayer, who fuse.Caller, from, to string) error
+}
+
+// savedFolder is @saved.
 type savedFolder struct{ plainFolder }
 
-func (savedFolder) list(l *searchLayer, _ *virtual, who fuse.Caller) (entries []fuse.DirEntry, _ error) {
+func (savedFolder) list(l *searchLayer, _ *virtual, who fuse.Caller) ([]fuse.DirEntry, error) {
 	saved, err := l.index.Saved(who.Uid)
-	for _, text := range saved {
-		entries = append(entries, fuse.DirEntry{Name: text, Mode: syscall.S_IFDIR})
-	}
-	return entries, err
+	return entriesOf(syscall.S_IFDIR, saved...), err
 }
 
 func (savedFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut) error {
@@ -34,21 +37,13 @@ func (savedFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name stri
 	return l.offerSearch(v, name, who, out)
 }
 
-func (l *searchLayer) isSaved(folder uint64) bool {
-	return isVirtual(folder) && l.virtual(folder).shape == savedFolder{}
-}
-
 // resave takes only what could be searched for under that name.
-func (l *searchLayer) resave(who fuse.Caller, from, to string) fuse.Status {
-	if strings.HasPrefix(to, "@") || isProbe(to) {
-		return fuse.EINVAL
+func (savedFolder) resave(l *searchLayer, who fuse.Caller, from, to string) error {
+	if isReserved(to) {
+		return syscall.EINVAL
 	}
 	if _, err := query.Parse(to, time.Now()); to != "" && err != nil {
-		return status(l.refuse(who, to, err))
+		return l.refuse(who, to, err)
 	}
-	err := l.index.Resave(who.Uid, from, to)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.advanceStamp()
-	return status(err)
+	return l.index.Resave(who.Uid, from, to)
 }

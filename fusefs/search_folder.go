@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,13 +12,23 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
+	"dowsefs/fusefs/internal/page"
 	"dowsefs/query"
 )
 
-var searchFolderFiles = []string{errorFile, helpFile, problemsFile, statusFile}
+//go:embed help.txt
+var help string
+
+const (
+	helpFile       = "@help.txt"
+	statusFile     = "@status.txt"
+	errorFile      = "@error.txt"
+	problemsFile   = "@problems.txt"
+	incompleteFile = "@incomplete.txt"
+)
 
 var searchFolderFolders = map[string]shape{
-	"@duplicates": groupFolder{}, "@saved": savedFolder{}, "@tags": groupFolder{ofTags: true},
+	"@duplicates": groupFolder{}, page.Folder: pagesFolder{}, "@saved": savedFolder{}, "@tags": groupFolder{ofTags: true},
 }
 
 // searchFolder is .search.
@@ -32,28 +43,51 @@ func (plainFolder) attr(l *searchLayer, _ *virtual, who fuse.Caller) (fuse.Attr,
 }
 
 //nolint:unparam // folderShape asks for the error
-func (searchFolder) list(*searchLayer, *virtual, fuse.Caller) (entries []fuse.DirEntry, _ error) {
-	for _, name := range searchFolderFiles {
-		entries = append(entries, fuse.DirEntry{Name: name, Mode: syscall.S_IFREG})
+func (searchFolder) list(*searchLayer, *virtual, fuse.Caller) ([]fuse.DirEntry, error) {
+	files := entriesOf(syscall.S_IFREG, errorFile, helpFile, problemsFile, page.Start, statusFile)
+	return append(files, entriesOf(syscall.S_IFDIR, slices.Sorted(maps.Keys(searchFolderFolders))...)...), nil
+}
+
+func entriesOf(kind uint32, names ...string) (entries []fuse.DirEntry) {
+	for _, name := range names {
+		entries = append(entries, fuse.DirEntry{Name: name, Mode: kind})
 	}
-	for _, name := range slices.Sorted(maps.Keys(searchFolderFolders)) {
-		entries = append(entries, fuse.DirEntry{Name: name, Mode: syscall.S_IFDIR})
-	}
-	return entries, nil
+	return entries
 }
 
 func (searchFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut) error {
-	if slices.Contains(searchFolderFiles, name) {
-		return l.offer(v, name, textFile{uid: who.Uid}, who, out)
+	switch name {
+	case helpFile:
+		return l.offerText(v, name, help, who, out)
+	case errorFile:
+		return l.offerText(v, name, l.lastRefusal(who), who, out)
+	case statusFile:
+		return l.offerDraft(v, name, who, out, func() (string, error) { return l.index.StatusText(l.searcher(who)), nil })
+	case problemsFile:
+		return l.offerDraft(v, name, who, out, func() (string, error) { return l.problemsText(v, who) })
+	case page.Start:
+		return l.offerStartPage(v, who, out)
 	}
 	if folder := searchFolderFolders[name]; folder != nil {
 		return l.offer(v, name, folder, who, out)
 	}
-	if strings.HasPrefix(name, "@") || isProbe(name) {
+	if isReserved(name) {
 		return syscall.ENOENT
 	}
 	out.SetEntryTimeout(cacheTime)
 	return l.offerSearch(v, name, who, out)
+}
+
+func (l *searchLayer) problemsText(v *virtual, who fuse.Caller) (string, error) {
+	scope, err := l.pathOf(v.scope)
+	if err != nil {
+		return "", err
+	}
+	text, err := l.index.ProblemsText(l.searcher(who), scope)
+	if err != nil {
+		return "", syscall.EIO
+	}
+	return text, nil
 }
 
 func (l *searchLayer) offerSearch(v *virtual, text string, who fuse.Caller, out *fuse.EntryOut) error {
@@ -64,10 +98,26 @@ func (l *searchLayer) offerSearch(v *virtual, text string, who fuse.Caller, out 
 	return l.offer(v, text, resultFolder{text: text, view: q.View, timely: q.Timely}, who, out)
 }
 
+// isReserved knows the names in the search folder that are no searches.
+func isReserved(name string) bool { return strings.HasPrefix(name, "@") || isProbe(name) }
+
 // isProbe knows the names that programs try in every folder that they come upon.
 func isProbe(name string) bool {
 	return strings.HasPrefix(name, ".") || slices.ContainsFunc([]string{"desktop.ini", "Thumbs.db", "autorun.inf"},
 		func(probe string) bool { return strings.EqualFold(name, probe) })
+}
+
+// refusal is the error of a search that was refused or has failed.
+type refusal struct{ reason error }
+
+func (r refusal) Error() string { return r.reason.Error() }
+
+// Unwrap returns the error number that a program gets.
+func (r refusal) Unwrap() error {
+	if _, isMistake := errors.AsType[*query.Error](r.reason); isMistake {
+		return syscall.EINVAL
+	}
+	return syscall.EIO
 }
 
 // refuse keeps the reason why a search failed, for which an error number has no room.
@@ -75,10 +125,13 @@ func (l *searchLayer) refuse(who fuse.Caller, text string, err error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.refusals[who.Uid] = fmt.Sprintf("%q\n%v\n", text, err)
-	if _, ok := errors.AsType[*query.Error](err); !ok {
-		return syscall.EIO
-	}
-	return syscall.EINVAL
+	return refusal{err}
+}
+
+func (l *searchLayer) lastRefusal(who fuse.Caller) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.refusals[who.Uid]
 }
 
 // emptyFolder stands for the mountpoint where it lies inside the source.

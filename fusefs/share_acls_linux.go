@@ -45,6 +45,8 @@ func (a *shareACLs) of(fd int, st *stat) ([]byte, error) {
 	return read()
 }
 
+// forget is also for each change of an attribute, since two within a tick of the server's clock leave
+// the same times.
 func (a *shareACLs) forget() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -73,15 +75,4 @@ func (l *searchLayer) realACL(cancel <-chan struct{}, in *fuse.InHeader, into []
 		return 0, code
 	}
 	return l.mirror.GetXAttr(cancel, in, accessACL, into)
-}
-
-// SetXAttr forgets the ACLs, since two changes within a tick of the server's clock leave the same times.
-func (l *searchLayer) SetXAttr(cancel <-chan struct{}, in *fuse.SetXAttrIn, name string, value []byte) fuse.Status {
-	defer l.acls.forget()
-	return l.mirror.SetXAttr(cancel, in, name, value)
-}
-
-func (l *searchLayer) RemoveXAttr(cancel <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
-	defer l.acls.forget()
-	return l.mirror.RemoveXAttr(cancel, in, name)
 }

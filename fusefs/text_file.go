@@ -1,62 +1,86 @@
 package fusefs
 
 import (
-	"bytes"
-	_ "embed"
+	"sync"
 	"syscall"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 )
 
-//go:embed help.txt
-var help string
-
-const (
-	helpFile       = "@help.txt"
-	statusFile     = "@status.txt"
-	errorFile      = "@error.txt"
-	problemsFile   = "@problems.txt"
-	incompleteFile = "@incomplete.txt"
-)
-
-// textFile is one of the @ files. Each user has their own.
+// textFile is a file that exists only in the mount. Another text, or another user, gets another
+// node. So the size of a node never changes, and is true for whoever has it open.
 type textFile struct {
-	uid uint32
-	// gaps is the text of @incomplete.txt.
-	gaps string
+	uid  uint32
+	text string
 }
 
-// render runs at each lookup, so that the size in a stat fits the read after it.
-func (f textFile) render(l *searchLayer, v *virtual, who fuse.Caller) error {
-	text := f.gaps
-	switch v.name {
-	case helpFile:
-		text = help
-	case statusFile:
-		text = l.index.StatusText(l.searcher(who))
-	case problemsFile:
-		scope, err := l.pathOf(v.scope)
+func (f textFile) attr(_ *searchLayer, v *virtual, who fuse.Caller) (fuse.Attr, error) {
+	return madeUpAttr(syscall.S_IFREG|0o644, len(f.text), v.made, who), nil
+}
+
+func (l *searchLayer) offerText(folder *virtual, name, text string, who fuse.Caller, out *fuse.EntryOut) error {
+	return l.offer(folder, name, textFile{who.Uid, text}, who, out)
+}
+
+// offerDraft answers a lookup of a file whose text may differ each time that it is written.
+func (l *searchLayer) offerDraft(
+	folder *virtual, name string, who fuse.Caller, out *fuse.EntryOut, write func() (string, error),
+) error {
+	key := draftKey{folder.id, name, who.Uid, processOf(who)}
+	text, isDrafted := l.drafts.get(key)
+	if !isDrafted {
+		var err error
+		text, err = write()
 		if err != nil {
 			return err
 		}
-		if text, err = l.index.ProblemsText(l.searcher(who), scope); err != nil {
-			return syscall.EIO
-		}
+		l.drafts.put(key, text)
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if v.name == errorFile {
-		text = l.refusals[who.Uid]
-	}
-	if v.written.IsZero() || !bytes.Equal(v.text, []byte(text)) {
-		v.text, v.written = []byte(text), time.Now()
-	}
-	return nil
+	return l.offerText(folder, name, text, who, out)
 }
 
-func (textFile) attr(l *searchLayer, v *virtual, who fuse.Caller) (fuse.Attr, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return madeUpAttr(syscall.S_IFREG|0o644, len(v.text), v.written, who), nil
+// drafts keeps a text for a process until it opens the file, or for reuseTime. Browsers ask for the
+// size by name first, and then read just that much.
+type drafts struct {
+	mu    sync.Mutex
+	byKey map[draftKey]*string
+}
+
+type draftKey struct {
+	folder  uint64
+	name    string
+	uid     uint32
+	process process
+}
+
+func (d *drafts) get(key draftKey) (text string, found bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if draft := d.byKey[key]; draft != nil {
+		return *draft, true
+	}
+	return "", false
+}
+
+func (d *drafts) put(key draftKey, text string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.byKey == nil {
+		d.byKey = map[draftKey]*string{}
+	}
+	d.byKey[key] = &text
+	time.AfterFunc(reuseTime, func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if d.byKey[key] == &text {
+			delete(d.byKey, key)
+		}
+	})
+}
+
+func (d *drafts) drop(key draftKey) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.byKey, key)
 }

@@ -45,11 +45,11 @@ type virtual struct {
 	// scope is the real folder that it lies in, and depth how far below that.
 	scope *node
 	depth int
+	made  time.Time
 
 	// The rest is guarded by the layer's mu.
 	lookups uint64
-	text    []byte // of a text file, as of its last lookup
-	written time.Time
+	askers  askers
 	// lastUse is the layer's count of uses, and dropped is set once the kernel is told to forget it.
 	lastUse uint64
 	dropped bool
@@ -59,15 +59,18 @@ type virtual struct {
 type virtualHandle struct {
 	mu      sync.Mutex
 	entries []fuse.DirEntry
-	text    []byte
+	text    string
 }
 
 // searchLayer serves the virtual nodes, and leaves all others to the mirror.
 type searchLayer struct {
 	*mirror
-	results  results
-	glimpses glimpses
-	acls     shareACLs
+	results   results
+	drafts    drafts
+	openFiles fileUses
+	inMaking  madeNodes
+	glimpses  glimpses
+	acls      shareACLs
 	// looksAhead counts those under way.
 	looksAhead atomic.Int64
 	mounted    time.Time
@@ -84,11 +87,13 @@ type searchLayer struct {
 }
 
 func newSearchLayer(m *mirror) *searchLayer {
-	return &searchLayer{
+	l := &searchLayer{
 		mirror: m, mounted: time.Now(), lastID: virtualBit,
 		virtuals: map[uint64]*virtual{}, byKey: map[virtualKey]*virtual{},
 		opened: map[uint64]*virtualHandle{}, refusals: map[uint32]string{},
 	}
+	l.results.work = l
+	return l
 }
 
 func (l *searchLayer) virtual(id uint64) *virtual {
@@ -97,6 +102,18 @@ func (l *searchLayer) virtual(id uint64) *virtual {
 	v := l.virtuals[id]
 	l.touch(v)
 	return v
+}
+
+// shapeAt returns that of a name which the kernel has in a folder, or nil.
+func (l *searchLayer) shapeAt(folder *virtual, name string) shape {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, v := range l.virtuals {
+		if v.parentID == folder.id && v.name == name {
+			return v.shape
+		}
+	}
+	return nil
 }
 
 // offer answers a lookup with a virtual node. Nothing of it is cached.
@@ -108,21 +125,16 @@ func (l *searchLayer) offer(parent *virtual, name string, s shape, who fuse.Call
 		l.lastID++
 		v = &virtual{
 			virtualKey: key, id: l.lastID, scope: parent.scope, depth: parent.depth + 1,
-			number: madeUpNumber(parent.number, name), parent: parent,
+			number: madeUpNumber(parent.number, name), parent: parent, made: time.Now(),
 		}
-		l.limitVirtuals()
+		l.limitVirtuals(v)
 		l.virtuals[v.id], l.byKey[key] = v, v
 	}
 	l.touch(v)
 	v.lookups++
 	l.mu.Unlock()
 	var err error
-	if file, ok := s.(textFile); ok {
-		err = file.render(l, v, who)
-	}
-	if err == nil {
-		out.Attr, err = l.attrOf(v, who)
-	}
+	out.Attr, err = l.attrOf(v, who)
 	out.NodeId = v.id
 	if err != nil {
 		l.Forget(v.id, 1)
@@ -133,6 +145,9 @@ func (l *searchLayer) offer(parent *virtual, name string, s shape, who fuse.Call
 func (l *searchLayer) attrOf(v *virtual, who fuse.Caller) (fuse.Attr, error) {
 	attr, err := v.shape.attr(l, v, who)
 	attr.Ino, attr.Blksize = v.number, 4096
+	if l.options.AllowOther && takesChanges(v.shape) && l.isContested(v, who) {
+		attr.Mode |= syscall.S_IWGRP | syscall.S_IWOTH
+	}
 	return attr, err
 }
 
@@ -140,7 +155,7 @@ func (l *searchLayer) attrOf(v *virtual, who fuse.Caller) (fuse.Attr, error) {
 // through to get its EROFS, and a copy of a folder is not writable for everybody.
 func madeUpAttr(mode uint32, size int, modified time.Time, who fuse.Caller) fuse.Attr {
 	// Samba does not enter a folder without links; 1 tells find not to count on them.
-	attr := fuse.Attr{Mode: mode, Size: uint64(size), Nlink: 1, Owner: who.Owner}
+	attr := fuse.Attr{Mode: mode, Size: uint64(size), Blocks: uint64(size+511) / 512, Nlink: 1, Owner: who.Owner}
 	attr.SetTimes(&modified, &modified, &modified)
 	return attr
 }

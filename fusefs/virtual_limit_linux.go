@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,8 +22,13 @@ func (l *searchLayer) touch(v *virtual) {
 }
 
 // limitVirtuals is called for each new node. Whenever half of the bound is new, it has the
-// kernel drop all but that many. It needs mu.
-func (l *searchLayer) limitVirtuals() {
+// kernel drop all but that many. A long text goes soon in any case. It needs mu.
+func (l *searchLayer) limitVirtuals(v *virtual) {
+	const longText, longTextTime = 4 << 10, 5 * time.Second
+	if file, isText := v.shape.(textFile); isText && len(file.text) > longText {
+		parent, name := v.parentID, v.name
+		time.AfterFunc(longTextTime, func() { l.server.EntryNotify(parent, name) })
+	}
 	l.made++
 	if l.made%(mostVirtuals/2) != 0 {
 		return

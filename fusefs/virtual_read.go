@@ -17,13 +17,16 @@ func (l *searchLayer) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name str
 		return status(l.lookUpToHold(in.Caller, out, lookUp, l.reachByName))
 	}
 	scope, code := l.node(in.NodeId), fuse.ENOENT
-	if name != l.options.SearchDir || !l.isHungWithout(place{scope, name}) {
+	isSearch := l.isSearchName(place{scope, name})
+	if !isSearch || !l.isHungWithout(place{scope, name}) {
 		code = l.mirror.Lookup(cancel, in, name, out)
 	}
 	var s shape
 	switch {
 	case code == fuse.ENOENT && name == l.options.SearchDir:
 		s = searchFolder{}
+	case code == fuse.ENOENT && isSearch:
+		s = searchesFolder{}
 	case code == fuse.Status(errOwnMount):
 		s = emptyFolder{}
 	default:
@@ -65,9 +68,10 @@ func (l *searchLayer) Access(cancel <-chan struct{}, in *fuse.AccessIn) fuse.Sta
 	if !isVirtual(in.NodeId) {
 		return l.mirror.Access(cancel, in)
 	}
-	_, isText := l.virtual(in.NodeId).shape.(textFile)
+	s := l.virtual(in.NodeId).shape
+	_, isText := s.(textFile)
 	switch {
-	case in.Mask&fuse.W_OK != 0 && !l.isSaved(in.NodeId):
+	case in.Mask&fuse.W_OK != 0 && !takesChanges(s):
 		return fuse.EROFS
 	case in.Mask&fuse.X_OK != 0 && isText:
 		return fuse.EACCES
@@ -124,19 +128,27 @@ func (l *searchLayer) ListXAttr(cancel <-chan struct{}, in *fuse.InHeader, into 
 
 func (l *searchLayer) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
 	if !isVirtual(in.NodeId) {
-		return l.mirror.Open(cancel, in, out)
+		code := l.mirror.Open(cancel, in, out)
+		if code.Ok() {
+			l.noteUse(in.Caller, out.Fh)
+		}
+		return code
 	}
 	if in.Flags&syscall.O_ACCMODE != syscall.O_RDONLY {
 		return fuse.EROFS
 	}
+	v := l.virtual(in.NodeId)
+	file, isText := v.shape.(textFile)
+	if isText && file.uid != in.Uid && in.Uid != 0 {
+		return fuse.Status(syscall.ESTALE) // the kernel then looks the caller's own up
+	}
+	if isText {
+		l.drafts.drop(draftKey{v.parentID, v.name, file.uid, processOf(in.Caller)})
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	v := l.virtuals[in.NodeId]
-	if _, ok := v.shape.(textFile); ok {
-		out.OpenFlags = fuse.FOPEN_DIRECT_IO
-	}
 	l.lastID++
-	out.Fh, l.opened[l.lastID] = l.lastID, &virtualHandle{text: v.text}
+	out.Fh, l.opened[l.lastID] = l.lastID, &virtualHandle{text: file.text}
 	return fuse.OK
 }
 
@@ -156,7 +168,7 @@ func (l *searchLayer) Read(cancel <-chan struct{}, in *fuse.ReadIn, buffer []byt
 	}
 	text := l.virtualHandle(in.Fh).text
 	text = text[min(in.Offset, uint64(len(text))):]
-	return fuse.ReadResultData(text[:min(int(in.Size), len(text))]), fuse.OK
+	return fuse.ReadResultData(buffer[:copy(buffer, text[:min(int(in.Size), len(text))])]), fuse.OK
 }
 
 func (l *searchLayer) Lseek(cancel <-chan struct{}, in *fuse.LseekIn, out *fuse.LseekOut) fuse.Status {
@@ -240,6 +252,8 @@ func (l *searchLayer) Flush(cancel <-chan struct{}, in *fuse.FlushIn) fuse.Statu
 
 func (l *searchLayer) Release(cancel <-chan struct{}, in *fuse.ReleaseIn) {
 	if !isVirtual(in.NodeId) {
+		l.openFiles.end(in.Fh)
+		l.forgetNameless(in.NodeId, in.Fh)
 		l.mirror.Release(cancel, in)
 		return
 	}

@@ -96,5 +96,5 @@ func (v visit) offerGaps(folder *virtual, out *fuse.EntryOut) error {
 	if text == "" {
 		return syscall.ENOENT
 	}
-	return v.layer.offer(folder, incompleteFile, textFile{uid: v.who.Uid, gaps: text}, v.who, out)
+	return v.layer.offerText(folder, incompleteFile, text, v.who, out)
 }

@@ -65,7 +65,7 @@ func (u unmountedResult) gapsText() string {
 	if err != nil {
 		u.t.Fatal(err)
 	}
-	return string(u.layer.virtual(out.NodeId).text)
+	return u.layer.virtual(out.NodeId).shape.(textFile).text
 }
 
 func (u unmountedResult) wantSearches(want int) {

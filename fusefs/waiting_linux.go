@@ -1,7 +1,6 @@
 package fusefs
 
 import (
-	"errors"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -28,8 +27,7 @@ func await(who fuse.Caller, next func() <-chan struct{}) error {
 func isLeaving(who fuse.Caller) bool {
 	thread := statusOf(who.Pid)
 	if thread == "" {
-		// It has gone, or it is hidden from this process.
-		return who.Pid != 0 && errors.Is(unix.Kill(int(who.Pid), 0), unix.ESRCH)
+		return hasEnded(who)
 	}
 	bit := func(signal unix.Signal) uint64 { return 1 << (signal - 1) }
 	pending := (thread.mask("SigPnd") | thread.mask("ShdPnd")) &^ thread.mask("SigBlk")

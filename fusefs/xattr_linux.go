@@ -8,12 +8,13 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"dowsefs/internal/posixacl"
 	"dowsefs/walker"
 )
 
 const (
-	accessACL    = "system.posix_acl_access"
-	defaultACL   = "system.posix_acl_default"
+	accessACL    = posixacl.Access
+	defaultACL   = posixacl.Default
 	selinuxLabel = "security.selinux"
 )
 

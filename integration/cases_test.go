@@ -62,7 +62,8 @@ func TestProbesRunNoSearch(t *testing.T) {
 	if n := f.status().Searches; n != 0 {
 		t.Errorf("%d searches ran", n)
 	}
-	wantList(t, names(t, f.in(".search")), "@duplicates", "@error.txt", "@help.txt", "@problems.txt", "@saved", "@status.txt", "@tags")
+	wantList(t, names(t, f.in(".search")),
+		"@duplicates", "@error.txt", "@help.txt", "@problems.txt", "@results", "@saved", "@search.html", "@status.txt", "@tags")
 	f.expect("fox", "Thumbs.db")
 	wantContent(t, f.in(".search/fox/Thumbs.db"), "fox")
 }

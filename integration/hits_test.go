@@ -51,7 +51,7 @@ func TestTheTreeViewLeavesAllElseOut(t *testing.T) {
 	wantAbsent(t, f.in(".search/fox view=tree/a/y"))
 }
 
-func TestNoChangeToAResultFolderTouchesAnOriginal(t *testing.T) {
+func TestNoDeleteOrMoveInAResultTouchesAnOriginal(t *testing.T) {
 	t.Parallel()
 	f := mounted(t, files{"a": "fox", "foxes/a": "fox", "foxes/foxsub/b": "", "foxsub/": "", "draft": "new text"})
 	before := f.fingerprint(f.source)
@@ -63,9 +63,12 @@ func TestNoChangeToAResultFolderTouchesAnOriginal(t *testing.T) {
 		changes := map[string]error{
 			"create": os.WriteFile(fresh, nil, 0o644), "mkdir": os.Mkdir(fresh, 0o755), "mkfifo": unix.Mkfifo(fresh, 0o644),
 			"symlink": os.Symlink("a", fresh), "link": os.Link(f.in("draft"), fresh), "unlink": unix.Unlink(hit),
-			"rename": unix.Rename(hit, fresh), "move out": unix.Rename(hit, f.in("fresh")), "save over": unix.Rename(f.in("draft"), hit),
+			"move out": unix.Rename(hit, f.in("fresh")), "save over": unix.Rename(f.in("draft"), hit),
 			"exchange": unix.Renameat2(unix.AT_FDCWD, f.in("draft"), unix.AT_FDCWD, hit, unix.RENAME_EXCHANGE),
 			"chmod":    os.Chmod(dir, 0o700), "setxattr": unix.Setxattr(dir, "user.a", []byte("b"), 0),
+		}
+		if folder == "name=foxes/foxes" {
+			changes["rename"] = unix.Rename(hit, fresh)
 		}
 		if folder != "fox -in=foxes view=links" {
 			changes["rmdir"] = unix.Rmdir(dir + "/foxsub")

@@ -174,13 +174,13 @@ func TestASambaClientSearchesFetchesAndWrites(t *testing.T) {
 	})
 }
 
-func TestASambaClientCanDeleteOrRenameNoOriginalThroughAResult(t *testing.T) {
+func TestASambaClientCanDeleteOrMoveNoOriginalThroughAResult(t *testing.T) {
 	t.Parallel()
 	s := overSamba(t, files{"top/file": "okapi", "top/inner/deep": "okapi", "elsewhere/kept": "kept", "spare/file": "spare"},
 		`ln -s ../elsewhere top/shortcut`)
 	before := s.f.fingerprint(s.f.source)
 	for _, folder := range []string{".search/okapi", ".search/name=top/top", ".search/okapi view=tree/top"} {
-		for _, command := range []string{`del "@/file"`, `rename "@/file" "@/renamed"`, `rename "@/file" moved`, `rename spare/file "@/file" -f`} {
+		for _, command := range []string{`del "@/file"`, `rename "@/file" moved`, `rename spare/file "@/file" -f`} {
 			wantMention(t, s.client(strings.ReplaceAll(command, "@", folder)), "NT_STATUS_MEDIA_WRITE_PROTECTED")
 		}
 	}

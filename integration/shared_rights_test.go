@@ -24,13 +24,13 @@ func TestWhatAUserMakesHasTheirOwnerGroupAndUmaskOrTheDefaultACL(t *testing.T) {
 	})
 }
 
-func TestNoUserCanChangeAResultFolder(t *testing.T) {
+func TestNoUserCanRemoveAHitOrAddToAResult(t *testing.T) {
 	t.Parallel()
-	f := sharedMount(t, files{"top/file": "okapi"}, `chown -R 61001:62000 .; chmod 750 top; setfacl -m u:61002:rx top`)
+	f := sharedMount(t, files{"top/file": "okapi", "top/other": "okapi"}, `chown -R 61001:62000 .; chmod 750 top; setfacl -m u:61002:rx top`)
 	before := f.fingerprint(f.source)
 	for _, ids := range []*syscall.Credential{{}, userA, userB, userC} {
 		for _, folder := range []string{"okapi", "okapi view=links", "okapi view=tree/top", "name=top/top"} {
-			for _, change := range []string{"rm -f file", "mv file other", "touch new", "mkdir new", "ln -s file new"} {
+			for _, change := range []string{"rm -f file", "mv -f file other", "touch new", "mkdir new", "ln -s file new"} {
 				account{f, ids}.isRefused(`cd 'mnt/.search/`+folder+`'; `+change, syscall.EROFS)
 			}
 		}

@@ -52,6 +52,8 @@ func defineMount(in *invocation, quiet bool) func() error {
 		"serve file data from the daemon, as a mount without privileges does")
 	flags.StringVar(&o.fs.SearchDir, "search-dir", ".search", "the `NAME` of the search folder")
 	flags.BoolVar(&o.fs.ShowSearch, "show-search", false, "list the search folder at the top of the mount")
+	flags.StringVar(&o.fs.SearchesFolder, "searches-folder", "",
+		"show a folder of this `NAME` at the top of the mount, in which each new folder is a search")
 	lists := flags.StringArrayP("options", "o", nil,
 		"give flags as mount(8) does, in a list of `OPTIONS` such as ro,mode=deep")
 	return func() error {
@@ -63,10 +65,18 @@ func defineMount(in *invocation, quiet bool) func() error {
 	}
 }
 
+func isName(name string) bool {
+	return name != "" && name != "." && name != ".." && !strings.Contains(name, "/") && len(name) <= 255
+}
+
 func (o *mountOptions) run() error {
-	switch name := o.fs.SearchDir; {
-	case name == "" || name == "." || name == ".." || strings.Contains(name, "/") || len(name) > 255:
+	switch {
+	case !isName(o.fs.SearchDir):
 		return errors.New("--search-dir takes one name, without a slash")
+	case o.settings.flags.Changed("searches-folder") && !isName(o.fs.SearchesFolder):
+		return errors.New("--searches-folder takes one name, without a slash")
+	case strings.EqualFold(o.fs.SearchesFolder, o.fs.SearchDir):
+		return errors.New("--searches-folder needs another name than that of the search folder")
 	case o.index.Rescan < 0:
 		return errors.New("--rescan cannot be negative")
 	case isDaemon():
@@ -104,6 +114,7 @@ func (o *mountOptions) announce(address string) error {
 	searchDir := display.Quote(filepath.Join(o.mountpoint, o.fs.SearchDir))
 	_, _ = fmt.Fprintf(out, "Mounted %s on %s\n  search:   ls %s/'some words'\n  queries:  cat %[3]s/@help.txt\n",
 		display.Quote(o.source), display.Quote(o.mountpoint), searchDir)
+	o.announceSearchesFolder(out)
 	if !o.wait {
 		status, _ := control.Status.Do(context.Background(), client, me())
 		if status.Error != "" {
@@ -123,4 +134,16 @@ func (o *mountOptions) announce(address string) error {
 		fmt.Println(summary(status) + ".")
 	}
 	return err
+}
+
+func (o *mountOptions) announceSearchesFolder(out io.Writer) {
+	if o.fs.SearchesFolder == "" {
+		return
+	}
+	path := filepath.Join(o.mountpoint, o.fs.SearchesFolder)
+	if realAddress, _, _ := fusefs.Locate(path); realAddress != "" {
+		warn(display.Quote(path) + " is a real entry, which hides the searches folder; give --searches-folder another name")
+		return
+	}
+	_, _ = fmt.Fprintf(out, "  by mouse: make a new folder in %s\n", display.Quote(path))
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -26,6 +27,8 @@ import (
 type service struct {
 	*supervisor.Supervisor
 	saved.Searches
+	// inFolder has those of the searches folder.
+	inFolder   saved.Searches
 	listener   *control.Listener
 	mountpoint string
 	// dataPaths is nil without a mount.
@@ -66,7 +69,8 @@ func (s *service) moveInto(folder *os.File) {
 	if s.openLog != nil {
 		s.hasLog.Store(s.openLog(folder))
 	}
-	if err := s.KeepIn(walker.ProcPath(int(folder.Fd()))); err != nil {
+	dir := walker.ProcPath(int(folder.Fd()))
+	if err := errors.Join(s.KeepIn(dir+"/saved"), s.inFolder.KeepIn(dir+"/searches")); err != nil {
 		slog.Error("some saved searches could not be stored", "error", err)
 	}
 	if err := home.Publish(folder, s.listener.Address, s.mountpoint); err != nil {
@@ -140,4 +144,10 @@ func (s *service) ProblemsText(caller query.Caller, scope string) (string, error
 	request := query.Request{Caller: caller, Scope: scope}
 	problems, err := supervisor.Forward(context.Background(), s.Supervisor, control.Problems, request)
 	return display.Problems(problems), err
+}
+
+func (s *service) FolderSearches(uid uint32) ([]string, error) { return s.inFolder.Saved(uid) }
+
+func (s *service) ReplaceFolderSearch(uid uint32, from, to string) error {
+	return s.inFolder.Resave(uid, from, to)
 }

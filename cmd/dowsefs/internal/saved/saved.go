@@ -1,5 +1,5 @@
-// Package saved keeps each user's saved searches, as empty files named
-// saved/UID/QUERY in the index folder. No rebuild touches those.
+// Package saved keeps a list of searches for each user, as empty files named UID/QUERY in a folder
+// of the index folder. No rebuild touches those.
 package saved
 
 import (
@@ -25,11 +25,11 @@ type Searches struct {
 	lists map[uint32][]string
 }
 
-// KeepIn stores the searches so far in an index folder, and all from now on.
-func (s *Searches) KeepIn(index string) (err error) {
+// KeepIn stores the searches so far in a folder, and all from now on.
+func (s *Searches) KeepIn(dir string) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.dir = filepath.Join(index, "saved")
+	s.dir = dir
 	for uid, list := range s.lists {
 		for _, text := range list {
 			err = errors.Join(err, s.store(uid, "", text))
