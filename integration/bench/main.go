@@ -34,7 +34,7 @@ var rows = []row{
 	{"fresh", freshWhenIdle}, {"fresh-busy", freshWhenBusy},
 	{"io", withPassthrough}, {"io-daemon", withoutPassthrough},
 	{"find", repeatedFind}, {"git", repeatedGitStatus}, {"tar", untar},
-	{"ls", longListing}, {"rename", renameFolder}, {"ephemeral", ephemeralMemory},
+	{"ls", longListing}, {"page", firstPage}, {"rename", renameFolder}, {"ephemeral", ephemeralMemory},
 	{"growth", growth}, {"wide", wideFolder}, {"clients", manyClients},
 	{"share-index", shareFirstIndex}, {"share-rescan", shareRescan}, {"share-search", shareSearch},
 	{"share-scattered", shareScatteredSearch}, {"share-poll", sharePolling},
