@@ -153,6 +153,11 @@ func copyData(from, to int) error {
 // copyAttributes leaves out those that the new file's volume has no room for, as a program's own
 // attempt would have failed there.
 func (r *madeRights) copyAttributes(from, to int) error {
+	if r.hasACL {
+		if err := removeACL(walker.ProcPath(to)); err != nil { // its maker may want none
+			return err
+		}
+	}
 	const longest = 64 << 10
 	names, value := make([]byte, longest), make([]byte, longest)
 	size, _ := unix.Listxattr(walker.ProcPath(from), names) // a volume without attributes has none

@@ -26,6 +26,8 @@ type edit struct {
 	folder *virtual
 	// below is the folder's path in the result.
 	below string
+	// hasTurn is set if it holds the result's editing, as all but lookups and listings do.
+	hasTurn bool
 }
 
 func (f resultFolder) editBy(l *searchLayer, v *virtual, who fuse.Caller) edit {
@@ -38,6 +40,7 @@ func (l *searchLayer) edit(in *fuse.InHeader, change func(edit) error) fuse.Stat
 	e := v.shape.(resultFolder).editBy(l, v, in.Caller)
 	e.editing.Lock()
 	defer e.editing.Unlock()
+	e.hasTurn = true
 	return l.changedVirtual(change(e))
 }
 
@@ -53,18 +56,15 @@ func (e edit) used() []string {
 	return e.layer.pathsOf(e.layer.openFiles.where(isCallers), e.scope)
 }
 
-// firstHit returns the first of some paths that is a hit in this folder, or "".
-func (e edit) firstHit(paths []string) string {
+// hitsAmong returns those of some paths that are hits in this folder, in their order.
+func (e edit) hitsAmong(paths ...string) []string {
 	hits := e.filesIn(e.below, func(hit namedHit) bool { return slices.Contains(paths, hit.path) })
-	for _, path := range paths {
-		if slices.ContainsFunc(hits, func(hit namedHit) bool { return hit.path == path }) {
-			return path
-		}
-	}
-	return ""
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return !slices.ContainsFunc(hits, func(hit namedHit) bool { return hit.path == path })
+	})
 }
 
-func (e edit) isHit(path string) bool { return e.firstHit([]string{path}) != "" }
+func (e edit) isHit(path string) bool { return len(e.hitsAmong(path)) > 0 }
 
 // kin finds the hit that a name is built on: that with the longest name, and then one that is in use.
 func (e edit) kin(name string) (_ kin, found bool) {
@@ -75,13 +75,13 @@ func (e edit) kin(name string) (_ kin, found bool) {
 	if len(hits) == 0 {
 		return kin{}, false
 	}
-	used := e.used()
-	inUse := e.layer.inUse(e.key.scope, e.who.Uid, time.Time{})
+	inUse := append(e.used(), e.layer.inUse(e.key.scope, e.who.Uid, time.Time{})...)
+	rank := func(hit namedHit) uint { return uint(slices.Index(inUse, hit.path)) } // the highest if it is not there
 	return kinOf(name, slices.MinFunc(hits, func(a, b namedHit) int {
 		return cmp.Or(
-			cmp.Compare(len(b.name), len(a.name)),
-			trueFirst(slices.Contains(used, a.path), slices.Contains(used, b.path)),
-			trueFirst(slices.Contains(inUse, a.path), slices.Contains(inUse, b.path)),
+			cmp.Compare(sibling.Overlap(name, b.name), sibling.Overlap(name, a.name)),
+			cmp.Compare(rank(a), rank(b)),
+			cmp.Compare(len(a.name), len(b.name)),
 			strings.Compare(a.name, b.name),
 		)
 	}))
@@ -97,10 +97,13 @@ func (e edit) isOldBackup(k kin) bool {
 	return err == nil
 }
 
+// isReachable reports whether a name that the result does not list stands for the real one.
+func (e edit) isReachable(k kin) bool { return k.role == sibling.Lock || e.isOldBackup(k) }
+
 // mayMake reports whether a file of this name would have a hit.
 func (e edit) mayMake(name string) bool {
 	_, isBuiltOn := e.kin(name)
-	return isBuiltOn || e.firstHit(e.used()) != ""
+	return isBuiltOn || len(e.hitsAmong(e.used()...)) > 0
 }
 
 // lookUp answers for the names that programs try while they save. A search for each would make the
@@ -116,7 +119,7 @@ func (e edit) lookUp(name string, out *fuse.EntryOut) (isSettled bool, _ error) 
 		return false, nil
 	}
 	k, _ := e.kin(name)
-	if k.role != sibling.Other {
+	if e.isReachable(k) {
 		return true, e.offerReal(k.path, out)
 	}
 	return b.aside.isFresh() || e.mayMake(name), unix.ENOENT
@@ -184,11 +187,15 @@ func (e edit) madeFile(name string) (_ madeFile, found bool) {
 		}
 		return nil
 	})
-	if walker.Gone(err) {
+	switch {
+	case !walker.Gone(err):
+		return made, true
+	case e.hasTurn:
 		e.layer.forgetMade(e.result, e.shown(name), made)
-		return madeFile{}, false
+	default:
+		e.layer.forgetUnlessEdited(e.result, e.shown(name), made)
 	}
-	return made, true
+	return madeFile{}, false
 }
 
 // listMade returns the made files in this folder, by their names. It waits for no share that hangs.

@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"slices"
@@ -8,7 +9,6 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
-	"dowsefs/fusefs/internal/sibling"
 	"dowsefs/walker"
 )
 
@@ -21,12 +21,28 @@ func (e edit) plan(name string) (made madeFile, k kin, isGuess bool, _ error) {
 		made.hit, made.path = k.hit, k.path
 		return made, k, false, nil
 	}
-	made.hit = e.firstHit(made.opened)
+	made.hit = e.guess(made.opened...)
 	if made.hit == "" || e.shown(name) == incompleteFile {
 		return madeFile{}, kin{}, false, unix.EROFS
 	}
 	made.path = beside(made.hit, name)
 	return made, kin{}, true, nil
+}
+
+// guess returns the first hit among some paths beside which the caller may make a file. Failing
+// that it returns the first, whose folder will say why not, or "".
+func (e edit) guess(paths ...string) string {
+	hits := e.hitsAmong(paths...)
+	if len(hits) < 2 {
+		return cmp.Or(hits...)
+	}
+	return hits[max(0, slices.IndexFunc(hits, e.mayMakeBeside))]
+}
+
+func (e edit) mayMakeBeside(hit string) bool {
+	return e.change(spareBeside(hit), func(_ fuse.InHeader, _ place, folderFD int) error {
+		return e.layer.as(e.who, func() error { return unix.Faccessat2(folderFD, ".", unix.W_OK, unix.AT_EACCESS) })
+	}) == nil
 }
 
 // beside returns the path of a name in the folder of another path.
@@ -51,7 +67,7 @@ func (e edit) create(request fuse.CreateIn, name string, out *fuse.CreateOut) er
 	}
 	rights := newMadeRights(&request, made.maker, isGuess)
 	err = e.createReal(request, made.path, out)
-	if errors.Is(err, unix.EEXIST) && k.role != sibling.Other && request.Flags&unix.O_EXCL == 0 {
+	if errors.Is(err, unix.EEXIST) && request.Flags&unix.O_EXCL == 0 && e.isReachable(k) {
 		return unix.ESTALE // it has come since the lookup, which the kernel then repeats
 	}
 	if err != nil {
@@ -83,7 +99,7 @@ func (e edit) symlink(target, name string, out *fuse.EntryOut) error {
 // the file is given later tells where it belongs.
 func (e edit) createNameless(request fuse.CreateIn, out *fuse.CreateOut) error {
 	made := madeFile{maker: e.process(), opened: e.used()}
-	made.hit = e.firstHit(append(slices.Clone(made.opened), e.lastLookedUp()))
+	made.hit = e.guess(append([]string{e.lookedUpBy(made.maker)}, made.opened...)...)
 	if made.hit == "" {
 		return unix.EROFS
 	}
@@ -116,7 +132,7 @@ func (e edit) link(id uint64, name string, out *fuse.EntryOut) error {
 	switch {
 	case err != nil:
 		return err
-	case !to.isSure && !slices.Contains(made.opened, made.hit):
+	case !to.isSure && len(e.hitsAmong(made.opened...)) == 0:
 		return unix.EROFS
 	}
 	if err := e.linkReal(made.node, made.path, out); err != nil {

@@ -71,7 +71,7 @@ func (e edit) renameMade(made madeFile, oldName, newName string, mayReplace bool
 		return err
 	}
 	to.replaces = to.replaces && mayReplace
-	before := made.node
+	before := made
 	made, err = e.deliver(made, to)
 	e.dropMade(e.shown(oldName), before)
 	if err != nil {
@@ -135,7 +135,7 @@ func (e edit) renameHit(hit binding, oldName, newName string, mayReplace bool) e
 		e.layer.forgetMade(e.result, e.shown(newName), to.displaces)
 	}
 	e.bind(e.shown(newName), binding{path: to.path, id: hit.id, kind: query.File, isGiven: true})
-	hit.aside = &aside{shown: e.shown(newName), file: st.key(), by: e.process(), at: time.Now()}
+	hit.aside = &aside{shown: e.shown(newName), file: st.key(), backup: e.backupOf(hit.path), by: e.process(), at: time.Now()}
 	e.bind(e.shown(oldName), hit)
 	return nil
 }
@@ -154,14 +154,15 @@ func (e edit) hitDestination(hit binding, oldName, newName string) (destination,
 	} else if isKin {
 		to.path = k.path
 	}
-	_, realName := walker.Split(to.path)
+	backup := e.backupOf(to.path)
 	switch {
-	case e.isOldBackup(k):
+	case e.isOldBackup(k) && roleOf(hit.path) == sibling.Other:
 		to.replaces = true
-	case sibling.RoleOf(realName) != sibling.Other:
+	case roleOf(to.path) != sibling.Other:
 		return destination{}, unix.EROFS // as a lock or as another's backup, it could be removed or replaced
-	case e.hasBackup(to.path) && to.path+"~" != hit.path:
-		return destination{}, unix.EEXIST // that would become its backup, and could be replaced
+	case backup == inodeKey{} || to.path+"~" == hit.path || goesBack && backup == b.aside.backup:
+	default:
+		return destination{}, unix.EEXIST // a stranger would become its backup, and could be replaced
 	}
 	if other, isMade := e.madeFile(newName); isMade {
 		isReplaceable := to.replaces || other.maker == e.process() || other.wasHit && other.hit == hit.path
@@ -173,7 +174,13 @@ func (e edit) hitDestination(hit binding, oldName, newName string) (destination,
 	return to, nil
 }
 
-func (e edit) hasBackup(path string) bool {
-	_, err := e.statOf(path + "~")
-	return err == nil
+func roleOf(path string) sibling.Role {
+	_, name := walker.Split(path)
+	return sibling.RoleOf(name)
+}
+
+// backupOf returns the file that has the name of a path's backup, or the zero key.
+func (e edit) backupOf(path string) inodeKey {
+	st, _ := e.statOf(path + "~")
+	return st.key()
 }

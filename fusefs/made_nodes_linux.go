@@ -38,9 +38,18 @@ func (l *searchLayer) releaseMade(n *node) {
 	l.Forget(n.id, 1)
 }
 
+// forgetMade needs the result's editing.
 func (l *searchLayer) forgetMade(r *result, shown string, made madeFile) {
-	if wasKnown := r.dropMade(shown, made.node); wasKnown {
+	if wasKnown := r.dropMade(shown, made); wasKnown {
 		l.releaseMade(made.node)
+	}
+}
+
+// forgetUnlessEdited is for a made file that was not found. During an edit it may be on its way.
+func (l *searchLayer) forgetUnlessEdited(r *result, shown string, made madeFile) {
+	if r.editing.TryLock() {
+		defer r.editing.Unlock()
+		l.forgetMade(r, shown, made)
 	}
 }
 
@@ -50,9 +59,8 @@ func (l *searchLayer) forgetGone(r *result) {
 		l.shares.attempt(path, func() {
 			h, err := l.reachByName(made.node)
 			h.close()
-			if errors.Is(err, unix.ESTALE) && r.editing.TryLock() {
-				defer r.editing.Unlock()
-				l.forgetMade(r, shown, made)
+			if errors.Is(err, unix.ESTALE) {
+				l.forgetUnlessEdited(r, shown, made)
 			}
 		})
 	}

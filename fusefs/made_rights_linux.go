@@ -139,12 +139,16 @@ func (l *searchLayer) inherit(r *madeRights, who fuse.Caller, fd, folderFD int) 
 		if inherited := defaultACLOf(folderFD); len(inherited) > 0 {
 			return unix.Setxattr(file, accessACL, inherited.WithMode(r.modeIn(inherited)&^othersBits).Value(), 0)
 		}
-		err := unix.Removexattr(file, accessACL)
-		if errors.Is(err, unix.ENODATA) || errors.Is(err, unix.EOPNOTSUPP) {
-			return nil
-		}
-		return err
+		return removeACL(file)
 	})
+}
+
+func removeACL(path string) error {
+	err := unix.Removexattr(path, accessACL)
+	if errors.Is(err, unix.ENODATA) || errors.Is(err, unix.EOPNOTSUPP) {
+		return nil
+	}
+	return err
 }
 
 func (m *mirror) groupOfNewFiles(who fuse.Caller, folder *stat) uint32 {

@@ -41,10 +41,8 @@ type result struct {
 	// names maps each path that was shown below the result folder to a hit.
 	names map[string]binding
 	// made has the files that were made in it, by their paths below the result folder.
-	made map[string]madeFile
-	// lastHit is the path of the file that was looked up last, at lastHitTime.
-	lastHit     string
-	lastHitTime time.Time
+	made       map[string]madeFile
+	lastLookup lookup
 	// latest is nil before the first answer, and after a change.
 	latest     *listing
 	gapsListed time.Time

@@ -151,7 +151,7 @@ func (f resultFolder) lookUpHit(r visit, v *virtual, name string, out *fuse.Entr
 	if err != nil {
 		return err
 	}
-	r.noteLookup(shown)
+	r.noteLookup(shown, who)
 	r.lookPast(v, shown)
 	choose := func(st *stat, _ int) shape {
 		switch {

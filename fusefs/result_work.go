@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hanwen/go-fuse/v2/fuse"
+
 	"dowsefs/fusefs/internal/sibling"
 	"dowsefs/query"
 	"dowsefs/walker"
@@ -28,9 +30,10 @@ type madeFile struct {
 // aside is where a hit has gone from its name, and at whose hands.
 type aside struct {
 	shown string
-	file  inodeKey
-	by    process
-	at    time.Time
+	// backup is the file that had the name of its backup then, if any.
+	file, backup inodeKey
+	by           process
+	at           time.Time
 }
 
 // isFresh reports whether a file that is made under the old name is taken for the hit's next state.
@@ -125,11 +128,11 @@ func (r *result) keepMade(shown string, made madeFile) {
 	r.made[shown], r.latest = made, nil
 }
 
-// dropMade reports whether the name still stood for that node.
-func (r *result) dropMade(shown string, n *node) bool {
+// dropMade reports whether the name still stood for that file. It needs editing.
+func (r *result) dropMade(shown string, made madeFile) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.made[shown].node != n {
+	if r.made[shown].node != made.node || r.made[shown].path != made.path {
 		return false
 	}
 	delete(r.made, shown)
@@ -145,22 +148,30 @@ func (r *result) bind(shown string, b binding) {
 	r.names[shown], r.latest = b, nil
 }
 
-func (r *result) noteLookup(shown string) {
+// lookup is that of a hit that is a regular file.
+type lookup struct {
+	path string
+	by   fuse.Caller
+	at   time.Time
+}
+
+func (r *result) noteLookup(shown string, who fuse.Caller) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if b := r.names[shown]; b.kind == query.File {
-		r.lastHit, r.lastHitTime = b.path, time.Now()
+		r.lastLookup = lookup{b.path, who, time.Now()}
 	}
 }
 
-// lastLookedUp returns the path of the file that was just looked up, or "".
-func (r *result) lastLookedUp() string {
+// lookedUpBy returns the path of the file that was looked up last, if a process has just done that, or "".
+func (r *result) lookedUpBy(caller process) string {
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	if time.Since(r.lastHitTime) > justClosed {
+	last := r.lastLookup
+	r.mu.Unlock()
+	if time.Since(last.at) > justClosed || processOf(last.by) != caller {
 		return ""
 	}
-	return r.lastHit
+	return last.path
 }
 
 // namedHit is a hit that is a regular file, with its name in one folder of a result.

@@ -115,7 +115,7 @@ func TestNamesLastWhileTheirHitIsOpenOrHasAMadeFile(t *testing.T) {
 		wantPath(t, r, "file-2.txt", "")
 
 		open.paths.Store(new([]string))
-		r.dropMade("lock", lock.node)
+		r.dropMade("lock", lock)
 		time.Sleep(2 * nameTime)
 		if !rs.isEmpty() {
 			t.Error("a result outlasts the work in it")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 )
 
@@ -24,10 +25,9 @@ func (l *searchLayer) touch(v *virtual) {
 // limitVirtuals is called for each new node. Whenever half of the bound is new, it has the
 // kernel drop all but that many. A long text goes soon in any case. It needs mu.
 func (l *searchLayer) limitVirtuals(v *virtual) {
-	const longText, longTextTime = 4 << 10, 5 * time.Second
+	const longText = 4 << 10
 	if file, isText := v.shape.(textFile); isText && len(file.text) > longText {
-		parent, name := v.parentID, v.name
-		time.AfterFunc(longTextTime, func() { l.server.EntryNotify(parent, name) })
+		l.dropSoon(v.id)
 	}
 	l.made++
 	if l.made%(mostVirtuals/2) != 0 {
@@ -38,6 +38,23 @@ func (l *searchLayer) limitVirtuals(v *virtual) {
 			l.server.EntryNotify(v.parentID, v.name)
 		}
 	}()
+}
+
+// dropSoon has the kernel drop a node's name again and again, until it has forgotten the node.
+func (l *searchLayer) dropSoon(id uint64) {
+	const soon = 5 * time.Second
+	time.AfterFunc(soon, func() {
+		l.mu.Lock()
+		v := l.virtuals[id]
+		l.mu.Unlock()
+		if v == nil {
+			return
+		}
+		code := l.server.EntryNotify(v.parentID, v.name)
+		if isMounted := code.Ok() || code == fuse.ENOENT; isMounted {
+			l.dropSoon(id)
+		}
+	})
 }
 
 // takeSurplus spares working folders, in which getcwd would fail once they are dropped.

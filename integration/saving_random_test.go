@@ -102,7 +102,7 @@ func (e *editor) name() string {
 	if e.IntN(8) == 0 {
 		document = e.listed()
 	}
-	pattern := e.pick("@", "@", "@", "@", "@~", "@~", "@.tmp", "@.tmp", "tmp1", "tmp2", ".@.swp", "~$@")
+	pattern := e.pick("@", "@", "@", "@", "@~", "@~", "@~~", "@.tmp", "@.tmp", "tmp1", "tmp2", ".@.swp", "~$@")
 	return e.folder + strings.Replace(pattern, "@", document, 1)
 }
 

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"cmp"
 	"os"
 	"strings"
 	"syscall"
@@ -55,6 +56,49 @@ func TestAHitIsRenamedInItsOwnFolder(t *testing.T) {
 	f.wantFiles("a/gone~", "a/hidden", "a/three", "b/one")
 }
 
+func TestABackupIsReplacedOnlyWhileItsHitExists(t *testing.T) {
+	t.Parallel()
+	f := mounted(t, files{"a": "fox", "a~": "owl", "b": "okapi"})
+	mine, theirs := f.in(".search/fox/"), f.in(".search/text=fox/")
+	wantContent(t, theirs+"a", "fox")
+	check(t, os.Rename(mine+"a", mine+"t"))
+	check(t, os.Rename(mine+"t", mine+"a"))
+	wantErrno(t, "removing the backup", os.Remove(mine+"a~"), syscall.EROFS)
+	check(t, os.Rename(mine+"a", mine+"a~"))
+	wantErrno(t, "a backup of the backup", syscall.Rename(mine+"a~", mine+"a~~"), syscall.EROFS)
+	wantErrno(t, "writing over it", os.WriteFile(theirs+"a~", nil, 0o644), syscall.EEXIST)
+	wantErrno(t, "adopting it", syscall.Rename(f.in(".search/okapi/b"), f.in(".search/okapi/a")), syscall.EEXIST)
+	wantContent(t, f.behind("a~"), "fox")
+}
+
+func TestAnOwnerFileGoesToTheDocumentThatIsOpen(t *testing.T) {
+	t.Parallel()
+	f := mounted(t, files{"a/01 minutes.docx": "fox", "b/02 minutes.docx": "fox"})
+	in := f.in(".search/fox/")
+	openUntilEnd(t, in+"02 minutes.docx", os.O_RDWR)
+	wantContent(t, in+"01 minutes.docx", "fox")
+	check(t, os.WriteFile(in+"~$ minutes.docx", nil, 0o644))
+	infoAt(t, f.behind("b/~$ minutes.docx"))
+}
+
+func TestSavesKeepTheirRightsWhileOthersLookAtTheirNames(t *testing.T) {
+	t.Parallel()
+	f := mounted(t, files{"d/a": "fox"})
+	in := f.in(".search/fox/")
+	looker := f.command("bash", "-c", `while :; do test -e "$0/1.tmp"; test -e "$0/2.tmp"; done`, in)
+	check(t, looker.Start())
+	defer func() { _, _ = looker.Process.Kill(), looker.Wait() }()
+	for range 200 {
+		wantContent(t, in+"a", "fox")
+		check(t, os.WriteFile(in+"1.tmp", []byte("fox"), 0o644))
+		check(t, os.Rename(in+"1.tmp", in+"2.tmp"))
+		check(t, os.Rename(in+"2.tmp", in+"a"))
+		if mode := infoAt(t, f.behind("d/a")).Mode(); mode != 0o644 {
+			t.Fatalf("the saved file has the mode %v", mode)
+		}
+	}
+}
+
 func TestALockIsSeenFromBothSides(t *testing.T) {
 	t.Parallel()
 	f := sharedMount(t, files{"a/contract.docx": "fox", "b/contract.docx": "fox"}, `chmod 777 a b`)
@@ -82,7 +126,7 @@ func TestTheRightsOfTheRealFolderDecide(t *testing.T) {
 	b.isRefused(`sed -i s/fox/owl/ mnt/.search/fox/a`, syscall.EACCES)
 	b.isRefused(`mv mnt/.search/fox/{b,mine}`, syscall.EPERM)
 	b.isRefused(`touch mnt/.search/fox/c.tmp`, syscall.EACCES)
-	c.shell(`cd mnt/.search/fox; echo owl >c.tmp; mv c.tmp c`)
+	c.shell(`cd mnt/.search/fox; perl -e 'open C, "c"; open A, "a"; open T, ">draft" or die; rename "draft", "c" or die'`)
 	f.wantFiles("closed/a", "sticky/b", "team/c")
 	f.unmount()
 	f.mount("--read-only")
@@ -121,7 +165,13 @@ func TestAFileMadeOnAGuessIsWithheldUntilItsPlaceIsKnown(t *testing.T) {
 			f := sharedMount(t, files{"team/plan": "fox", "public/memo": "fox"}, prepare+`
 				chgrp 62000 team; chmod 2770 team; setfacl -dm u:61001:rw team; setfacl -dm u:61002:rw public`)
 			in := f.in(".search/fox/")
-			for _, mode := range []os.FileMode{0, 0o604} {
+			for _, setRights := range []func(*os.File) error{
+				func(*os.File) error { return nil },
+				func(file *os.File) error { return file.Chmod(0o604) },
+				func(file *os.File) error {
+					return cmp.Or(unix.Fremovexattr(int(file.Fd()), "system.posix_acl_access"), file.Chmod(0o660))
+				},
+			} {
 				wantContent(t, in+"plan", "fox")
 				wantContent(t, in+"memo", "fox")
 				draft := openUntilEnd(t, in+"draft", os.O_WRONLY|os.O_CREATE)
@@ -129,9 +179,7 @@ func TestAFileMadeOnAGuessIsWithheldUntilItsPlaceIsKnown(t *testing.T) {
 				for _, file := range []*os.File{draft, twin} {
 					_, err := file.WriteString("fox")
 					check(t, err)
-					if mode != 0 {
-						check(t, file.Chmod(mode))
-					}
+					check(t, setRights(file))
 					check(t, file.Close())
 				}
 				account{f, userB}.isRefused(`cat mnt/public/draft`, syscall.EACCES)

@@ -43,7 +43,7 @@ func table(result query.Result, failure error) string {
 
 // formula matches where a spreadsheet would start one. Where Excel expects semicolons, it heeds
 // only the quotes of a row's first cell.
-var formula = regexp.MustCompile(`(^|;)(\s*[-+=@－＋＝＠])`)
+var formula = regexp.MustCompile(`(^|;)([\s"]*[-+=@－＋＝＠])`)
 
 func textCell(text string) string {
 	text = visible(text)

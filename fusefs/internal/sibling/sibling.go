@@ -72,6 +72,11 @@ func Match(name, document string) (_ Pattern, ok bool) {
 	return Pattern{}, false
 }
 
+// Overlap returns how many bytes of a document's name are in one that is built on it.
+func Overlap(name, document string) int {
+	return min(len(document), len(strings.TrimPrefix(name, ownerPrefix)))
+}
+
 // On returns the name that the pattern gives for a document.
 func (p Pattern) On(document string) string {
 	if !p.isCut {
