@@ -31,7 +31,8 @@ func (p *player) folderPath() string { return []string{"d", "e", "d/e"}[p.IntN(3
 func (p *player) mode() uint32 {
 	mode := uint32(p.among(0o777, 0o777, 0o777, 0o666, 0o755, 0o770, 0o640, 0, 0o4777, 0o2777, 0o2767, 0o6777, 0o1777))
 	if os.Geteuid() != 0 {
-		return mode &^ (unix.S_ISUID | unix.S_ISGID) // docs/mirror.md says how a mapping differs there
+		// docs/mirror.md says how mappings and closed folders differ on such a mount.
+		return mode&^(unix.S_ISUID|unix.S_ISGID) | unix.S_IXUSR
 	}
 	return mode
 }
