@@ -34,7 +34,10 @@ func (p *pass) lookAtRename(c walker.Change) outcome {
 	if p.volumes.At(c.Path).StableInodes {
 		return p.look(c)
 	}
-	if isEcho := p.echoes.note(c, p.cause.IsWatched()); isEcho {
+	followed := make(chan struct{})
+	defer close(followed)
+	if first := p.echoes.note(c, p.cause.IsWatched(), followed); first != nil {
+		p.await(first) // or this look would take the new name for a new entry
 		return p.look(walker.Change{Path: c.Path, Written: c.Written})
 	}
 	replaces := p.has(c.Path)
@@ -79,10 +82,13 @@ type echo struct {
 type awaitedEcho struct {
 	count int
 	until time.Time
+	// followed is closed when the last of those first reports has been looked at.
+	followed <-chan struct{}
 }
 
-// note reports whether the other side has told of this rename already.
-func (e *echoes) note(c walker.Change, isWatched bool) (isEcho bool) {
+// note returns nil, unless the other side has told of this rename already. It then returns what that
+// side has given as followed.
+func (e *echoes) note(c walker.Change, isWatched bool, followed <-chan struct{}) (first <-chan struct{}) {
 	const longestLag = 10 * time.Second
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -96,9 +102,9 @@ func (e *echoes) note(c walker.Change, isWatched bool) (isEcho bool) {
 	}
 	this, other := echo{c.From, c.Path, isWatched}, echo{c.From, c.Path, !isWatched}
 	if a := e.awaited[this]; a.count > 0 {
-		e.awaited[this] = awaitedEcho{a.count - 1, a.until}
-		return true
+		e.awaited[this] = awaitedEcho{a.count - 1, a.until, a.followed}
+		return a.followed
 	}
-	e.awaited[other] = awaitedEcho{e.awaited[other].count + 1, now.Add(longestLag)}
-	return false
+	e.awaited[other] = awaitedEcho{e.awaited[other].count + 1, now.Add(longestLag), followed}
+	return nil
 }
