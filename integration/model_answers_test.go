@@ -86,10 +86,17 @@ func pathsWithFolders(hits []*diskEntry, scope string) (paths []string) {
 	return paths
 }
 
-// results returns the path of each entry of a result folder, which must have no gaps.
+// results returns the path of each entry of a result folder, which must have no gaps. On a share it may
+// have one for a moment, since searches do not wait for what polling finds.
 func (m *model) results(scope, query string) (paths []string) {
 	folder := path.Join(m.mnt, scope, ".search", m.folderName(query))
-	for _, name := range names(m.t, folder) {
+	listed := names(m.t, folder)
+	if m.share != nil && m.share.hasServer() && slices.Contains(listed, "@incomplete.txt") {
+		m.t.Logf("%q was incomplete", query)
+		m.ok("wait", m.mnt)
+		listed = names(m.t, folder)
+	}
+	for _, name := range listed {
 		if name == "@incomplete.txt" {
 			why, _ := os.ReadFile(path.Join(folder, name))
 			m.t.Fatalf("%q is incomplete: %s", query, why)
