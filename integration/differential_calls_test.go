@@ -32,7 +32,7 @@ func (p *player) mode() uint32 {
 	mode := uint32(p.among(0o777, 0o777, 0o777, 0o666, 0o755, 0o770, 0o640, 0, 0o4777, 0o2777, 0o2767, 0o6777, 0o1777))
 	if os.Geteuid() != 0 {
 		// docs/mirror.md says how mappings and closed folders differ on such a mount.
-		return mode&^(unix.S_ISUID|unix.S_ISGID) | unix.S_IXUSR
+		return mode&^(unix.S_ISUID|unix.S_ISGID) | unix.S_IRWXU
 	}
 	return mode
 }
