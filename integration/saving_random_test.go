@@ -27,7 +27,6 @@ type ledger struct {
 	// precious has the originals, and what has replaced one. heirs has what was saved in their places.
 	precious map[string]bool
 	heirs    map[string]string
-	saves    int
 }
 
 var lockName = regexp.MustCompile(`/(\.~lock\.|~\$|\.#|\..*\.swp$)`)
@@ -61,13 +60,15 @@ func (l *ledger) audit() (lost string) {
 		case now == "" && heir == "":
 			return content + " from " + l.paths[content]
 		case now == "":
-			l.saves++
 			delete(l.precious, content)
 			if strings.HasPrefix(heir, "fox") && paths[heir] != "" && !lockName.MatchString(paths[heir]) {
 				l.precious[heir] = true
 			}
-		case now != l.paths[content]:
-			l.left[content] = l.paths[content]
+		}
+	}
+	for content, before := range l.paths {
+		if paths[content] != before {
+			l.left[content] = before
 		}
 	}
 	l.paths = paths
@@ -113,7 +114,10 @@ func (e *editor) call() (what string, err error) {
 	}
 	a, b := e.name(), e.name()
 	switch n := e.IntN(20); {
-	case n < 2:
+	case n < 1:
+		document, draft := e.folder+e.document, fmt.Sprint(e.folder, e.document, ".", e.made)
+		return "save " + document, cmp.Or(e.create(draft), unix.Rename(draft, document))
+	case n < 3:
 		_, err = os.ReadFile(a)
 		return "read " + a, err
 	case n < 7:
@@ -209,10 +213,10 @@ func playEdits(t *testing.T, seed int) {
 			t.Fatalf("%s is lost after\n%s", lost, strings.Join(history[max(0, len(history)-40):], "\n"))
 		}
 	}
-	if l.saves == 0 {
+	if len(l.heirs) == 0 {
 		t.Errorf("none of the %d calls that worked was a save", len(history))
 	}
-	t.Log(len(history), " calls worked, with ", l.saves, " saves")
+	t.Log(len(history), " calls worked, with ", len(l.heirs), " saves")
 	f.wantTrueIndex()
 }
 
