@@ -37,7 +37,8 @@ type ACL []Entry
 
 // OfMode returns the ACL that equals a mode.
 func OfMode(mode uint32) ACL {
-	return ACL{{Tag: Owner}, {Tag: OwningGroup}, {Tag: Other}}.WithMode(mode)
+	bits := uint16(mode)
+	return ACL{{Tag: Owner, Bits: bits >> 6 & 7}, {Tag: OwningGroup, Bits: bits >> 3 & 7}, {Tag: Other, Bits: bits & 7}}
 }
 
 // Read returns an attribute of a path. It does not follow a symlink at the end.

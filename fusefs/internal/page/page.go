@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"html/template"
 	"strings"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 
@@ -28,14 +29,17 @@ var (
 	script string
 )
 
-var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"text":         visible,
-	"number":       func(n int) string { return humanize.Comma(int64(n)) },
-	"style":        func() template.CSS { return template.CSS(style) },
-	"script":       func() template.JS { return template.JS(script) },
-	"policy":       policy,
-	"longestQuery": func() int { return longestQuery },
-}).Parse(markup))
+// templates are parsed for the first page, since most runs of the program write none.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"text":         visible,
+		"number":       func(n int) string { return humanize.Comma(int64(n)) },
+		"style":        func() template.CSS { return template.CSS(style) },
+		"script":       func() template.JS { return template.JS(script) },
+		"policy":       sync.OnceValue(policy),
+		"longestQuery": func() int { return longestQuery },
+	}).Parse(markup))
+})
 
 // policy has the browser load nothing, and run nothing but our own style and script.
 func policy() string {
@@ -118,7 +122,7 @@ func (p Place) Write(name Name, result query.Result, failure error) (string, err
 
 func execute[Data any](name string, data Data) (string, error) {
 	var page strings.Builder
-	if err := templates.ExecuteTemplate(&page, name, data); err != nil {
+	if err := templates().ExecuteTemplate(&page, name, data); err != nil {
 		return "", fmt.Errorf("writing a page: %w", err)
 	}
 	return page.String(), nil
