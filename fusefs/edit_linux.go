@@ -226,18 +226,23 @@ func (e edit) unlink(name string) error {
 	}
 	k, isKin := e.kin(name)
 	listed, isListed := e.listedHit(name)
-	switch {
-	case !isKin || isListed && listed.path != k.path:
-	case k.role == sibling.Lock, e.isOldBackup(k) && e.isSaving(k.hit):
-		return e.removeReal(k.path)
+	if !isKin || isListed && listed.path != k.path || !e.isDisposable(k) {
+		return unix.EROFS
 	}
-	return unix.EROFS
+	return e.removeReal(k.path)
 }
 
 func (e edit) mayRemove(name string, made madeFile) bool {
+	if made.maker == e.process() {
+		return true
+	}
 	k, isKin := e.kin(name)
-	isOwn := isKin && k.path == made.path
-	return made.maker == e.process() || isOwn && (k.role == sibling.Lock || e.isOldBackup(k) && e.isSaving(k.hit))
+	return isKin && k.path == made.path && e.isDisposable(k)
+}
+
+// isDisposable reports whether the caller may remove a hit's sibling, whoever has made it.
+func (e edit) isDisposable(k kin) bool {
+	return k.role == sibling.Lock || e.isOldBackup(k) && e.isSaving(k.hit)
 }
 
 // isSaving reports whether the caller is in the midst of writing a new state of a hit, in place or
@@ -249,8 +254,7 @@ func (e edit) isSaving(hit string) bool {
 		return true
 	}
 	for _, made := range e.allMade() {
-		_, name := walker.Split(made.path)
-		isDraft := made.maker == caller && made.hit == hit && sibling.RoleOf(name) == sibling.Other
+		isDraft := made.maker == caller && made.hit == hit && roleOf(made.path) == sibling.Other
 		if isDraft && e.layer.isOpenForWriting(made.node) {
 			return true
 		}

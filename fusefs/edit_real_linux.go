@@ -23,8 +23,7 @@ func (e edit) checkWay(path string) error {
 	if err := e.layer.shares.await(e.who, folder); err != nil {
 		return err
 	}
-	e.layer.asSelf(func() { err = e.layer.verdicts(e.who, scope, entryKind{folder, true})[0] })
-	return err
+	return e.layer.verdict(e.who, scope, entryKind{folder, true})
 }
 
 // change visits the place of a path, if the caller may change that name. It gives the header of a

@@ -97,6 +97,14 @@ func verdictOf(may, isSure bool) error {
 
 func (l *searchLayer) isOnShare(path string) bool { return l.source.MountAt(path).HasServer }
 
+// verdict is verdicts for one entry. It may be called on a thread that has a caller's rights.
+func (l *searchLayer) verdict(who fuse.Caller, scope string, entry entryKind) (err error) {
+	if !l.isOwner(who) {
+		l.asSelf(func() { err = l.verdicts(who, scope, entry)[0] })
+	}
+	return err
+}
+
 // verdicts tells which entries below a scope a caller may open. It asks a disk afresh, and a share
 // about many at once.
 func (l *searchLayer) verdicts(who fuse.Caller, scope string, entries ...entryKind) []error {

@@ -79,10 +79,8 @@ func (l *searchLayer) withHit(v *virtual, hit string, who fuse.Caller, use entry
 		if st.key().device == l.device {
 			return unix.EACCES
 		}
-		var verdict error
-		l.asSelf(func() { verdict = l.verdicts(who, scope, entry)[0] })
-		if verdict != nil {
-			return verdict
+		if err := l.verdict(who, scope, entry); err != nil {
+			return err
 		}
 		return use(at, folderFD, st)
 	})
@@ -141,7 +139,7 @@ func (f hitFolder) list(l *searchLayer, v *virtual, who fuse.Caller) ([]fuse.Dir
 	if err := l.shares.await(who, path); err != nil {
 		return nil, err
 	}
-	if err := l.verdicts(who, scope, entryKind{path, true})[0]; err != nil {
+	if err := l.verdict(who, scope, entryKind{path, true}); err != nil {
 		return nil, err
 	}
 	var all []fuse.DirEntry
