@@ -68,7 +68,7 @@ linters:
             - {pkg: dowsefs/cmd, desc: nothing imports the command}
         # The packages inside the index, in the order in which a change travels. None imports a later one.
         stores:
-          files: ["**/index/internal/{tree,catalog,textstore,fulltext,extract,folder,freedesktop,life,monitor}/**", "!$test"]
+          files: ["**/index/internal/{tree,catalog,outline,textstore,fulltext,extract,folder,freedesktop,life,monitor}/**", "!$test"]
           deny:
             - {pkg: dowsefs/index/internal/volumes, desc: a store knows nothing of its users}
             - {pkg: dowsefs/index/internal/schedule, desc: a store knows nothing of its users}

@@ -77,6 +77,14 @@ type Snippet struct {
 	Marks []Span
 }
 
+// Place is where in a file some text stands. What is not known of it is zero.
+type Place struct {
+	// Part is the path inside the file of the part that has the text.
+	Part              string
+	Page, Slide, Line int
+	Sheet             string
+}
+
 // Result is the answer to a [Request].
 type Result struct {
 	Hits []Hit

@@ -38,6 +38,9 @@ func bySignature(head []byte) string {
 	if bytes.HasPrefix(head, []byte(mail.TNEFSignature)) {
 		return tnef
 	}
+	if bytes.HasPrefix(head, []byte("!BDN")) && bytes.IndexByte(head, 0) > 0 {
+		return mailStore
+	}
 	stretches, controls := controlsIn(text)
 	if controls == 0 || bytes.HasPrefix(text, []byte(`{\rtf`)) {
 		return kindOfText(text)

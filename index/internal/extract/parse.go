@@ -41,10 +41,16 @@ func answer(message []byte, file *sandbox.File, text io.Writer) []byte {
 }
 
 // Parse writes the text of a file as deep mode finds it, but in this process. It is
-// for the tests of parsers.
+// for the tests of parsers, like [SourceOf].
 func Parse(text io.Writer, name string, file *io.SectionReader) document.Outcome {
+	source := SourceOf(name, file)
+	return document.Parse(text, file, nil, source.Parser, source.Members)
+}
+
+// SourceOf returns the way in which deep mode reads a file.
+func SourceOf(name string, file *io.SectionReader) document.Source {
 	top := func(d *document.Document) error { return Options{Deep: true}.parse(d, name) }
-	return document.Parse(text, file, nil, top, Options{}.parseMember)
+	return document.Source{File: file, Parser: top, Members: Options{}.parseMember}
 }
 
 func (o Options) parseMember(d *document.Document) error { return o.parse(d, d.Name) }
@@ -61,12 +67,14 @@ func (o Options) parse(d *document.Document, name string) error {
 		}
 		identified = cmp.Or(look(whole), identified)
 	}
+	d.Identified(identified)
 	plan := o.planText(name, identified)
 	if plan.label != "" {
 		d.Encoding = charset.Registered(plan.label)
 	}
 	switch {
 	case plan.IsPlain():
+		d.OnLine(1)
 		return copyText(d, d, d.Encoding, make([]byte, min(32<<10, 4*len(head)+64)))
 	case plan.HasText():
 		return plan.format.parser(d)

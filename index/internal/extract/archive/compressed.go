@@ -99,7 +99,7 @@ func newZstd(r io.Reader) (io.Reader, error) {
 // unpack reads the content of a compressed file.
 func unpack(d *document.Document, name string, r io.Reader) error {
 	content := &watched{Reader: d.Unpacking(r), d: d}
-	d.Part(cmp.Or(name, strings.TrimSuffix(d.Name, path.Ext(d.Name))), content)
+	d.Unwrap(cmp.Or(name, strings.TrimSuffix(d.Name, path.Ext(d.Name))), content)
 	content.finish()
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 
 // Tar reads a tar file as it comes.
 func Tar(d *document.Document) error {
+	d.Collects()
 	file := &tracked{Reader: bufio.NewReaderSize(d, 32<<10)}
 	archive := tar.NewReader(file)
 	for {
@@ -38,7 +39,7 @@ func Tar(d *document.Document) error {
 			d.Line(name)
 			d.Line(decodeName(d, header.Linkname, charmap.ISO8859_1))
 		default:
-			d.Member(name, &watched{Reader: content, d: d})
+			d.Member(document.Member{Name: name}, &watched{Reader: content, d: d})
 		}
 	}
 }

@@ -22,6 +22,7 @@ const (
 
 // Zip reads a zip file by its directory, or without it if that is lost.
 func Zip(d *document.Document) error {
+	d.Collects()
 	file, err := d.Whole()
 	if err != nil {
 		return err
@@ -58,19 +59,21 @@ func member(d *document.Document, h *zip.FileHeader, packed io.Reader) *watched 
 	if isAppleDouble(name) {
 		return nil
 	}
-	d.Line(name)
 	switch {
 	case strings.HasSuffix(name, "/") || h.CompressedSize64 == 0:
+		d.Mention(name)
 	case h.Flags&encrypted != 0:
+		d.Mention(name)
 		d.Report(document.Encrypted)
 	default:
 		r, err := unpackMember(h, packed)
 		if err != nil {
+			d.Mention(name)
 			d.Report(err)
 			return nil
 		}
 		content := &watched{Reader: &checked{Reader: d.Unpacking(r), want: h.CRC32}, d: d}
-		d.Part(name, content)
+		d.Member(document.Member{Name: name}, content)
 		return content
 	}
 	return nil

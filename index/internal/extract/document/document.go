@@ -1,5 +1,5 @@
 // Package document is what a parser works with: the bytes of one file, the place
-// where its text goes, and the limits on both.
+// where its text and its outline go, and the limits on all of them.
 //
 // A parser need not check its writes. Once a limit is passed, the call that
 // passed it unwinds the parser, and the text so far is kept.
@@ -27,6 +27,7 @@ type Document struct {
 	Encoding encoding.Encoding
 
 	*Job
+	layer  *layer
 	depth  int
 	stream io.Reader
 	whole  *io.SectionReader
@@ -51,6 +52,9 @@ func (d *Document) Whole() (*io.SectionReader, error) {
 	return io.NewSectionReader(d.whole, 0, d.whole.Size()), nil
 }
 
+// IsSeekable reports whether [Document.Whole] costs nothing.
+func (d *Document) IsSeekable() bool { return d.whole != nil }
+
 // Head returns the first size bytes of the file, or all if it has fewer, and
 // leaves them to be read. It may not follow a Read.
 func (d *Document) Head(size int) ([]byte, error) {
@@ -64,20 +68,21 @@ func (d *Document) Head(size int) ([]byte, error) {
 // Write adds UTF-8 to the text, and continues the word before it.
 func (d *Document) Write(text []byte) (int, error) {
 	d.text = append(d.text, text...)
-	d.wrote()
+	d.wrote(len(text))
 	return len(text), nil
 }
 
 // Add is Write for a string.
 func (d *Document) Add(text string) {
 	d.text = append(d.text, text...)
-	d.wrote()
+	d.wrote(len(text))
 }
 
 // AddRune is Write for a character.
 func (d *Document) AddRune(r rune) {
+	before := len(d.text)
 	d.text = utf8.AppendRune(d.text, r)
-	d.wrote()
+	d.wrote(len(d.text) - before)
 }
 
 // Break ends the line, and with it the word, unless it has just ended.
@@ -100,27 +105,8 @@ func (d *Document) Line(text string) {
 // rest. It takes what a [Parser] may return, nil too. The first problem stays.
 func (d *Document) Report(err error) { d.report(err, d.depth > 0) }
 
-// Member adds the name and the text of a file inside this one: an archive's
-// member, an attachment or an embedded object. What is wrong with it is reported,
-// and this document goes on. The name may be empty.
-func (d *Document) Member(name string, content io.Reader) {
-	d.Line(name)
-	d.Part(name, content)
-}
-
-// Part is Member for a file whose name is not the user's, but tells its type.
-func (d *Document) Part(name string, content io.Reader) {
-	if d.depth == MaxDepth {
-		d.report(TooDeep, false)
-		return
-	}
-	d.Break()
-	d.parse(&Document{Name: name, Encoding: d.Encoding, Job: d.Job, depth: d.depth + 1, stream: content}, d.members)
-	d.Break()
-}
-
 // With returns a document for other bytes that are this document's own, such as
 // the HTML body of a mail, to be handed to another parser.
 func (d *Document) With(content io.Reader) *Document {
-	return &Document{Name: d.Name, Encoding: d.Encoding, Job: d.Job, depth: d.depth, stream: content}
+	return &Document{Name: d.Name, Encoding: d.Encoding, Job: d.Job, layer: d.layer, depth: d.depth, stream: content}
 }

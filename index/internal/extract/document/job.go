@@ -7,29 +7,28 @@ import (
 	"runtime/debug"
 
 	"golang.org/x/text/encoding"
+
+	"dowsefs/index/internal/outline"
 )
 
-// The limits on one file, with all that is inside it.
-const (
-	// MaxText is how much text is kept.
-	MaxText = 256 << 20
-	// MaxMember is the size of a part that has to be held in memory.
-	MaxMember = 512 << 20
-	// MaxDepth is how deep files may lie inside one another.
-	MaxDepth = 12
-	// A file may unpack to MaxText bytes, plus maxRatio times its own size.
-	maxRatio = 100
-)
+// Source is a file, and the way to read it.
+type Source struct {
+	File *io.SectionReader
+	// Encoding is what the user said of text that does not declare its own, or nil.
+	Encoding encoding.Encoding
+	// Parser reads the file, and Members those inside it.
+	Parser, Members Parser
+}
 
 // Job is the reading of one file, with all that is inside it.
 type Job struct {
-	out     io.Writer
 	members Parser
-	text    []byte
-	last    byte
-	// room and unpackable count down to the limits.
-	room, unpackable int64
-	outcome          Outcome
+	output
+	// limits are those of the file, or of the message that is being read.
+	limits  *limits
+	outcome Outcome
+	// opened takes the bytes of the part that is being opened, and is nil if the text is wanted.
+	opened io.Writer
 }
 
 // Outcome tells how complete the text of a file is.
@@ -40,26 +39,68 @@ type Outcome struct {
 	Cause error
 }
 
-// Parse writes the text of a file to out. The files inside it go to members.
-func Parse(out io.Writer, file *io.SectionReader, fallback encoding.Encoding, parser, members Parser) (outcome Outcome) {
-	j := &Job{out: out, members: members, last: '\n', room: MaxText, unpackable: MaxText + maxRatio*file.Size()}
+// Read gives a sink the text and the outline of a file, less its members whose keys are below start.
+func Read(sink Sink, source Source, start uint64) Outcome {
+	return newJob(sink, source).run(source, outline.Locator{start})
+}
+
+// Parse writes the text of a file to out, without an outline. The files inside it go to members.
+func Parse(out io.Writer, file *io.SectionReader, fallback encoding.Encoding, parser, members Parser) Outcome {
+	return Read(textAlone{out}, Source{File: file, Encoding: fallback, Parser: parser, Members: members}, 0)
+}
+
+// ErrNoPart is the error for a locator that leads to none.
+var ErrNoPart = errors.New("the file has no such part")
+
+// errOpened ends a job that has found its part.
+var errOpened = errors.New("the part is open")
+
+// Open writes the bytes of a part to out.
+func Open(out io.Writer, source Source, part outline.Locator) error {
+	j := newJob(textAlone{io.Discard}, source)
+	j.opened = out
+	cause := j.run(source, part).Cause
+	switch {
+	case errors.Is(cause, errOpened):
+		return nil
+	case cause == nil:
+		return ErrNoPart
+	}
+	return cause
+}
+
+func newJob(sink Sink, source Source) *Job {
+	size := source.File.Size()
+	return &Job{members: source.Members, output: newOutput(sink, size), limits: newLimits(size)}
+}
+
+func (j *Job) run(source Source, wanted outline.Locator) (outcome Outcome) {
 	defer func() {
 		if r := recover(); r != nil {
 			j.outcome = Outcome{}
 			j.report(r.(stop).error, false) // parse lets no other panic through
 		}
-		_, _ = j.out.Write(j.text[:min(int64(len(j.text)), j.room)]) // its owner knows when it fails
+		j.finish()
 		outcome = j.outcome
 	}()
-	j.parse(&Document{Encoding: fallback, Job: j, stream: io.NewSectionReader(file, 0, file.Size()), whole: file}, parser)
+	j.parse(&Document{
+		Encoding: source.Encoding, Job: j, layer: &layer{part: &part{}, wanted: wanted},
+		stream: io.NewSectionReader(source.File, 0, source.File.Size()), whole: source.File,
+	}, source.Parser)
 	return j.outcome
 }
 
-// stop is the panic that ends a job.
-type stop struct{ error }
+// stop is the panic that ends a job, or only the message whose limits were passed.
+type stop struct {
+	error
+	passed *limits
+}
 
 // Stop ends the whole job, and makes err its cause.
-func (j *Job) Stop(err error) { panic(stop{err}) }
+func (j *Job) Stop(err error) { panic(stop{error: err}) }
+
+// IsOpening reports whether only a part is wanted, and all text is thrown away.
+func (j *Job) IsOpening() bool { return j.opened != nil }
 
 // parse confines a parser's panic to the document that caused it.
 func (j *Job) parse(d *Document, parser Parser) {
@@ -86,49 +127,4 @@ func (j *Job) report(err error, inside bool) {
 		problem = problem.Inside()
 	}
 	j.outcome = Outcome{Problem: problem.Error(), Cause: err}
-}
-
-func (j *Job) wrote() {
-	if len(j.text) == 0 {
-		return
-	}
-	j.last = j.text[len(j.text)-1]
-	if len(j.text) >= 32<<10 {
-		j.Flush()
-	}
-}
-
-// Flush sends on the text so far, which a later hang or crash then cannot lose.
-func (j *Job) Flush() {
-	if int64(len(j.text)) > j.room {
-		j.Stop(TooMuchText)
-	}
-	text := j.text
-	j.room, j.text = j.room-int64(len(text)), text[:0]
-	if _, err := j.out.Write(text); err != nil {
-		j.Stop(err)
-	}
-}
-
-// Unpacking counts what a decompressor gives against the limit on expansion. All
-// compressed data is read through it.
-func (j *Job) Unpacking(r io.Reader) io.Reader { return unpacking{j, r} }
-
-// Unpacked counts bytes that did not come through [Job.Unpacking], or are used
-// once more.
-func (j *Job) Unpacked(n int64) {
-	if j.unpackable -= n; j.unpackable < 0 {
-		j.Stop(TooPacked)
-	}
-}
-
-type unpacking struct {
-	job *Job
-	io.Reader
-}
-
-func (u unpacking) Read(p []byte) (int, error) {
-	n, err := u.Reader.Read(p)
-	u.job.Unpacked(int64(n))
-	return n, err
 }

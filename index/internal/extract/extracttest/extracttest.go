@@ -19,20 +19,27 @@ import (
 type Result struct {
 	Text string
 	document.Outcome
-	t    testing.TB
-	name string
+	t        testing.TB
+	name     string
+	content  []byte
+	sections []section
 }
 
 // Read identifies and parses a file as the index does. It fails the test if a
 // parser panics.
 func Read(t testing.TB, name string, content []byte) Result {
 	t.Helper()
-	var text strings.Builder
-	outcome := extract.Parse(&text, name, section(content))
-	if errors.Is(outcome.Cause, document.Crashed) {
-		t.Fatalf("%s: %v", name, outcome.Cause)
+	r := Result{t: t, name: name, content: content, sections: make([]section, 1)}
+	r.Outcome = document.Read(sink{&r}, extract.SourceOf(name, reader(content)), 0)
+	if errors.Is(r.Cause, document.Crashed) {
+		t.Fatalf("%s: %v", name, r.Cause)
 	}
-	return Result{text.String(), outcome, t, name}
+	var text strings.Builder
+	for _, s := range r.sections {
+		text.Write(s.text)
+	}
+	r.Text = text.String()
+	return r
 }
 
 // Fixture returns a file of the package's testdata.
@@ -94,11 +101,11 @@ func (r Result) Reports(want document.Problem) Result {
 func NeverPanics(t *testing.T, parser document.Parser, content []byte) {
 	t.Helper()
 	skip := func(*document.Document) error { return nil }
-	if cause := document.Parse(io.Discard, section(content), nil, parser, skip).Cause; errors.Is(cause, document.Crashed) {
+	if cause := document.Parse(io.Discard, reader(content), nil, parser, skip).Cause; errors.Is(cause, document.Crashed) {
 		t.Fatal(cause)
 	}
 }
 
-func section(content []byte) *io.SectionReader {
+func reader(content []byte) *io.SectionReader {
 	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
 }

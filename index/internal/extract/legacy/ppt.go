@@ -192,7 +192,7 @@ func (p *presentation) embeddedFile(a atom) {
 		return
 	}
 	if compressed := a.instance == 1; !compressed {
-		p.Part("", bytes.NewReader(a.body))
+		p.Embed("", bytes.NewReader(a.body))
 		return
 	}
 	file, err := zlib.NewReader(bytes.NewReader(a.body.from(4)))
@@ -201,5 +201,5 @@ func (p *presentation) embeddedFile(a atom) {
 		return
 	}
 	// PowerPoint does not always end the compressed stream, so its size has to.
-	p.Part("", p.Unpacking(io.LimitReader(file, int64(a.body.u32(0)))))
+	p.Embed("", p.Unpacking(io.LimitReader(file, int64(a.body.u32(0)))))
 }

@@ -105,7 +105,7 @@ func (s *storage) wrapped(page codePage) {
 func (s *storage) ifDocument(data block) {
 	for _, signature := range []string{"%PDF-", "PK\x03\x04", `{\rtf`, oleSignature} {
 		if bytes.HasPrefix(data, []byte(signature)) {
-			s.Part("", bytes.NewReader(data))
+			s.Embed("", bytes.NewReader(data))
 		}
 	}
 }
@@ -135,5 +135,5 @@ func (s *storage) native(data block, page codePage) {
 	if names = names.from(4 + 2*names.u32(0)); names.u32(0) > 0 && names.holds(4, 2*names.u32(0)) {
 		name = names.cut(4, 2*names.u32(0)).unicode(2)
 	}
-	s.Member(name, bytes.NewReader(rest.cut(4, size)))
+	s.Member(document.Member{Name: name}, bytes.NewReader(rest.cut(4, size)))
 }

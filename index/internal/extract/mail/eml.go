@@ -30,7 +30,7 @@ const (
 
 // EML writes the text of a MIME message, or of a web page that was saved as one.
 func EML(d *document.Document) error {
-	r := lines(d)
+	r, _ := lines(d)
 	for next, _ := r.Peek(1); bytes.ContainsAny(next, "\r\n"); next, _ = r.Peek(1) {
 		_, _ = r.Discard(1)
 	}
@@ -42,7 +42,7 @@ func EML(d *document.Document) error {
 }
 
 // lines gives a file without its byte-order mark, and with LF for the lone CR of old Macs.
-func lines(d *document.Document) *bufio.Reader {
+func lines(d *document.Document) (_ *bufio.Reader, isVerbatim bool) {
 	head, err := d.Head(lookAhead)
 	d.Report(err)
 	var r io.Reader = d
@@ -52,7 +52,7 @@ func lines(d *document.Document) *bufio.Reader {
 	if bytes.Count(head, []byte("\r")) > 1 && !bytes.Contains(head, []byte("\n")) {
 		r = returnsAsNewlines{r}
 	}
-	return bufio.NewReader(r)
+	return bufio.NewReader(r), r == io.Reader(d)
 }
 
 type returnsAsNewlines struct{ io.Reader }
@@ -74,20 +74,18 @@ func entity(d *document.Document, h header, r *bufio.Reader, implied string, dep
 		kind = implied
 	}
 	fallback := cmp.Or(declared(params["charset"]), d.Encoding)
-	for _, f := range h.fields {
-		if keptFields[f.name] == shownField {
-			charset.Line(d, decodeWords(f.value, fallback))
-		}
-	}
+	h.write(d, fallback)
 	body := transferDecoded(d, h.get("content-transfer-encoding"), r)
 	switch {
 	case kind == "multipart/encrypted":
 		return document.Encrypted
 	case !strings.HasPrefix(kind, "multipart/"):
-		_, disposition := h.parameters("content-disposition")
-		name := decodeWords(cmp.Or(disposition["filename"], params["name"]), fallback)
-		charset.Line(d, name)
-		return leaf{kind, strings.ToValidUTF8(string(name), " "), params, h.get("content-location") != ""}.read(d, body, depth)
+		disposition, details := h.parameters("content-disposition")
+		name := decodeWords(cmp.Or(details["filename"], params["name"]), fallback)
+		return leaf{
+			kind: kind, name: charset.Clean(d, name), params: params,
+			located: h.get("content-location") != "", attached: disposition == "attachment",
+		}.read(d, body, depth)
 	case depth >= maxMultiparts:
 		return TooManyLevels
 	case kind == "multipart/digest":

@@ -6,10 +6,12 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"net/mail"
 	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -81,6 +83,43 @@ func readHeader(d *document.Document, r *bufio.Reader) (h header) {
 		h.raw, midLine = append(h.raw, line...), errors.Is(err, bufio.ErrBufferFull)
 	}
 	return h
+}
+
+// write adds the fields that a reader sees, and the date.
+func (h header) write(d *document.Document, fallback encoding.Encoding) {
+	for _, f := range h.fields {
+		if f.name == "date" {
+			d.Written(dateOf(f.value))
+		}
+		if keptFields[f.name] != shownField {
+			continue
+		}
+		switch value := charset.Clean(d, decodeWords(f.value, fallback)); f.name {
+		case "subject":
+			d.Subject(value)
+		case "from", "sender":
+			d.From(value)
+		case "to", "cc", "bcc":
+			d.To(value)
+		default:
+			d.Line(value)
+		}
+	}
+}
+
+// dateOf returns the zero time for what is no date. A program that names no zone is taken to mean UTC.
+func dateOf(value string) time.Time {
+	for _, spelled := range []string{value, value + " +0000"} {
+		if date, err := mail.ParseDate(spelled); err == nil {
+			return date
+		}
+	}
+	for _, layout := range []string{time.RFC3339, time.ANSIC, time.UnixDate} {
+		if date, err := time.Parse(layout, value); err == nil {
+			return date
+		}
+	}
+	return time.Time{}
 }
 
 func (h header) get(name string) string {

@@ -20,8 +20,8 @@ import (
 type leaf struct {
 	kind, name string
 	params     map[string]string
-	// located is set in what a saved web page refers to.
-	located bool
+	// located is set in what a saved web page refers to, and attached in what says that it is no body.
+	located, attached bool
 }
 
 // ownEncoding has the starts of files that tell their own encoding, whatever their label.
@@ -35,31 +35,44 @@ func (l leaf) read(d *document.Document, body *bufio.Reader, depth int) error {
 	for _, start := range ownEncoding {
 		marked = marked || bytes.HasPrefix(head, []byte(start))
 	}
-	// A byte-order mark keeps the next parser from decoding the text once more.
-	var content io.Reader = body
+	decode := func(content io.Reader) io.Reader { return content }
 	if !marked && strings.HasPrefix(l.kind, "text/") && (declared(label) != nil || isUTF7(label)) {
-		content = io.MultiReader(strings.NewReader("\ufeff"), textIn(label, body, nil))
+		// A byte-order mark keeps the next parser from decoding the text once more.
+		decode = func(content io.Reader) io.Reader {
+			return io.MultiReader(strings.NewReader("\ufeff"), textIn(label, content, nil))
+		}
 	}
-	switch _, subtype, _ := strings.Cut(strings.Replace(l.kind, "/x-", "/", 1), "/"); {
-	case subtype == "pkcs7-mime" || strings.HasSuffix(strings.ToLower(l.name), ".p7m"):
+	_, subtype, _ := strings.Cut(strings.Replace(l.kind, "/x-", "/", 1), "/")
+	isHTML := subtype == "html" || subtype == "xhtml+xml" || subtype == "enriched"
+	switch {
+	case strings.EqualFold(l.name, "smime.p7m") || subtype == "pkcs7-mime" && !strings.HasSuffix(strings.ToLower(l.name), ".p7m"):
+		d.Mention(l.name)
 		return smime(d, body)
 	case bytes.HasPrefix(head, []byte(TNEFSignature)):
+		d.Mention(l.name)
 		return tnef(d, body, depth)
 	case subtype == "pkcs7-signature" || subtype == "pgp-signature" || subtype == "applefile":
+		d.Mention(l.name)
 	case l.kind == "message/rfc822" || l.kind == "message/global" || l.kind == "message/news":
-		d.Part(messageName, body)
-	case (subtype == "html" || subtype == "xhtml+xml") && (l.name == "" || !marked), subtype == "enriched":
-		return markup.HTML(d.With(content))
-	case l.name != "":
-		d.Part(l.name, content)
+		d.Mention(l.name)
+		d.Member(document.Member{IsMessage: true}, body)
+	case (l.name != "" || l.attached) && isHTML && !marked:
+		d.Member(document.Member{Name: l.name, ReadAs: "page.html", Decode: decode}, body)
+	case l.name != "" || l.attached:
+		d.Member(document.Member{Name: l.name, Decode: decode}, body)
+	case isHTML:
+		return markup.HTML(d.With(decode(body)))
 	case l.located && (subtype == "css" || subtype == "xml" || subtype == "octet-stream" || strings.HasSuffix(subtype, "script")):
 	case l.kind == "text/plain" && !marked || strings.HasPrefix(l.kind, "message/"):
 		return plainBody(d, textIn(label, body, d.Encoding), l.params)
 	default:
-		d.Part("", content)
+		d.Embed(bodyNames[l.kind], decode(body))
 	}
 	return nil
 }
+
+// bodyNames tell the types of bodies that only a name tells from plain text.
+var bodyNames = map[string]string{"text/calendar": "invitation.ics", "text/vcard": "card.vcf", "text/x-vcard": "card.vcf"}
 
 func isUTF7(label string) bool { return strings.HasSuffix(strings.ToLower(label), "utf-7") }
 

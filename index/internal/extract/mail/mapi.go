@@ -165,15 +165,15 @@ func (it *item) writeBodies(d *document.Document, page encoding.Encoding) {
 
 func (it *item) writeAttachment(d *document.Document, page encoding.Encoding, secured bool, depth int) {
 	name := it.first(d, page, tagLongName, tagDisplayName, tagShortName)
-	charset.Line(d, []byte(name))
 	if it.embedded != nil {
+		charset.Line(d, []byte(name))
 		it.embedded.writeMessage(d, page, depth+1)
 	}
 	kind := strings.ToLower(it.first(d, page, tagMIMEType))
 	for _, v := range it.values[tagData] {
 		switch content := bufio.NewReader(v); {
 		case strings.HasPrefix(kind, "multipart/"): // a signed message, with its MIME header
-			d.Part(messageName, content)
+			d.Unwrap(messageName, content)
 		case secured:
 			d.Report(smime(d, content))
 		case strings.HasSuffix(name, ".rpmsg"): // under rights management

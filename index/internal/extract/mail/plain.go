@@ -70,5 +70,5 @@ func uuencoded(d *document.Document, name string, r *bufio.Reader) {
 		file = uudecode(file, line)
 		_, _ = r.Discard(min(len(line)+1, len(ahead)))
 	}
-	d.Member(strings.ToValidUTF8(name, " "), bytes.NewReader(file))
+	d.Member(document.Member{Name: name}, bytes.NewReader(file))
 }

@@ -18,6 +18,10 @@ type sections struct {
 	// inspect is given what follows the start of each line. It tells if that line is a
 	// divider, or else how many of its bytes to drop.
 	inspect func(ahead []byte) (divider bool, drop int)
+	// keepsLastLineEnd is set if a divider has only an empty line before it, as has the stream's end.
+	keepsLastLineEnd bool
+	// offset is that of the next byte of r, and dividerAt that of the last divider.
+	offset, dividerAt int64
 
 	ready            bytes.Buffer
 	lineEnd          []byte
@@ -36,21 +40,30 @@ func (s *sections) Read(p []byte) (int, error) {
 }
 
 func (s *sections) readLine() {
-	if !s.midLine {
+	startsLine := !s.midLine
+	if startsLine {
 		ahead, _ := s.r.Peek(lookAhead) // the next read meets the error again
 		var drop int
 		s.divided, drop = s.inspect(ahead)
 		_, _ = s.r.Discard(drop)
+		s.offset += int64(drop)
 	}
 	line, err := s.r.ReadSlice('\n')
+	s.offset += int64(len(line))
 	if s.midLine = errors.Is(err, bufio.ErrBufferFull); !s.midLine {
 		s.err = err
 	}
 	if s.divided {
+		s.dividerAt = s.offset - int64(len(line))
+	}
+	if s.divided || s.keepsLastLineEnd && len(line) == 0 {
 		s.lineEnd = s.lineEnd[:0]
 		return
 	}
 	text := bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
+	if s.keepsLastLineEnd && (len(text) > 0 || !startsLine) {
+		text = line
+	}
 	s.ready.Write(s.lineEnd)
 	s.ready.Write(text)
 	s.lineEnd = append(s.lineEnd[:0], line[len(text):]...)

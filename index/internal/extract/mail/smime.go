@@ -43,6 +43,6 @@ func smime(d *document.Document, r io.Reader) error {
 			content, rest = append(content, rest[:size]...), rest[size:]
 		}
 	}
-	d.Part(messageName, bytes.NewReader(content))
+	d.Unwrap(messageName, bytes.NewReader(content))
 	return nil
 }

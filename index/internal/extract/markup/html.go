@@ -157,7 +157,7 @@ func (p *page) attributes(name string) {
 		p.link = link
 	case "iframe":
 		if inner := attributesOf(p.z)["srcdoc"]; inner != "" {
-			p.d.Part("frame.html", strings.NewReader("\ufeff"+inner))
+			p.d.Embed("frame.html", strings.NewReader("\ufeff"+inner))
 		}
 	case "tspan":
 		if a := attributesOf(p.z); a["x"] != "" && a["y"]+a["dy"] != "" {

@@ -52,7 +52,7 @@ func (p *rtf) embedded() {
 	p.endRun()
 	if !bytes.EqualFold(class, []byte("Package\x00")) {
 		if bytes.HasPrefix(c.Rest, []byte("\xd0\xcf\x11\xe0")) {
-			p.d.Part("", bytes.NewReader(c.Rest))
+			p.d.Embed("", bytes.NewReader(c.Rest))
 		}
 		return
 	}
@@ -63,6 +63,6 @@ func (p *rtf) embedded() {
 	const holdsFile = 3
 	if c.Number()>>16 == holdsFile {
 		c.Take(c.Number()) // a temporary path
-		p.d.Member(strings.ToValidUTF8(string(charset.Decode(name, p.page)), " "), bytes.NewReader(c.Take(c.Number())))
+		p.d.Member(document.Member{Name: string(charset.Decode(name, p.page))}, bytes.NewReader(c.Take(c.Number())))
 	}
 }

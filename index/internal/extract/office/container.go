@@ -137,7 +137,7 @@ func (c *container) scan(name string, visit func(element)) error {
 // embed writes the text of a part that is a file of its own.
 func (c *container) embed(name string) error {
 	return c.read(name, func(content io.Reader) error {
-		c.d.Part(path.Base(name), content)
+		c.d.Embed(path.Base(name), content)
 		return nil
 	})
 }

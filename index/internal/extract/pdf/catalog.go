@@ -65,7 +65,7 @@ func (r *reader) attachment(a references.FPDF_ATTACHMENT) {
 		r.Line(name)
 		return
 	}
-	r.Member(name, bytes.NewReader(content))
+	r.Member(document.Member{Name: name}, bytes.NewReader(content))
 }
 
 // xfa writes the labels and the values of a form that is kept as XML, and whose

@@ -86,7 +86,16 @@ func (m marking) Transform(dst, src []byte, atEOF bool) (written, read int, err 
 
 // Write adds decoded text to a document, less the invisible characters that would
 // split a word, and reports the bytes that did not decode.
-func Write(d *document.Document, text []byte) {
+func Write(d *document.Document, text []byte) { clean(d, d, text) }
+
+// Clean returns what [Write] would add, for a field or a name.
+func Clean(d *document.Document, text []byte) string {
+	var cleaned strings.Builder
+	clean(&cleaned, d, text)
+	return cleaned.String()
+}
+
+func clean(out io.Writer, d *document.Document, text []byte) {
 	if IsShifted(text) {
 		d.Report(document.Undecodable)
 	}
@@ -99,16 +108,16 @@ func Write(d *document.Document, text []byte) {
 		r, size := utf8.DecodeRune(text[i:])
 		invalid := size == 1
 		if invalid || IsInvisible(r) {
-			_, _ = d.Write(text[start:i])
+			_, _ = out.Write(text[start:i])
 			start = i + size
 			if invalid {
 				d.Report(document.Undecodable)
-				d.AddRune(' ')
+				_, _ = io.WriteString(out, " ")
 			}
 		}
 		i += size
 	}
-	_, _ = d.Write(text[start:])
+	_, _ = out.Write(text[start:])
 }
 
 // IsInvisible reports whether a character would split a word unseen, as a soft hyphen, a joiner or
