@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/width"
@@ -21,9 +22,10 @@ var (
 	modelWords = strings.Fields(`budget budgets Budgie bugdet gadget annual report Reports old Goldman q3 2025
 		max retry count std vector home include c parse http header parseHTTPHeader maxRetryCount utf8Decoder
 		XMLReport annualBudget café cafe Résumé naïve Việt ＢＵＤＧＥＴ ｑ３ ﬁnal final Straße STRASSE
-		отчёт Отчет годовойОтчёт йод λόγος ΛΟΓΟΣ 東京 京都 東京都 報告書 都 q3報告 がっこう かっこう データ ﾃﾞｰﾀ テータ 한국어 국어 하구`)
+		отчёт Отчет годовойОтчёт йод λόγος ΛΟΓΟΣ 東京 京都 東京都 報告書 都 q3報告 がっこう かっこう データ ﾃﾞｰﾀ テータ 한국어 국어 하구
+		Łódź lodz Tromsø Œuvre oeuvre كِتَاب کتاب سـلام سلام סֵפֶר ספר ข้าว ข่าว กินข้าว`)
 	modelLiterals   = strings.Fields(`C++ c# $HOME $homeDir #include 100% budget! report, +café __count max_retry_ 東京。`)
-	modelCompounds  = strings.Fields(`retry_count max_retry_count std::vector annual-report q3.2025 東京-都`)
+	modelCompounds  = strings.Fields(`retry_count max_retry_count std::vector annual-report q3.2025 東京-都 l’été l'ete пʼять`)
 	modelGaps       = []string{" ", " ", " ", " ", "\n", ", ", "_", "-", ". ", "\t", "。", ""}
 	modelExtensions = []string{".txt", ".txt", ".TXT", ".md", ".log", ".old.txt", ""}
 	modelRegexes    = []string{`^bud`, `\.txt$`, `p.+t`, `^[g-m].*\.md$`, `^(old|gold|max)`, `\d{2,4}`, `^[^.]+$`, `ОТЧ`, `東京?都`, `\s`}
@@ -210,6 +212,9 @@ func (g queryMaker) spacedWord() []rune {
 func (g queryMaker) fragment(text string) string {
 	runes := []rune(text)
 	start := g.IntN(len(runes))
+	for start > 0 && unicode.IsMark(runes[start]) {
+		start--
+	}
 	return string(runes[start : start+1+g.IntN(len(runes)-start)])
 }
 

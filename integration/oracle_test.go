@@ -17,23 +17,31 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// unaccented drops width and accents but keeps case, which camelCase needs.
+// unaccented drops width, accents and vowel marks but keeps case, which camelCase needs.
 func unaccented(text string) string {
 	return norm.NFC.String(strings.Map(func(r rune) rune {
-		if 0x300 <= r && r <= 0x36f {
+		switch {
+		case 0x300 <= r && r <= 0x36f, 0x590 <= r && r <= 0x6ff && unicode.IsMark(r), r == '\u0640':
 			return -1
+		case r == '’' || r == 'ʼ':
+			return '\''
 		}
 		return r
 	}, norm.NFKD.String(text)))
 }
 
-func folded(text string) string { return cases.Fold().String(unaccented(text)) }
+// plainLetters covers the letters of the model's words.
+var plainLetters = strings.NewReplacer("ł", "l", "ø", "o", "œ", "oe", "\u06cc", "\u064a", "\u06a9", "\u0643")
+
+func caseless(text string) string { return plainLetters.Replace(cases.Fold().String(text)) }
+
+func folded(text string) string { return caseless(unaccented(text)) }
 
 func isCJK(r rune) bool {
-	return r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
+	return r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
 }
 
-func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) }
 
 // wordSpan is a word or a camelCase part, as offsets into a folded text.
 type wordSpan struct {
@@ -51,7 +59,7 @@ func newProse(text string) (p prose) {
 	runes := []rune(unaccented(text))
 	add := func(piece []rune) (start, end int) {
 		start = len(p.folded)
-		p.folded += cases.Fold().String(string(piece))
+		p.folded += caseless(string(piece))
 		return start, len(p.folded)
 	}
 	for len(runes) > 0 {
@@ -60,10 +68,14 @@ func newProse(text string) (p prose) {
 			length = len(runes)
 		}
 		if length == 0 {
-			if start, end := add(runes[:1]); isCJK(runes[0]) {
+			length = 1
+			for length < len(runes) && unicode.IsMark(runes[length]) {
+				length++
+			}
+			if start, end := add(runes[:length]); isCJK(runes[0]) {
 				p.spans = append(p.spans, wordSpan{start: start, end: end, whole: true, cjk: true})
 			}
-			runes = runes[1:]
+			runes = runes[length:]
 			continue
 		}
 		wordStart, parts := len(p.folded), camelParts(runes[:length])

@@ -1,7 +1,9 @@
 package query
 
 import (
+	"cmp"
 	"encoding/binary"
+	"hash/maphash"
 	"strings"
 	"sync/atomic"
 	"unicode"
@@ -44,7 +46,7 @@ func foldASCII(text []byte, classes []class, raw []byte) int {
 type folding struct {
 	text  string
 	class []class
-	// combines is set when normalization may merge it into the one before.
+	// combines is set when it may merge into the one before, or change places with it.
 	combines bool
 }
 
@@ -58,11 +60,40 @@ func foldingOf(r rune) *folding {
 		for i := range page {
 			s := string(r&^0xff | rune(i))
 			page[i] = foldCluster(s)
-			page[i].combines = !norm.NFC.PropertiesString(norm.NFKD.String(s)).BoundaryBefore()
+			page[i].combines = combines(s)
 		}
 		foldings[r>>8].Store(page)
 	}
 	return &page[r&0xff]
+}
+
+// clusters caches the foldings of letters with marks, of which Thai has one in every
+// few characters. A slot keeps the last cluster that hashed to it.
+var (
+	clusters    [4096]atomic.Pointer[foldedCluster]
+	clusterSeed = maphash.MakeSeed()
+)
+
+type foldedCluster struct {
+	raw string
+	folding
+}
+
+func foldingOfCluster(raw []byte) *folding {
+	slot := &clusters[maphash.Bytes(clusterSeed, raw)%uint64(len(clusters))]
+	known := slot.Load()
+	if known == nil || known.raw != string(raw) {
+		known = &foldedCluster{string(raw), foldCluster(string(raw))}
+		slot.Store(known)
+	}
+	return &known.folding
+}
+
+// combines reports whether a character must be folded together with the one before.
+func combines(character string) bool {
+	decomposed := norm.NFKD.String(character)
+	first, _ := utf8.DecodeRuneInString(decomposed)
+	return !norm.NFC.PropertiesString(decomposed).BoundaryBefore() || isThaiOrLaoMark(first)
 }
 
 func foldCluster(raw string) folding {
@@ -71,47 +102,45 @@ func foldCluster(raw string) folding {
 		origin = spelled
 	}
 	var f folding
-	for _, r := range bare(raw) {
+	runes := []rune(bare(raw))
+	putTonesLast(runes)
+	for _, r := range runes {
 		k := classOf(r)
 		if k&joining != 0 {
 			k |= origin
 		}
-		text := string(r)
-		if r >= utf8.RuneSelf && k&(lower|upper) != 0 {
-			// Going through the capital also unites the dotless i with I.
-			text = bare(cases.Fold().String(string(unicode.ToUpper(r))))
-		} else if k&upper != 0 {
-			text = strings.ToLower(text)
-		}
+		text := foldCharacter(r, k)
 		f.text += text
-		for i := range len(text) {
-			if utf8.RuneStart(text[i]) {
-				f.class = append(f.class, k)
-			} else {
-				f.class = append(f.class, k|inner)
-			}
+		// The "ae" of Æ is one character, so that no part starts inside it.
+		for range len(text) {
+			f.class = append(f.class, k)
+			k |= inner
 		}
 	}
 	return f
 }
 
-// bare strips accents, width and invisible characters. It composes what is
-// left, so that a kana or a Hangul syllable is never a prefix of another.
-func bare(s string) string {
-	return norm.NFC.String(strings.Map(func(r rune) rune {
-		if unicode.In(r, unseen, unicode.Variation_Selector) {
-			return -1
-		}
-		return r
-	}, norm.NFKD.String(s)))
+// foldCharacter takes the case from a bare character, and gives it its plain form.
+func foldCharacter(r rune, k class) string {
+	if r < utf8.RuneSelf {
+		return string(unicode.ToLower(r))
+	}
+	text := string(r)
+	if k&(lower|upper) != 0 {
+		// Going through the capital also unites the dotless i with I.
+		text = bare(cases.Fold().String(string(unicode.ToUpper(r))))
+	}
+	small, _ := utf8.DecodeRuneInString(text)
+	return cmp.Or(plainForms[small], text)
 }
 
-var unseen = &unicode.RangeTable{R16: []unicode.Range16{
-	{Lo: 0x00ad, Hi: 0x00ad, Stride: 1}, // soft hyphen
-	{Lo: 0x0300, Hi: 0x036f, Stride: 1}, // accents
-	{Lo: 0x200c, Hi: 0x200f, Stride: 1}, // joiners and direction marks
-	{Lo: 0x2060, Hi: 0x2060, Stride: 1}, // word joiner
-}, LatinOffset: 1}
+// bare strips accents, vowel marks, width and invisible characters. It composes
+// what is left, so that a kana or a Hangul syllable is never a prefix of another.
+func bare(s string) string {
+	// Decomposing would turn a lone accent or vowel mark into a space.
+	s = strings.Map(simplify, s)
+	return norm.NFC.String(strings.Map(simplify, norm.NFKD.String(s)))
+}
 
 func classOf(r rune) class {
 	const longVowel, closingMark = 'ー', '〆' // Japanese letters of the Common script
@@ -124,8 +153,7 @@ func classOf(r rune) class {
 		return upper
 	case unicode.IsLower(r):
 		return lower
-	case r == longVowel || r == closingMark ||
-		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Bopomofo):
+	case r == longVowel || r == closingMark || unicode.In(r, unspaced...):
 		return cjk
 	}
 	return caseless

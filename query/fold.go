@@ -5,8 +5,9 @@ import (
 	"unicode/utf8"
 )
 
-// Fold returns s as it is compared: without case, accents or width, and in one
-// Unicode normalization. Bytes that are not UTF-8 stay as they are.
+// Fold returns s as it is compared: without case, accents, vowel marks or width,
+// with one form of each letter, digit and apostrophe, and in one Unicode
+// normalization. Bytes that are not UTF-8 stay as they are.
 func Fold(s string) string {
 	var f folded
 	f.append([]byte(s), true)
@@ -21,9 +22,9 @@ const (
 	lower    class = 1 << iota
 	upper          // before it was folded
 	caseless       // a digit, or a letter of a script without case
-	cjk            // Chinese, Japanese or Korean: a word by itself
+	cjk            // of Chinese or another unspaced script: with its marks, a word by itself
 	spelled        // spells out a symbol, as "tm" does for the trade mark sign
-	inner          // continues a character: a later UTF-8 byte, or a mark
+	inner          // continues a character: a later byte of its folding, or a mark
 	mark           // only in the table of foldings: takes its base's class
 
 	joining = lower | upper | caseless
@@ -32,6 +33,8 @@ const (
 
 // longestCluster bounds the marks that are folded together with their base.
 const longestCluster = 128
+
+const zeroWidthSpace = '\u200b'
 
 // folded is a window on folded text, which may arrive in pieces cut anywhere.
 type folded struct {
@@ -83,7 +86,7 @@ func (f *folded) appendASCII(raw []byte) int {
 // returns 0 when the cluster may go on in the next piece.
 func (f *folded) appendCluster(raw []byte, last bool) int {
 	r, first := utf8.DecodeRune(raw)
-	end := first
+	end, counted := first, first
 	for end < longestCluster {
 		if !last && (!utf8.FullRune(raw) || !utf8.FullRune(raw[end:])) {
 			return 0
@@ -93,18 +96,27 @@ func (f *folded) appendCluster(raw []byte, last bool) int {
 			break
 		}
 		end += size
+		if foldingOf(next).text != "" {
+			counted = end
+		}
 	}
 	switch {
 	case r == utf8.RuneError && first == 1:
 		f.text, f.class = append(f.text, raw[0]), append(f.class, 0)
 		return 1
-	case end == first:
+	case r == zeroWidthSpace && f.endsUnspaced():
+		// Some writers of Khmer or Thai put it between words, and nobody types it in a search.
+		return first
+	case counted == first:
 		f.appendFolding(foldingOf(r))
 	default:
-		cluster := foldCluster(string(raw[:end]))
-		f.appendFolding(&cluster)
+		f.appendFolding(foldingOfCluster(raw[:counted]))
 	}
 	return end
+}
+
+func (f *folded) endsUnspaced() bool {
+	return len(f.class) > 0 && f.class[len(f.class)-1]&cjk != 0
 }
 
 func (f *folded) appendFolding(c *folding) {

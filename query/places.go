@@ -41,7 +41,7 @@ func (c *Content) Places(text []byte) []Span {
 func (c *Content) endOfMatch(f *folded, at int) int {
 	if c.edits == 0 {
 		end := c.matchAt(f, at)
-		if c.prefix && end > 0 && !f.wordEdge(end) {
+		if c.prefix && end > 0 && f.class[end-1]&wordy != 0 && !f.wordEdge(end) {
 			return f.afterWord(end - 1)
 		}
 		return end

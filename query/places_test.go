@@ -20,6 +20,9 @@ func TestPlacesAreInTheTextAsItWasWritten(t *testing.T) {
 		{"budget~", "budgte, myBudgit, gadget", []string{"budgte", "Budgit"}},
 		{"C++", "C, c++", []string{"c++"}},
 		{"防火", "请检查防火墙", []string{"防火"}},
+		{"ประชุม", "การประชุมที่", []string{"ประชุม"}},
+		{"كتب", "هو كَتَبَ لي", []string{"كَتَبَ"}},
+		{"l'oeuvre", "de L’Œuvre", []string{"L’Œuvre"}},
 		{"after", "\xff\xfeafter", []string{"after"}},
 	} {
 		var got []string

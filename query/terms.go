@@ -115,7 +115,7 @@ func wordsOf(v value) (*Content, error) {
 	}
 	words := newContent(stem, true)
 	if len(words.pieces) > 0 && words.pieces[0].kind == cjk {
-		return nil, errors.New("~ does not apply to Chinese, Japanese or Korean, which match as substrings; remove it")
+		return nil, errors.New("~ does not apply to Chinese, Japanese, Korean, Thai and their like, which match as substrings; remove it")
 	}
 	if len(words.pieces) != 1 || words.pieces[0].kind == 0 {
 		return plainWords(v), nil // a backup's name, such as notes.txt~

@@ -12,8 +12,9 @@ const (
 )
 
 // Tokenizer splits a text into the terms under which it is indexed: each word,
-// each camelCase part of a word, and each Chinese, Japanese or Korean character
-// alone and paired with the next. Its zero value is ready to use.
+// each camelCase part of a word, and each character of an unspaced script, such as
+// Chinese or Thai, with its marks, alone and paired with the next. Its zero value is
+// ready to use.
 type Tokenizer struct {
 	window folded
 	// The window starts inside a very long word, or part, whose term is out.

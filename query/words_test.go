@@ -2,9 +2,11 @@ package query
 
 import (
 	"flag"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 	"pgregory.net/rapid"
@@ -41,27 +43,39 @@ const whole = 1 << 30
 // TestTheTermsOfAText pins the stored format.
 func TestTheTermsOfAText(t *testing.T) {
 	for text, want := range map[string]string{
-		"Hello, World!":          "hello world",
-		"max_retry_count = 3":    "max retry count 3",
-		"parseHTTPHeader":        "parsehttpheader parse http header",
-		"utf8Decoder base64URL":  "utf8decoder utf8 decoder base64url base64 url",
-		"NASA Paris":             "nasa paris",
-		"Café Cafe\u0301 CAFÉ":   "cafe cafe cafe",
-		"Straße STRASSE":         "strasse strasse",
-		"ＡＢＣ１２３ ﬁle":             "abc123 file",
-		"ΟΔΟΣ οδός":              "οδοσ οδοσ",
-		"KIRMIZI kırmızı İzmir":  "kirmizi kirmizi izmir",
-		"ПриветМир":              "приветмир привет мир",
-		"हिन्दी भाषा":            "हिन्दी भाषा",
-		"防火墙":                    "防 防火 火 火墙 墙",
-		"Linux内核，好":              "linux 内 内核 核 好",
-		"ｶﾞｽ か\u3099 か":          "ガ ガス ス が か",
-		"\u1112\u1161\u11ab글":    "한 한글 글",
-		"ACME™ budget¹":          "acmetm acme tm budget1 budget 1",
-		"hy\u00adphen ❤️love":    "hyphen love",
-		"caf\xe9 au\x00lait":     "caf au lait",
-		strings.Repeat("é9", 40): strings.Repeat("e9", 32) + "+",
-		strings.Repeat("я", 40):  strings.Repeat("я", 32) + "+",
+		"Hello, World!":            "hello world",
+		"max_retry_count = 3":      "max retry count 3",
+		"parseHTTPHeader":          "parsehttpheader parse http header",
+		"utf8Decoder base64URL":    "utf8decoder utf8 decoder base64url base64 url",
+		"NASA Paris":               "nasa paris",
+		"Café Cafe\u0301 CAFÉ":     "cafe cafe cafe",
+		"Straße STRASSE":           "strasse strasse",
+		"ＡＢＣ１２３ ﬁle":               "abc123 file",
+		"ΟΔΟΣ οδός":                "οδοσ οδοσ",
+		"KIRMIZI kırmızı İzmir":    "kirmizi kirmizi izmir",
+		"ПриветМир":                "приветмир привет мир",
+		"हिन्दी भाषा":              "हिन्दी भाषा",
+		"防火墙":                      "防 防火 火 火墙 墙",
+		"Linux内核，好":                "linux 内 内核 核 好",
+		"ｶﾞｽ か\u3099 か":            "ガ ガス ス が か",
+		"\u1112\u1161\u11ab글":      "한 한글 글",
+		"ACME™ budget¹":            "acmetm acme tm budget1 budget 1",
+		"hy\u00adphen ❤️love":      "hyphen love",
+		"caf\xe9 au\x00lait":       "caf au lait",
+		"l’été пʼять Hawaiʻi d´or": "l ete п ять hawai i d or",
+		"Łódź SØREN Đà Ħal Sámiŋ":  "lodz soren da hal samin",
+		"Æble Œuvre Þórður ǣ":      "aeble oeuvre thordur ae",
+		"XMLÆble minØl":            "xmlaeble xml aeble minol min ol",
+		"كِتَابٌ كتـــاب کتاب":     "كتاب كتاب كتاب",
+		"أحمد إلى ٱلۡحَمۡدُ":       "احمد الي الحمد",
+		"٢٠٢٥ ۲۰۲۵ २०२५ ๒๕๖๘ 𝟡":    "2025 2025 2025 2568 9",
+		"שָׁלוֹם בֵּית־סֵ֫פֶר":     "שלום בית ספר",
+		"ที่นี่ดี":                 "ที่ ที่นี่ นี่ นี่ดี ดี",
+		"ปี2568":                   "ปี 2568",
+		"ខ្មែរ":                    "ខ្ ខ្មែ មែ មែរ រ",
+		"zero\u200bwidth 防\u200b火": "zero width 防 防火 火",
+		strings.Repeat("é9", 40):   strings.Repeat("e9", 32) + "+",
+		strings.Repeat("я", 40):    strings.Repeat("я", 32) + "+",
 	} {
 		if got := strings.Join(termsOf(text, whole), " "); got != want {
 			t.Errorf("%q has the terms %q, want %q", text, got, want)
@@ -100,6 +114,30 @@ func TestWhatATermFindsInText(t *testing.T) {
 		{"{防火 设置}", "防火，设置", "防火墙设置"},
 		{"か", "かき", "が"},
 		{"하", "하다", "\u1112\u1161\u11ab"},
+		{"dogs'", "the dogs’ bowls", "the dogs bowls"},
+		{"’tis", "'Tis so", "tis so"},
+		{"ʻokina", "an ‘okina", "an okina"},
+		{"5′", "5' tall", "5 tall"},
+		{"o'zbek", "Oʻzbek tili", "ozbek"},
+		{"d’or", "Côte d´Or", "dor"},
+		{"ג'ירפה", "ג׳ִירָפָה", "גירפה"},
+		{"bjorn", "Bjørn", "Bjærn"},
+		{"cœur", "COEUR", "cur"},
+		{"a*", "Æble", "ble"},
+		{"علي", "عَلی", "علم"},
+		{"مكتبه", "مَكْتَبَةٌ", "مكتب"},
+		{"كتب", "\ufedb\ufe77\ufe98\ufe76\ufe90", "كتاب"},
+		{"خانه", "خانۀ", "خان"},
+		{"װאס", "וואָס", "ואס"},
+		{"ข้าว", "ฉันกินข้าวเช้า", "ฉันอ่านข่าวสีขาว"},
+		{"ตก", "ฝนตกหนัก", "ตกิ"},
+		{"น้ำ", "แม่น\u0e4d\u0e49าโขง", "น้า นำ"},
+		{"ที่", "ท\u0e48\u0e35นี่", "ทีม"},
+		{"ລາວ", "ຂ້ອຍເວົ້າພາສາລາວໄດ້", "ລາ ວ"},
+		{"ភាសាខ្មែរ", "រៀន\u200bភាសា\u200bខ្មែរ", "ភាសា ខ្មែរ"},
+		{"မြန်မာ", "ကျွန်တော်မြန်မာစကားပြောတယ်", "မြန်မြန်"},
+		{"བོད་སྐད", "ང་བོད་སྐད་ཤེས།", "བོད་ཡིག"},
+		{"a~", "b", "ก"},
 		{strings.Repeat("a", 70), strings.Repeat("A", 70), strings.Repeat("a", 71)},
 	} {
 		for _, size := range []int{whole, 1000, 1} {
@@ -114,9 +152,30 @@ func TestWhatATermFindsInText(t *testing.T) {
 	}
 }
 
+func TestNamesAreFoldedLikeText(t *testing.T) {
+	for term, name := range map[string]string{
+		"john's": "John’s notes.txt", "malmo": "Malmö-Køge.pdf", "koge": "Malmö-Køge.pdf", "تقرير": "تَقْرِیـر.doc",
+		"2024": "٢٠٢٤.xls", `צה"ל`: "צה״ל.txt", "בית-ספר": "בֵּית־סֵפֶר", "งาน": "รายงานประจำปี.pdf",
+	} {
+		if nameContaining(term).Match([]byte(name), new(Finder)) == NoFit {
+			t.Errorf("%q misses the name %q", term, name)
+		}
+	}
+}
+
+func TestEachVariantHasOnePlainFormInEitherCase(t *testing.T) {
+	for _, variant := range slices.Concat(slices.Collect(maps.Keys(plainForms)), []rune(apostrophes)) {
+		small, capital := Fold(string(variant)), Fold(string(unicode.ToUpper(variant)))
+		if small == string(variant) || small != capital || Fold(small) != small {
+			t.Errorf("%U folds to %q, its capital to %q, and that to %q", variant, small, capital, Fold(small))
+		}
+	}
+}
+
 var fragments = []string{
 	"a", "b", "ab", "A", "B", "Ab", "1", " ", " ", "_", "+", "\n", "é", "e\u0301", "É", "ß", "я", "Я", "Ａ", "™",
 	"防", "火", "か", "が", "か\u3099", "ｶﾞ", "한", "\u1112\u1161", "\u11ab", "क", "ि", "\u00ad", "\xff", "\xe9",
+	"’", "ʼ", "'", "Æ", "ø", "ك", "ی", "أ", "\u064e", "\u0640", "٣", "ש", "\u05b8", "น", "\u0e49", "\u0e35", "ำ", "\u200b",
 }
 
 func texts(most int) *rapid.Generator[string] {
