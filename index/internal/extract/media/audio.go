@@ -105,8 +105,9 @@ func (t *tags) vorbis(data []byte) {
 	c.Take(c.Number()) // the encoder's name
 	for count := c.Number(); count > 0 && !c.Short; count-- {
 		name, value, _ := bytes.Cut(c.Take(c.Number()), []byte("="))
-		if vorbisFields[strings.ToUpper(strings.ReplaceAll(string(name), " ", ""))] {
-			t.addLegacy(value)
+		field := strings.ToUpper(strings.ReplaceAll(string(name), " ", ""))
+		if vorbisFields[field] {
+			t.addAs(roles[field], t.legacy(value))
 		}
 	}
 	if c.Short {

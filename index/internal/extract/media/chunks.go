@@ -23,7 +23,7 @@ func (t *tags) riff(file *io.SectionReader, offset int64) {
 		case name == "LIST" && string(t.at(file, offset, 4)) == "INFO":
 			size = 4 // its chunks follow like any others
 		case infoChunks[name]:
-			t.addLegacy(t.at(file, offset, size))
+			t.addAs(roles[name], t.legacy(t.at(file, offset, size)))
 		case name == "bext": // the description and the originator of a broadcast
 			t.addLegacy(t.at(file, offset, min(size, 256+32)))
 		case name == "id3 " || name == "ID3 ":
@@ -63,9 +63,9 @@ func (t *tags) boxes(file *io.SectionReader, depth int) {
 				case name == "gnre":
 					t.add(genre(int(bigEndian(value[8:])) - 1))
 				case value[3] == 2:
-					t.add(decode(utf16BE, value[8:]))
+					t.addAs(roles[name], decode(utf16BE, value[8:]))
 				default:
-					t.addLegacy(value[8:])
+					t.addAs(roles[name], t.legacy(value[8:]))
 				}
 			})
 		}

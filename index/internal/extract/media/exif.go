@@ -92,9 +92,9 @@ func (f tiffFile) directory(offset int64, first bool) {
 		}
 		switch tag := f.order.Uint16(entry); {
 		case slices.Contains(exifTexts, tag):
-			f.addLegacy(value())
+			f.addAs(exifRoles[tag], f.legacy(value()))
 		case tag >= tagXPTitle && tag <= tagXPSubject:
-			f.add(decode(utf16LE, value()))
+			f.addAs(exifRoles[tag], decode(utf16LE, value()))
 		case tag == tagComment || tag == tagPlace && !first:
 			f.comment(value())
 		case !first:

@@ -92,7 +92,7 @@ func (t *tags) id3Frame(name string, charset byte, body []byte) {
 	described := name == "COMM" || name == "COM" || name == "USLT" || name == "ULT"
 	switch {
 	case id3Texts[name]:
-		t.add(strings.Join(t.id3Values(charset, body), "\x00"))
+		t.addAs(roles[name], strings.Join(t.id3Values(charset, body), "\x00"))
 	case name == "TCON" || name == "TCO":
 		for _, value := range t.id3Values(charset, body) {
 			t.add(genreNumber.ReplaceAllStringFunc(value, func(number string) string {
@@ -132,11 +132,12 @@ func (t *tags) id3v1(file *io.SectionReader) {
 	if len(data) < 128 || string(data[:3]) != "TAG" {
 		return
 	}
-	for _, field := range [][]byte{data[3:33], data[33:63], data[63:93], data[93:97], data[97:127]} {
+	fieldRoles := []role{title, author, plain, date, plain}
+	for i, field := range [][]byte{data[3:33], data[33:63], data[63:93], data[93:97], data[97:127]} {
 		value, _, _ := bytes.Cut(field, []byte{0})
 		// A value that fills its field is often one of the newer tag, cut within a word.
 		if len(value) < 28 || !t.hasPrefix(t.legacy(value)) {
-			t.addLegacy(value)
+			t.addAs(fieldRoles[i], t.legacy(value))
 		}
 	}
 	if data[127] != 0 { // Blues, but mostly a byte that nobody set

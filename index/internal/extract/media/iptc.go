@@ -42,9 +42,9 @@ func (t *tags) iptc(data []byte) {
 		switch value := f.rest[:size]; {
 		case data[1] != 2 || !slices.Contains(iptcTexts, data[2]):
 		case data[2] == 55 && size == 8:
-			t.add(string(value[:4]) + "-" + string(value[4:6]) + "-" + string(value[6:]))
+			t.addAs(date, string(value[:4])+"-"+string(value[4:6])+"-"+string(value[6:]))
 		default:
-			t.addLegacy(value)
+			t.addAs(iptcRoles[data[2]], t.legacy(value))
 		}
 		data = f.rest[size:]
 	}

@@ -7,10 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"dowsefs/index/internal/extract/document"
 	"dowsefs/index/internal/extract/extracttest"
 	"dowsefs/index/internal/extract/media"
+	"dowsefs/query"
 )
 
 // frame is a frame of ID3v2.3 or 2.4, of less than 128 bytes.
@@ -37,6 +39,20 @@ func TestAudioTags(t *testing.T) {
 		extracttest.ReadFixture(t, "song."+ext).Has("Søndag Morning", "Хор", "Low Tide", "Ambient", "1987", "second take").
 			Lacks("encoder", "libopus", "title").Reports("")
 	}
+}
+
+func TestTitleArtistAndDateAreFields(t *testing.T) {
+	for _, ext := range []string{"mp3", "flac", "ogg", "opus", "m4a", "wav"} {
+		extracttest.ReadFixture(t, "song."+ext).HasField(query.Title, "Søndag Morning").HasField(query.Author, "Хор").
+			Written(time.Date(1987, 1, 1, 12, 0, 0, 0, time.UTC))
+	}
+	for _, ext := range []string{"jpg", "png", "webp", "tif", "avif"} {
+		extracttest.ReadFixture(t, "photo."+ext).HasField(query.Title, "Закат").Written(time.Date(2019, 5, 4, 10, 0, 0, 0, time.UTC))
+	}
+}
+
+func TestATitleThatIsAlsoTheAlbumIsAField(t *testing.T) {
+	extracttest.Read(t, "a.mp3", id3(3, frame("TALB", 0, "\x00Tide")+frame("TIT2", 0, "\x00Tide"))).HasField(query.Title, "Tide")
 }
 
 func TestID3Frames(t *testing.T) {

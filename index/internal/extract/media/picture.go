@@ -117,7 +117,7 @@ func (t *tags) pngText(chunk string, body []byte) {
 	}
 	switch {
 	case pngKeywords[keyword]:
-		t.addLegacy(text)
+		t.addAs(roles[keyword], t.legacy(text))
 	case !isProfile || profile == "xmp":
 		t.xmp(text)
 	case profile == "exif" || profile == "app1" && bytes.HasPrefix(text, []byte(exifMark)):

@@ -29,7 +29,9 @@ const LargeTag document.Problem = "it has a tag of more than 64 MB, so some of i
 // tags writes each value once, as files repeat theirs in several standards.
 type tags struct {
 	*document.Document
-	seen map[string]bool
+	// seen has a bit for each role in which a value has been written.
+	seen    map[string]uint8
+	hasDate bool
 }
 
 // read hands a parser the file, and its head padded to 16 bytes.
@@ -42,18 +44,21 @@ func read(d *document.Document, parser func(t *tags, file *io.SectionReader, hea
 	if _, err := file.ReadAt(head, 0); err != nil && file.Size() >= 16 {
 		return err
 	}
-	return parser(&tags{d, map[string]bool{}}, file, string(head))
+	return parser(&tags{Document: d, seen: map[string]uint8{}}, file, string(head))
 }
 
-// add writes the values of a tag, between which are NULs.
-func (t *tags) add(values string) {
+// addAs writes the values of a tag, between which are NULs.
+func (t *tags) addAs(r role, values string) {
 	for value := range strings.SplitSeq(strings.ToValidUTF8(values, " "), "\x00") {
-		if value = strings.Trim(value, " \t\r\n\ufeff"); value != "" && !t.seen[value] {
-			t.seen[value] = true
-			t.Line(value)
+		value = strings.Trim(value, " \t\r\n\ufeff")
+		if value != "" && t.seen[value]&(1<<r) == 0 {
+			t.seen[value] |= 1<<r | 1<<plain
+			t.write(r, value)
 		}
 	}
 }
+
+func (t *tags) add(values string) { t.addAs(plain, values) }
 
 func (t *tags) addLegacy(value []byte) { t.add(t.legacy(value)) }
 

@@ -27,7 +27,10 @@ func (t *tags) xmp(data []byte) {
 		return xmpTexts[name.Local] && name.Space != "rdf" && name.Space != "crs"
 	}
 	// Of each open element: whether its text is wanted, and whether it lies in noise.
-	type state struct{ text, noise bool }
+	type state struct {
+		text, noise bool
+		role        role
+	}
 	open := []state{{}}
 	for {
 		token, err := decoder.RawToken()
@@ -42,19 +45,19 @@ func (t *tags) xmp(data []byte) {
 		case xml.StartElement:
 			// The items of a list belong to the property around them.
 			if token.Name.Space != "rdf" {
-				current = state{wanted(token.Name), current.noise || xmpNoise[token.Name.Local]}
+				current = state{wanted(token.Name), current.noise || xmpNoise[token.Name.Local], roles[token.Name.Local]}
 			}
 			open = append(open, current)
 			for _, a := range token.Attr {
 				if wanted(a.Name) && !current.noise {
-					t.add(a.Value)
+					t.addAs(roles[a.Name.Local], a.Value)
 				}
 			}
 		case xml.EndElement:
 			open = open[:max(1, len(open)-1)]
 		case xml.CharData:
 			if current.text && !current.noise {
-				t.add(string(token))
+				t.addAs(current.role, string(token))
 			}
 		}
 	}
