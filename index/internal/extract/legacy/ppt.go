@@ -18,6 +18,7 @@ const (
 	rtDocument          = 0x03e8
 	rtDocumentAtom      = 0x03e9
 	rtSlide             = 0x03ee
+	rtSlideAtom         = 0x03ef
 	rtNotes             = 0x03f0
 	rtSlidePersistAtom  = 0x03f3
 	rtMainMaster        = 0x03f8
@@ -48,6 +49,8 @@ type presentation struct {
 	// objects holds the offset of the newest version of each object, by its id.
 	objects map[int]int
 	seen    map[int]bool
+	// slideOfNotes holds the number of a slide by the id of its notes.
+	slideOfNotes map[int]int
 }
 
 func readPresentation(s *storage, system codePage) error {
@@ -64,6 +67,7 @@ func readPresentation(s *storage, system codePage) error {
 		return document.Encrypted
 	}
 	p := &presentation{storage: s, stream: s.stream("PowerPoint Document"), objects: map[int]int{}, seen: map[int]bool{}}
+	p.slideOfNotes = map[int]int{}
 	at := user.u32(16)
 	if p.stream.from(at).atom().kind != rtUserEdit {
 		at = p.lastEdit()
@@ -144,7 +148,6 @@ func (p *presentation) object(id int) atom {
 }
 
 func (p *presentation) document(records block) {
-	const masterList, notesList = 1, 2
 	for a := range records.atoms() {
 		switch a.kind {
 		case rtDocumentAtom:
@@ -153,18 +156,7 @@ func (p *presentation) document(records block) {
 		case rtHeadersFooters:
 			p.headersAndFooters(a.body)
 		case rtSlideList:
-			// Each slide is followed by the text of its placeholders.
-			for item := range a.body.atoms() {
-				switch id := item.body.u32(0); {
-				case item.kind != rtSlidePersistAtom:
-					if a.instance != masterList {
-						p.line(slideText(item))
-					}
-				// Healthy files list notes that no longer exist.
-				case a.instance != notesList || p.objects[id] != 0:
-					p.page(p.object(id).body, a.instance == masterList)
-				}
-			}
+			p.list(a)
 		case rtExternalObjects:
 			for item := range a.body.allAtoms() {
 				if item.kind == rtOleObjectAtom {
@@ -172,6 +164,49 @@ func (p *presentation) document(records block) {
 				}
 			}
 		}
+	}
+}
+
+// list reads the masters, the slides or the notes. Each is followed by the text of its placeholders.
+func (p *presentation) list(list atom) {
+	const slideList, masterList, notesList = 0, 1, 2
+	slides := 0
+	for item := range list.body.atoms() {
+		id := item.body.u32(0)
+		switch {
+		case item.kind != rtSlidePersistAtom:
+			if list.instance != masterList {
+				p.line(slideText(item))
+			}
+		case list.instance == slideList:
+			slides++
+			p.slide(slides, p.object(id).body)
+		case list.instance == notesList:
+			p.notes(item.body.u32(12), id)
+		default:
+			p.page(p.object(id).body, list.instance == masterList)
+		}
+	}
+	p.unplaced()
+}
+
+func (p *presentation) slide(number int, records block) {
+	if first := records.atom(); first.kind == rtSlideAtom {
+		p.slideOfNotes[first.body.u32(16)] = number
+	}
+	p.onSlide(number)
+	p.page(records, false)
+}
+
+func (p *presentation) notes(notesID, objectID int) {
+	if number := p.slideOfNotes[notesID]; number > 0 && notesID != 0 {
+		p.onSlide(number)
+	} else {
+		p.unplaced()
+	}
+	// Healthy files list notes that no longer exist.
+	if p.objects[objectID] != 0 {
+		p.page(p.object(objectID).body, false)
 	}
 }
 

@@ -93,6 +93,25 @@ func (s *storage) report(err error) {
 	s.Report(err)
 }
 
+// onSheet is OnSheet, but an embedded object's sheets are no places of the document. So are the next two.
+func (s *storage) onSheet(name string) {
+	if !s.embedded {
+		s.OnSheet(strings.Map(visible, name))
+	}
+}
+
+func (s *storage) onSlide(number int) {
+	if !s.embedded {
+		s.OnSlide(number)
+	}
+}
+
+func (s *storage) unplaced() {
+	if !s.embedded {
+		s.Unplaced()
+	}
+}
+
 // line is Line for text as a file holds it.
 func (s *storage) line(text string) { s.Line(strings.Map(visible, text)) }
 

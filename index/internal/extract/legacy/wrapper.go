@@ -78,6 +78,7 @@ func (s *storage) read() {
 	default:
 		s.wrapped(page)
 	}
+	s.unplaced()
 	for _, child := range s.children {
 		switch {
 		case strings.EqualFold(child.name, "ObjectPool"):
@@ -135,5 +136,10 @@ func (s *storage) native(data block, page codePage) {
 	if names = names.from(4 + 2*names.u32(0)); names.u32(0) > 0 && names.holds(4, 2*names.u32(0)) {
 		name = names.cut(4, 2*names.u32(0)).unicode(2)
 	}
-	s.Member(document.Member{Name: name}, bytes.NewReader(rest.cut(4, size)))
+	content := bytes.NewReader(rest.cut(4, size))
+	if name == "" {
+		s.Embed("", content)
+		return
+	}
+	s.Member(document.Member{Name: name}, content)
 }

@@ -3,6 +3,7 @@ package legacy
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 
 	"dowsefs/index/internal/extract/cells"
@@ -22,8 +23,8 @@ type workbook struct {
 	// page is the declared code page, and fontPage stands in for it.
 	page, fontPage codePage
 	date1904       bool
-	// sheets holds the offsets of the sheets.
-	sheets []int
+	// sheets holds the names of the sheets by their offsets.
+	sheets map[int]string
 	shared []sharedString
 	// codes holds number formats by their id, and styles the id of each XF record.
 	codes   map[int]string
@@ -42,11 +43,11 @@ func readWorkbook(s *storage, stream block) error {
 	if !isBOF(stream.u16(0)) {
 		return errors.New("no BOF record")
 	}
-	w := &workbook{storage: s, codes: map[int]string{}, formats: map[int]cells.Format{}}
+	w := &workbook{storage: s, sheets: map[int]string{}, codes: map[int]string{}, formats: map[int]cells.Format{}}
 	w.begin(stream.record())
 	end, err := w.substream(stream, 0)
 	// Sheets follow one another, but for gaps that some programs leave.
-	sheets := slices.Sorted(slices.Values(w.sheets))
+	sheets := slices.Sorted(maps.Keys(w.sheets))
 	for err == nil {
 		for len(sheets) > 0 && sheets[0] < end {
 			sheets = sheets[1:]
@@ -57,7 +58,11 @@ func readWorkbook(s *storage, stream block) error {
 			}
 			end = sheets[0]
 		}
+		if name, isListed := w.sheets[end]; isListed {
+			w.onSheet(name)
+		}
 		end, err = w.substream(stream, end)
+		w.unplaced()
 	}
 	// These may be the text of the cells that are lost.
 	for _, shared := range w.shared {
@@ -103,6 +108,11 @@ func (w *workbook) substream(stream block, at int) (int, error) {
 	return 0, errors.New("no EOF record")
 }
 
+func (w *workbook) beginSheet(name string) {
+	w.onSheet(name)
+	w.line(name)
+}
+
 // text reads a string whose count of characters takes so many bytes.
 func (w *workbook) text(r *record, countSize int) string {
 	return w.characters(r, r.number(countSize))
@@ -133,16 +143,18 @@ func (w *workbook) setting(r record) {
 		w.date1904 = r.body.u16(0) == 1
 	case recBoundSheet:
 		if w.version >= 5 {
-			w.sheets = append(w.sheets, r.number(4))
+			offset := r.number(4)
 			r.skip(2)
-			w.line(w.text(&r, 1))
+			w.sheets[offset] = w.text(&r, 1)
+			w.beginSheet(w.sheets[offset])
+			w.unplaced()
 		}
 	case recSheetHeader4:
 		if w.version == 4 {
 			// Each sheet has formats of its own.
 			w.codes, w.styles, w.formats = map[int]string{}, nil, map[int]cells.Format{}
 			r.skip(4)
-			w.line(w.text(&r, 1))
+			w.beginSheet(w.text(&r, 1))
 		}
 	case recFormat, recFormat2:
 		id := len(w.codes)

@@ -43,10 +43,10 @@ func (w *workbook) cell(r record) {
 	case recNumber, recNumber2:
 		w.number(b.from(4), b.float(value))
 	case recRK:
-		w.number(b.from(4), rk(b.u32(value)))
+		w.number(b.from(4), cells.RK(uint32(b.u32(value))))
 	case recMulRK:
 		for b = b.from(4); len(b) >= 6; b = b[6:] {
-			w.number(b, rk(b.u32(2)))
+			w.number(b, cells.RK(uint32(b.u32(2))))
 		}
 	case recBoolErr:
 		if b.u8(value+1) == 0 {
@@ -62,25 +62,7 @@ func (w *workbook) cell(r record) {
 	}
 }
 
-// rk unpacks a number of 30 bits: an integer or the top of a float, perhaps times 100.
-func rk(packed int) float64 {
-	value := math.Float64frombits(uint64(packed&^3) << 32)
-	if packed&2 != 0 {
-		value = float64(int32(packed) >> 2)
-	}
-	if packed&1 != 0 {
-		value /= 100
-	}
-	return value
-}
-
-func (w *workbook) boolean(value int) {
-	if value == 0 {
-		w.Line("FALSE")
-	} else {
-		w.Line("TRUE")
-	}
-}
+func (w *workbook) boolean(value int) { w.Line(cells.Boolean(value != 0)) }
 
 func (w *workbook) number(style block, value float64) {
 	if math.IsNaN(value) || math.IsInf(value, 0) {

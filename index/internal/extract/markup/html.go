@@ -23,14 +23,18 @@ var (
 	// inlineTags may stand in the middle of a word.
 	inlineTags = document.Set(`a abbr acronym b bdi bdo big blink cite code data dfn em font i ins kbd link mark meta nobr rb rp rt
 		ruby s samp script small span strike strong style sub sup template time tspan tt u var wbr`)
-	shownMeta = document.Set(`author description keywords title subject dc.title dc.creator dc.description dc.subject
-		dcterms.title dcterms.creator dcterms.description dcterms.subject og:title og:description`)
 	unseenValues = document.Set("hidden password checkbox radio file image color range")
 )
 
 // HTML writes what a browser shows of a page in HTML or XHTML, and its title, author,
 // description and keywords.
-func HTML(d *document.Document) error { return readHTML(d, decoded(d, declaredInHTML)) }
+func HTML(d *document.Document) error {
+	p := page{d: d, htmlFields: htmlFields{isDocument: true}}
+	return p.read(decoded(d, declaredInHTML))
+}
+
+// HTMLBody is HTML for the body of a message or the chapter of a book, which have fields of their own.
+func HTMLBody(d *document.Document) error { return readHTML(d, decoded(d, declaredInHTML)) }
 
 // page is the state of reading HTML.
 type page struct {
@@ -45,10 +49,16 @@ type page struct {
 	// link is where the last link led, and afterLink that no text has followed it.
 	link      string
 	afterLink bool
+	htmlFields
 }
 
 func readHTML(d *document.Document, text io.Reader) error {
-	p := page{d: d, z: html.NewTokenizer(text)}
+	p := page{d: d}
+	return p.read(text)
+}
+
+func (p *page) read(text io.Reader) error {
+	p.z = html.NewTokenizer(text)
 	p.z.AllowCDATA(true)
 	p.z.SetMaxBuf(maxToken)
 	for {
@@ -59,7 +69,7 @@ func readHTML(d *document.Document, text io.Reader) error {
 			p.text(p.z.Text())
 		case html.CommentToken:
 			if !bytes.HasSuffix(p.z.Raw(), []byte(">")) || bytes.HasPrefix(p.z.Raw(), []byte("<!--")) && !commentEnds(p.z.Raw()) {
-				d.Report(document.Damaged)
+				p.d.Report(document.Damaged)
 			}
 		case html.StartTagToken, html.SelfClosingTagToken, html.EndTagToken:
 			p.tag(kind)
@@ -92,6 +102,8 @@ func (p *page) finish() error {
 func (p *page) text(text []byte) {
 	switch p.afterLink = false; {
 	case p.inCode || p.unseen > 0:
+	case p.inTitle:
+		p.title(text)
 	case p.inRuby && len(p.ruby) < 1<<20:
 		p.ruby = append(p.ruby, text...)
 	default:
@@ -112,6 +124,7 @@ func (p *page) tag(kind html.TokenType) {
 		return
 	}
 	p.tagged = true
+	p.noteTag(name, opens, kind == html.EndTagToken)
 	// XHTML closes <title/> and <script/> at once, and what stands in for frames and
 	// scripts is markup too.
 	if !opens || name == "noscript" || name == "noframes" || name == "noembed" || name == "iframe" {
@@ -164,9 +177,8 @@ func (p *page) attributes(name string) {
 			p.endWord()
 		}
 	case "meta":
-		if a := attributesOf(p.z); shownMeta[strings.ToLower(cmp.Or(a["name"], a["property"]))] {
-			shown = []string{a["content"]}
-		}
+		a := attributesOf(p.z)
+		p.meta(cmp.Or(a["name"], a["property"]), a["content"])
 	case "img", "area", "option", "optgroup", "textarea", "input":
 		a := attributesOf(p.z)
 		shown = []string{a["alt"], a["label"], a["placeholder"]}

@@ -20,6 +20,7 @@ const maxGroups = 1 << 16
 // HTML that Outlook wrapped in it by [MS-OXRTFEX].
 func RTF(d *document.Document) error {
 	p := &rtf{d: d, r: bufio.NewReader(d), fonts: map[int]font{}, group: group{font: defaultFont, fallback: 1}}
+	p.created = map[string]int{}
 	p.page = cmp.Or(d.Encoding, encoding.Encoding(charmap.Windows1252))
 	head, _ := p.r.Peek(256) // the next read meets the error again
 	start := bytes.Index(head, []byte(`{\rtf`))
@@ -52,6 +53,7 @@ type rtf struct {
 	property, object []byte
 	halfByte         bool
 	rtfText
+	rtfInfo
 }
 
 // group is what a pair of braces confines.
@@ -67,6 +69,9 @@ type group struct {
 	twin bool
 	// notHTML is set in what only stands in for the wrapped HTML.
 	notHTML bool
+	// inInfo is set in the info group, and field in one of its [infoFields].
+	inInfo bool
+	field  string
 }
 
 func (p *rtf) scan() error {
@@ -116,6 +121,12 @@ func (p *rtf) close() {
 		return
 	}
 	inner, outer := p.group, p.outer[len(p.outer)-1]
+	switch {
+	case inner.field != "" && outer.field == "":
+		p.endField()
+	case inner.destination == creationTime && outer.destination != creationTime:
+		p.endCreationTime()
+	}
 	if inner.aside && (!outer.aside || inner.destination != outer.destination) {
 		p.addRune('\n')
 	}

@@ -61,8 +61,14 @@ func (p *rtf) embedded() {
 	name, c.Rest, _ = bytes.Cut(c.Rest, []byte{0})
 	_, c.Rest, _ = bytes.Cut(c.Rest, []byte{0}) // the path that it came from
 	const holdsFile = 3
-	if c.Number()>>16 == holdsFile {
-		c.Take(c.Number()) // a temporary path
-		p.d.Member(document.Member{Name: string(charset.Decode(name, p.page))}, bytes.NewReader(c.Take(c.Number())))
+	if c.Number()>>16 != holdsFile {
+		return
 	}
+	c.Take(c.Number()) // a temporary path
+	content := bytes.NewReader(c.Take(c.Number()))
+	if len(name) == 0 {
+		p.d.Embed("", content)
+		return
+	}
+	p.d.Member(document.Member{Name: string(charset.Decode(name, p.page))}, content)
 }

@@ -29,8 +29,8 @@ type rtfText struct {
 }
 
 type runKind struct {
-	page       encoding.Encoding
-	aside, tag bool
+	page              encoding.Encoding
+	aside, tag, field bool
 }
 
 func (p *rtf) showing() bool {
@@ -92,7 +92,7 @@ func (p *rtf) addRune(r rune) {
 // startRun ends a run that is long, or of another kind. A place between characters is
 // the better one to end it.
 func (p *rtf) startRun(page encoding.Encoding, between bool) {
-	kind := runKind{page, p.aside, p.destination == htmlTag}
+	kind := runKind{page, p.aside, p.destination == htmlTag, p.field != ""}
 	if kind != p.kind || len(p.run) > maxPiece || between && len(p.run) > 4<<10 {
 		p.endRun()
 		p.kind = kind
@@ -104,6 +104,8 @@ func (p *rtf) endRun() {
 	switch p.run = p.run[:0]; {
 	case len(p.html) > maxToken:
 		p.d.Report(document.LargeMember)
+	case p.kind.field && len(p.value) < maxPiece:
+		p.value = append(p.value, text...)
 	case p.kind.tag:
 		p.html = append(p.html, text...)
 	case p.fromHTML:
@@ -127,5 +129,6 @@ func (p *rtf) writeNotes() {
 
 func (p *rtf) finish() error {
 	p.writeNotes()
+	charset.Line(p.d, p.value) // of an entry that was cut short
 	return readHTML(p.d, bytes.NewReader(p.html))
 }

@@ -23,6 +23,7 @@ const (
 	propertyName
 	objectData
 	htmlTag
+	creationTime
 )
 
 // asides are the destinations whose text lies outside the flow of the body.
@@ -32,6 +33,7 @@ var asides = document.Set(`header headerl headerr headerf footer footerl footerr
 // destinations has the others. Any that follows \* and is not listed is skipped.
 var destinations = func() map[string]destination {
 	table := map[string]destination{"fonttbl": fontTable, "sn": propertyName, "objdata": objectData, "mr": shown, "result": shown}
+	table["creatim"] = creationTime
 	for word := range strings.FieldsSeq("shp shpgrp shpinst sp do shppict pict picprop object formfield fldinst moMath moMathPara") {
 		table[word] = container
 	}
@@ -93,7 +95,11 @@ func (p *rtf) word(word string, n int) {
 	case "uc":
 		p.fallback = max(n, 0)
 	case "info":
-		p.destination, p.fontless = container, true
+		p.destination, p.fontless, p.inInfo = container, true, true
+	case "yr", "mo", "dy", "hr", "min", "sec":
+		if p.destination == creationTime {
+			p.created[word] = n
+		}
 	case "listtext", "pntext":
 		p.label = true
 	case "fldrslt": // part of the flow, even after \*
@@ -150,6 +156,8 @@ func (p *rtf) defineFont(word string, n int) {
 // enter starts the destination that a word names, if it names one.
 func (p *rtf) enter(word string) {
 	switch to, known := destinations[word]; {
+	case p.inInfo && infoFields[word] != nil:
+		p.destination, p.field = shown, word
 	case asides[word] || word == "sv" && shownProperties[strings.TrimSpace(string(p.property))]:
 		p.destination, p.aside = shown, true
 		p.addRune('\n')
