@@ -5,8 +5,11 @@ import (
 	"strings"
 )
 
-// commentRules leave out the notes that stand in for threaded comments, where older
-// versions of Excel show a notice and a copy. Their author is "tc=" and an id.
+// standInAuthor starts the name of the author of a note that stands in for a threaded
+// comment, where older versions of Excel show a notice and a copy.
+const standInAuthor = "tc={"
+
+// commentRules leave out those notes.
 func commentRules() rules {
 	var standIns []bool
 	return rules{
@@ -14,7 +17,7 @@ func commentRules() rules {
 			standIns = standIns[:0]
 			s.each(func(element) {
 				name := s.content()
-				if standIns = append(standIns, strings.HasPrefix(name, "tc={")); !standIns[len(standIns)-1] {
+				if standIns = append(standIns, strings.HasPrefix(name, standInAuthor)); !standIns[len(standIns)-1] {
 					s.put(unescape(name))
 				}
 			})

@@ -1,5 +1,5 @@
-// Package office reads the formats that are XML in a zip: Office Open XML,
-// OpenDocument and EPUB.
+// Package office reads the documents that are parts in a zip, mostly of XML: Office Open XML,
+// OpenDocument, EPUB and iWork.
 //
 // A [container] finds the parts. One [streamer] walks each of them, led by a table
 // of [rules] that says which elements hold text and where words end.

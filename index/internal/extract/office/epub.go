@@ -5,7 +5,9 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"time"
 
+	"dowsefs/index/internal/extract/dates"
 	"dowsefs/index/internal/extract/document"
 	"dowsefs/index/internal/extract/markup"
 )
@@ -63,8 +65,18 @@ type book struct {
 func (b book) readRendition(name string) {
 	items := map[string]element{}
 	var spine, contents []string
+	var published time.Time
 	b.d.Report(b.stream(name, rules{}.with(rules{
-		"dc:title dc:creator dc:contributor dc:subject dc:publisher": line,
+		"dc:title":                    field(title),
+		"dc:creator":                  field(author),
+		"dc:subject":                  field(subject),
+		"dc:contributor dc:publisher": line,
+		"dc:date": func(s *streamer, e element) {
+			date := dates.Parse(s.content())
+			if published.IsZero() && e.attr("event") != "modification" {
+				published = date
+			}
+		},
 		// Shops and library programs put HTML here.
 		"dc:description": func(s *streamer, _ element) {
 			b.html(strings.NewReader("\ufeff" + s.content()))
@@ -81,6 +93,7 @@ func (b book) readRendition(name string) {
 			s.skip()
 		},
 	})))
+	b.d.Written(published)
 	for _, id := range append(spine, contents...) {
 		// An item of a type that readers need not know names another to show instead.
 		for item, ok := items[id]; ok; item, ok = items[id] {
@@ -116,6 +129,6 @@ func (b book) html(content io.Reader) {
 	page := b.d.With(content)
 	page.Encoding = nil // XHTML that declares none is UTF-8
 	b.d.Break()
-	b.d.Report(markup.HTML(page))
+	b.d.Report(markup.HTMLBody(page))
 	b.d.Break()
 }

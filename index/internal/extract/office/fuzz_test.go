@@ -48,3 +48,19 @@ func FuzzODF(f *testing.F) {
 }
 
 func FuzzEPUB(f *testing.F) { fuzz(f, office.EPUB, unzip(f, "report.epub"), encrypting("b/two.html")) }
+
+func FuzzVsdx(f *testing.F) { fuzz(f, office.Vsdx, visio("drawing"), visio("stencil")) }
+
+func FuzzIWork(f *testing.F) {
+	fuzz(f, office.IWork, parts{"A.pages/index.xml": oldPages}, oldKeynote, oldNumbers, parts{"Index.zip": "PK"})
+}
+
+// FuzzXlsb mutates the binary parts, which have NULs in them.
+func FuzzXlsb(f *testing.F) {
+	seed := binaryWorkbook
+	f.Add(seed["a/main.xml"], seed["a/strings.bin"], seed["a/styles.bin"], seed["a/sheet.bin"], seed["a/notes.bin"])
+	f.Fuzz(func(t *testing.T, main, shared, styles, sheet, notes string) {
+		p := seed.with(parts{"a/main.xml": main, "a/strings.bin": shared, "a/styles.bin": styles, "a/sheet.bin": sheet, "a/notes.bin": notes})
+		extracttest.NeverPanics(t, office.Xlsb, p.zip(t, zip.Store))
+	})
+}

@@ -12,7 +12,11 @@ const (
 	docx = ooxmlType + "wordprocessingml.document"
 	xlsx = ooxmlType + "spreadsheetml.sheet"
 	pptx = ooxmlType + "presentationml.presentation"
+	xlsb = "application/vnd.ms-excel.sheet.binary.macroenabled.12"
+	vsdx = "application/vnd.ms-visio.drawing"
 	epub = "application/epub+zip"
+
+	xlsbMain = "application/vnd.ms-excel.sheet.binary.macroenabled.main"
 )
 
 // Identify returns the MIME type of the document that a zip is, or "" if it is none.
@@ -46,6 +50,9 @@ func Identify(file *io.SectionReader) string {
 	if _, contentType := c.declaredMain(); contentType != "" {
 		return baseType(contentType)
 	}
+	if mime = c.iWorkType(); mime != "" {
+		return mime
+	}
 	main, _, _ := c.mainPart()
 	_ = c.stream(main, rules{"*": func(s *streamer, root element) {
 		mime, s.err = byRoot[root.Name.Local], io.EOF
@@ -53,22 +60,27 @@ func Identify(file *io.SectionReader) string {
 	return mime
 }
 
-var byRoot = map[string]string{"document": docx, "workbook": xlsx, "presentation": pptx}
+var byRoot = map[string]string{"document": docx, "workbook": xlsx, "presentation": pptx, "VisioDocument": vsdx}
 
 // families has the starts of the types that each parser reads, in lower case.
 var families = map[string][]string{
 	docx:                     {ooxmlType + "wordprocessingml.", "application/vnd.ms-word."},
 	xlsx:                     {ooxmlType + "spreadsheetml.", "application/vnd.ms-excel."},
 	pptx:                     {ooxmlType + "presentationml.", "application/vnd.ms-powerpoint."},
+	vsdx:                     {"application/vnd.ms-visio."},
 	epub:                     {epub, "application/x-ibooks+zip"},
 	odfType + "text":         {odfType + "text", "application/vnd.sun.xml.writer"},
 	odfType + "spreadsheet":  {odfType + "spreadsheet", "application/vnd.sun.xml.calc"},
 	odfType + "presentation": {odfType + "presentation", "application/vnd.sun.xml.impress"},
-	odfType + "graphics":     {odfType + "graphics", "application/vnd.sun.xml.draw"},
+	odfType + "formula":      {odfType + "formula", "application/vnd.sun.xml.math"},
+	odfType + "graphics":     {odfType + "graphics", odfType + "chart", "application/vnd.sun.xml.draw"},
 }
 
 func baseType(declared string) string {
 	declared = strings.ToLower(strings.TrimSpace(declared))
+	if declared == xlsbMain {
+		return xlsb
+	}
 	for base, starts := range families {
 		for _, start := range starts {
 			if strings.HasPrefix(declared, start) {

@@ -25,18 +25,20 @@ func ODF(d *document.Document) error {
 		d.Report(err)
 	}
 	if c.has("meta.xml") {
-		d.Report(c.stream("meta.xml", odfMeta))
+		d.Report(c.odfProperties())
 	}
 	// An embedded document is a folder with the same parts as the root.
-	for queue := []string{""}; len(queue) > 0; queue = queue[1:] {
-		content, styles := path.Join(queue[0], "content.xml"), path.Join(queue[0], "styles.xml")
+	for queue := []odfObject{{place: d.Unplaced}}; len(queue) > 0; queue = queue[1:] {
+		folder := queue[0].folder
+		content, styles := path.Join(folder, "content.xml"), path.Join(folder, "styles.xml")
+		queue[0].place()
 		switch {
-		case queue[0] != "" && !c.has(content):
-			if c.has(queue[0]) && c.take(queue[0]) {
-				d.Report(c.embed(queue[0]))
+		case folder != "" && !c.has(content):
+			if c.has(folder) && c.take(folder) {
+				d.Report(c.embed(folder))
 			}
 		case c.take(content):
-			o := openDocument{content: content, masters: map[string]bool{}}
+			o := openDocument{odfObject: queue[0], content: content, masters: map[string]bool{}}
 			d.Report(c.stream(content, o.bodyRules()))
 			if c.has(styles) {
 				d.Report(c.stream(styles, o.masterRules()))
@@ -46,8 +48,6 @@ func ODF(d *document.Document) error {
 	}
 	return nil
 }
-
-var odfMeta = rules{}.with(rules{"dc:title dc:subject dc:description dc:creator initial-creator keyword": line})
 
 // odfRules keep all character data in a paragraph, but for that of the elements named here.
 var odfRules = rules{}.with(rules{
@@ -114,10 +114,20 @@ var (
 	clock = strings.NewReplacer("P", "", "T", "", "D", " ", "H", ":", "M", ":", "S", "")
 )
 
+// odfObject is the root or an embedded document.
+type odfObject struct {
+	folder string
+	// place gives the text that follows the sheet, slide or page on which the object lies.
+	place func()
+}
+
 // openDocument gathers what the content of a document refers to.
 type openDocument struct {
+	// odfObject is this one. Its place moves on with the sheets or pages of the root.
+	odfObject
 	content string
-	objects []string
+	objects []odfObject
+	pages   int
 	// masters has the master pages in use. Those of a text all count, as styles and
 	// other master pages call on them too.
 	masters map[string]bool
@@ -133,17 +143,12 @@ func (o *openDocument) bodyRules() rules {
 			}
 			s.children()
 		},
-		"style draw:page": func(s *streamer, e element) {
+		"style": func(s *streamer, e element) {
 			o.masters[e.attr("master-page-name")] = true
 			s.children()
 		},
-		"table": func(s *streamer, e element) {
-			// The name of a copy of another file's sheet is that file's address.
-			if name := e.attr("name"); o.body == "spreadsheet" && !strings.Contains(name, "'#") {
-				s.put(name)
-			}
-			s.children()
-		},
+		"draw:page": o.page,
+		"table":     o.table,
 		"svg:desc": func(s *streamer, e element) {
 			if o.body == "chart" { // the cells that the data came from
 				s.skip()
@@ -153,11 +158,47 @@ func (o *openDocument) bodyRules() rules {
 		},
 		"draw:object draw:object-ole": func(s *streamer, e element) {
 			if link := e.attr("href"); link != "" {
-				o.objects = append(o.objects, resolve(o.content, strings.TrimPrefix(link, "#")))
+				o.objects = append(o.objects, odfObject{resolve(o.content, strings.TrimPrefix(link, "#")), o.place})
 			}
 			s.block(s.children)
 		},
 	})
+}
+
+func (o *openDocument) page(s *streamer, e element) {
+	o.masters[e.attr("master-page-name")] = true
+	o.pages++
+	number, d := o.pages, s.d
+	if o.body == "presentation" {
+		o.within(func() { d.OnSlide(number) }, s.children)
+	} else {
+		o.within(func() { d.OnPage(number) }, s.children)
+	}
+}
+
+func (o *openDocument) table(s *streamer, e element) {
+	name, d := e.attr("name"), s.d
+	// The name of a copy of another file's sheet is that file's address.
+	if o.body != "spreadsheet" || strings.Contains(name, "'#") {
+		s.children()
+		return
+	}
+	o.within(func() { d.OnSheet(name) }, func() {
+		s.put(name)
+		s.children()
+	})
+}
+
+// within reads a sheet or a page. Those of an embedded document are no places of the file.
+func (o *openDocument) within(place, read func()) {
+	outer := o.place
+	if o.folder == "" {
+		o.place = place
+	}
+	o.place()
+	read()
+	o.place = outer
+	o.place()
 }
 
 // masterRules read headers, footers and what a master page shows on every slide.

@@ -54,11 +54,11 @@ func targets(links []relationship) map[string]string {
 	return parts
 }
 
-// mainPart finds the document, workbook or presentation, and the file's other links.
+// mainPart finds the document, workbook, presentation or drawing, and the file's other links.
 func (c *container) mainPart() (string, []relationship, error) {
 	links, err := c.relationships("")
 	for _, l := range links {
-		if l.kind == "officeDocument" {
+		if l.kind == "officeDocument" || l.kind == "document" { // the latter is Visio's
 			return l.target, links, err
 		}
 	}
@@ -69,7 +69,8 @@ func (c *container) mainPart() (string, []relationship, error) {
 // declaredMain finds the main part by its content type.
 func (c *container) declaredMain() (name, contentType string) {
 	_ = c.scan("[Content_Types].xml", func(e element) { // what is legible will do
-		if t := e.attr("ContentType"); contentType == "" && strings.HasSuffix(t, ".main+xml") {
+		t := e.attr("ContentType")
+		if contentType == "" && (strings.HasSuffix(t, ".main+xml") || strings.EqualFold(t, xlsbMain)) {
 			name, contentType = resolve("", e.attr("PartName")), t
 		}
 	})
@@ -95,8 +96,6 @@ func readOOXML(d *document.Document, read func(c *container, main string, links 
 	read(c, main, links)
 	return nil
 }
-
-var coreProperties = rules{}.with(rules{"title subject creator keywords description category": escapedLine})
 
 // follow writes the parts that links lead to, and those that they lead to in turn,
 // if byKind has rules for them or they are VML or embedded files.

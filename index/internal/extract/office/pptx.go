@@ -25,9 +25,11 @@ func Pptx(d *document.Document) error {
 				slides = append(slides, byID[e.link()])
 			}
 		}))
-		for _, slide := range slides {
+		for i, slide := range slides {
+			d.OnSlide(i + 1)
 			c.slide(slide, drawingRules, parts, "slideLayout", "slideMaster")
 		}
+		d.Unplaced()
 		c.follow(links, parts)
 	})
 }

@@ -1,10 +1,6 @@
 package office
 
-import (
-	"strconv"
-
-	"dowsefs/index/internal/extract/document"
-)
+import "dowsefs/index/internal/extract/document"
 
 // sharedStrings is a workbook's table of the texts in its cells.
 type sharedStrings struct {
@@ -13,13 +9,13 @@ type sharedStrings struct {
 	used []bool
 }
 
-// add is the rule for an entry.
-func (t *sharedStrings) add(s *streamer, _ element) {
-	t.text = append(t.text, richText(s)...)
+func (t *sharedStrings) add(text string) error {
+	t.text = append(t.text, text...)
 	t.ends, t.used = append(t.ends, uint32(len(t.text))), append(t.used, false)
 	if len(t.text)+5*len(t.ends) > document.MaxMember {
-		s.err = document.LargeMember
+		return document.LargeMember
 	}
+	return nil
 }
 
 func (t *sharedStrings) at(i int) string {
@@ -29,9 +25,8 @@ func (t *sharedStrings) at(i int) string {
 	return string(t.text[t.ends[i-1]:t.ends[i]])
 }
 
-func (t *sharedStrings) use(index string) (string, bool) {
-	i, err := strconv.Atoi(index)
-	if err != nil || i < 0 || i >= len(t.ends) {
+func (t *sharedStrings) use(i int) (string, bool) {
+	if i < 0 || i >= len(t.ends) {
 		return "", false
 	}
 	t.used[i] = true
