@@ -17,7 +17,7 @@ var textFormats = []format{
 	{"text", "application/yaml", "yaml yml", nil, 0},
 	{"text", html, "html htm xhtml", markup.HTML, 2},
 	{"text", xml, "xml", markup.XML, 1},
-	{"document", portable, "pdf", pdf.Parse, 1},
+	{"document", portable, "pdf", pdf.Parse, 2},
 	{"spreadsheet", "text/csv", "csv", nil, 0},
 	{"spreadsheet", "text/tab-separated-values", "tsv", nil, 0},
 	{"image", "image/svg+xml", "svg", markup.XML, 1},

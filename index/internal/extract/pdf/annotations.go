@@ -16,7 +16,7 @@ type notes struct {
 }
 
 // annotations also reads the files that are pinned to the page.
-func (r *reader) annotations(page requests.Page) (n notes) {
+func (r *reader) annotations(page requests.Page, index int) (n notes) {
 	for i := range get(r.pdfium.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: page})).Count {
 		a := get(r.pdfium.FPDFPage_GetAnnot(&requests.FPDFPage_GetAnnot{Page: page, Index: i})).Annotation
 		switch get(r.pdfium.FPDFAnnot_GetSubtype(&requests.FPDFAnnot_GetSubtype{Annotation: a})).Subtype {
@@ -27,8 +27,7 @@ func (r *reader) annotations(page requests.Page) (n notes) {
 		case enums.FPDF_ANNOT_SUBTYPE_FREETEXT, enums.FPDF_ANNOT_SUBTYPE_STAMP, enums.FPDF_ANNOT_SUBTYPE_WATERMARK:
 			n.drawText, n.lines = true, append(n.lines, r.comment(a)...)
 		case enums.FPDF_ANNOT_SUBTYPE_FILEATTACHMENT:
-			// The handle does not outlive the annotation.
-			r.attachment(get(r.pdfium.FPDFAnnot_GetFileAttachment(&requests.FPDFAnnot_GetFileAttachment{Document: r.doc, Annotation: a})).Attachment)
+			r.pinned(a, attachmentKey(index, i))
 			fallthrough
 		default:
 			n.lines = append(n.lines, r.comment(a)...)

@@ -34,7 +34,7 @@ func stream(entries, data string) string {
 	return fmt.Sprintf("<<%s/Filter/FlateDecode/Length %d>>\nstream\n%s\nendstream", entries, packed.Len(), &packed)
 }
 
-const fonts = "/Resources<</Font<</F 4 0 R/G 5 0 R>>>>"
+const fonts = "/Resources<</Font<</F 4 0 R/G 5 0 R/T 10 0 R>>>>"
 
 func (f file) bytes() []byte {
 	objects := append([]string{

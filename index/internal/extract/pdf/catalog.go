@@ -16,16 +16,6 @@ import (
 // tell that two bookmarks are the same.
 const maxBookmarks = 100_000
 
-func (r *reader) properties() {
-	for _, tag := range []string{"Title", "Author", "Subject", "Keywords"} {
-		r.Line(r.property(tag))
-	}
-}
-
-func (r *reader) property(tag string) string {
-	return get(r.pdfium.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: r.doc, Tag: tag})).Value
-}
-
 func (r *reader) bookmarks() {
 	var pending []references.FPDF_BOOKMARK
 	push := func(b *references.FPDF_BOOKMARK) {
@@ -49,23 +39,6 @@ func (r *reader) bookmarks() {
 		push(get(r.pdfium.FPDFBookmark_GetNextSibling(&requests.FPDFBookmark_GetNextSibling{Document: r.doc, Bookmark: b})).Bookmark)
 		push(get(r.pdfium.FPDFBookmark_GetFirstChild(&requests.FPDFBookmark_GetFirstChild{Document: r.doc, Bookmark: &b})).Bookmark)
 	}
-}
-
-func (r *reader) attachments() {
-	for i := range get(r.pdfium.FPDFDoc_GetAttachmentCount(&requests.FPDFDoc_GetAttachmentCount{Document: r.doc})).AttachmentCount {
-		r.attachment(get(r.pdfium.FPDFDoc_GetAttachment(&requests.FPDFDoc_GetAttachment{Document: r.doc, Index: i})).Attachment)
-	}
-}
-
-func (r *reader) attachment(a references.FPDF_ATTACHMENT) {
-	name := get(r.pdfium.FPDFAttachment_GetName(&requests.FPDFAttachment_GetName{Attachment: a})).Name
-	content := get(r.pdfium.FPDFAttachment_GetFile(&requests.FPDFAttachment_GetFile{Attachment: a})).Contents
-	r.Unpacked(int64(len(content)))
-	if len(content) == 0 || strings.HasSuffix(name, ".joboptions") { // Distiller's own settings
-		r.Line(name)
-		return
-	}
-	r.Member(document.Member{Name: name}, bytes.NewReader(content))
 }
 
 // xfa writes the labels and the values of a form that is kept as XML, and whose

@@ -26,12 +26,12 @@ func (l layer) problem(pages int) error {
 	return nil
 }
 
-// judge counts a page, given its text and the number of its characters.
-func (r *reader) judge(page requests.Page, chars references.FPDF_TEXTPAGE, count int, text string) {
+// judge counts a page.
+func (r *reader) judge(p *textPage) {
 	var visible, letters, plain int
-	for _, c := range text {
+	for _, c := range p.codes {
 		switch {
-		case c == ' ' || c == '\r' || c == '\n':
+		case c == ' ' || c == '\r' || c == '\n' || c == 0:
 			continue
 		case 'a' <= c && c <= 'z' || '0' <= c && c <= '9' || c == '.':
 			plain++
@@ -45,21 +45,21 @@ func (r *reader) judge(page requests.Page, chars references.FPDF_TEXTPAGE, count
 	// is ASCII and reads well; the number of a glyph does not.
 	const stamp = 50 // the letters of a page number, or of a scanner's name
 	switch {
-	case count > 0 && plain*3 <= visible && r.isUnmapped(chars, count):
+	case len(p.codes) > 0 && plain*3 <= visible && p.isMostlyUnmapped():
 		r.layer.unmapped++
-	case letters < stamp && r.isScan(page, letters > 0):
+	case letters < stamp && r.isScan(p.page, letters > 0):
 		r.layer.scanned++
 	case letters > 0:
 		r.layer.readable++
 	}
 }
 
-// isUnmapped reports whether half of a sample of the characters have no Unicode.
-func (r *reader) isUnmapped(chars references.FPDF_TEXTPAGE, count int) bool {
+// isMostlyUnmapped reports whether half of a sample of the characters have no Unicode.
+func (p *textPage) isMostlyUnmapped() bool {
 	const sample = 32
 	unmapped := 0
 	for i := range sample {
-		if get(r.pdfium.FPDFText_HasUnicodeMapError(&requests.FPDFText_HasUnicodeMapError{TextPage: chars, Index: i * count / sample})).HasUnicodeMapError {
+		if p.isUnmapped(i * len(p.codes) / sample) {
 			unmapped++
 		}
 	}

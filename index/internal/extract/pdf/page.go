@@ -14,7 +14,8 @@ func (r *reader) page(index int) {
 		return
 	}
 	page := requests.Page{ByReference: &loaded}
-	notes := r.annotations(page)
+	r.OnPage(index + 1)
+	notes := r.annotations(page, index)
 	if notes.drawText {
 		// This makes the annotations' appearances part of the page, and parses it anew.
 		get(r.pdfium.FPDFPage_Flatten(&requests.FPDFPage_Flatten{Page: page, Usage: requests.FPDFPage_FlattenUsageNormalDisplay}))
@@ -23,13 +24,14 @@ func (r *reader) page(index int) {
 	if chars == "" {
 		r.Report(document.Damaged)
 	}
-	count := get(r.pdfium.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: chars})).Count
-	text := r.text(chars, count)
-	r.Line(words(text))
+	text := &textPage{pdfium: r.pdfium, page: page, handle: chars}
+	text.load()
+	r.judge(text)
+	r.tex.decode(text)
+	r.Line(words(text.text(r.byGaps)))
 	for _, line := range notes.lines {
 		r.Line(line)
 	}
-	r.judge(page, chars, count, text)
 	get(r.pdfium.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: chars}))
 	r.keep(loaded)
 }

@@ -46,6 +46,7 @@ type reader struct {
 	layer layer
 	// byGaps has words parted by the gaps between their letters.
 	byGaps bool
+	tex    texEncoding
 
 	// These last until a trap.
 	pdfium pdfium.Pdfium
@@ -125,6 +126,10 @@ func (r *reader) run(pool pdfium.Pool) (err error) {
 		return err
 	}
 	pages := get(r.pdfium.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: r.doc})).PageCount
+	if r.IsOpening() {
+		r.open(r.Start(), pages)
+		return nil
+	}
 	if r.step == 0 {
 		if pages == 0 || isCutShort(r.file) {
 			r.Report(document.Damaged)
@@ -144,9 +149,10 @@ func (r *reader) run(pool pdfium.Pool) (err error) {
 			r.Report(document.Damaged)
 		}
 		r.Report(r.layer.problem(pages))
+		r.Unplaced()
 		r.bookmarks()
 		r.xfa()
-		r.attachments()
+		r.attachments(pages)
 	}
 	return nil
 }

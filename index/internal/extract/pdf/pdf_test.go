@@ -3,15 +3,19 @@ package pdf_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"dowsefs/index/internal/extract"
 	"dowsefs/index/internal/extract/document"
 	"dowsefs/index/internal/extract/extracttest"
 	"dowsefs/index/internal/extract/pdf"
+	"dowsefs/query"
 )
 
 // withoutEngine is what came of a PDF before any test started the engine.
@@ -55,12 +59,12 @@ func TestPasswordIsAProblem(t *testing.T) {
 
 func TestWordsAreWhole(t *testing.T) {
 	read(t, pages(
-		say("an extra-", "ordinary and well-", `known \001nding`, `of M\250uller, who didn\264t`),
+		say("an extra-", "ordinary and well-", `known \001nding`, `who didn\264t`),
 		say("the light-", "house is a lighthouse"),
 		say("a so-called so-", "called expert"),
 		page{content: "BT /F 12 Tf 0 1 -1 0 300 100 Tm (upright words) Tj ET"},
 		page{say("turned page").content, "/Rotate 90"},
-	)).Has("an extraordinary and", "well known", "finding", "Müller", "didn t", "the lighthouse is", "so called expert", "upright words", "turned page").
+	)).Has("an extraordinary and", "well known", "finding", "didn t", "the lighthouse is", "so called expert", "upright words", "turned page").
 		Lacks("light", "house").Reports("")
 }
 
@@ -126,6 +130,74 @@ func TestPropertiesBookmarksAndAttachments(t *testing.T) {
 	}.bytes()).Has("Ål", "The Author", "tides", "ebb flood", "chapter section appendix", "inner.pdf", "nested page").Lacks("maker").Reports("")
 }
 
+func TestPropertiesAreFields(t *testing.T) {
+	read(t, file{
+		info:  "/Title(Tide tables)/Author(Ann Gull)/Subject(harbours)/CreationDate(D:20210304120506+01'30')",
+		pages: []page{say("body")},
+	}.bytes()).HasField(query.Title, "Tide tables").HasField(query.Author, "Ann Gull").HasField(query.Subject, "harbours").
+		Written(time.Date(2021, 3, 4, 10, 35, 6, 0, time.UTC))
+}
+
+func pin(name string, object int) string {
+	return fmt.Sprintf("<</Subtype/FileAttachment/Rect[0 0 9 9]/FS<</Type/Filespec/F(%s)/EF<</F %d 0 R>>>>>>", name, object)
+}
+
+// attaching has files on two of its pages, and on the whole.
+func attaching(second page) []byte {
+	return file{
+		info:    "/Title(heading)",
+		catalog: "/Outlines<</First 13 0 R>>/Names<</EmbeddedFiles<</Names[(a)<</Type/Filespec/F(whole.txt)/EF<</F 12 0 R>>>>]>>>>",
+		objects: []string{stream("", "anchor"), stream("", "buoy"), stream("", "cleat"), "<</Title(bookmark)>>"},
+		pages: []page{
+			{say("opening").content, "/Annots[" + pin("first.txt", 10) + "]"},
+			second,
+			{say("closing").content, "/Annots[<</Subtype/Text/Rect[0 0 9 9]/Contents(remark)>>" + pin("third.txt", 11) + "]"},
+		},
+	}.bytes()
+}
+
+func TestTextIsOnItsPage(t *testing.T) {
+	r := read(t, attaching(say("middle")))
+	for word, page := range map[string]int{"heading": 0, "opening": 1, "middle": 2, "closing": 3, "remark": 3, "bookmark": 0} {
+		if got := r.PlaceOf(word); got != (query.Place{Page: page}) {
+			t.Errorf("%q is at %+v, want page %d", word, got, page)
+		}
+	}
+}
+
+func TestAttachmentsOpen(t *testing.T) {
+	r := read(t, attaching(say("middle"))).HasParts("first.txt", "third.txt", "whole.txt")
+	if got := string(bytes.Join(r.OpenAll(), []byte(" "))); got != "anchor buoy cleat" {
+		t.Errorf("the parts hold %q", got)
+	}
+}
+
+// counted is a file that counts the bytes read of it.
+type counted struct {
+	io.ReaderAt
+	read int
+}
+
+func (c *counted) ReadAt(p []byte, offset int64) (int, error) {
+	c.read += len(p)
+	return c.ReaderAt.ReadAt(p, offset)
+}
+
+func TestOpeningAnAttachmentReadsNoOtherPage(t *testing.T) {
+	noise := make([]byte, 1<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	content := attaching(page{content: fmt.Sprintf("%%%x", noise)})
+	r := read(t, content)
+	for _, name := range []string{"third.txt", "whole.txt"} {
+		file := &counted{ReaderAt: bytes.NewReader(content)}
+		source := extract.SourceOf("a.pdf", io.NewSectionReader(file, 0, int64(len(content))))
+		err := document.Open(io.Discard, source, r.Part(name).Locator())
+		if err != nil || file.read > len(noise)/4 {
+			t.Errorf("opening %s read %d bytes: %v", name, file.read, err)
+		}
+	}
+}
+
 func TestBookmarksInACircleEnd(t *testing.T) {
 	read(t, file{
 		catalog: "/Outlines<</First 10 0 R>>",
@@ -167,6 +239,8 @@ func TestPageThatExhaustsMemorySparesTheRest(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	start(f)
 	f.Add(form.bytes())
+	f.Add(inFont(bitmapFont(""), `[(Stra\377e f)(\177)500(ur \034t)-300(W)-300(O)-300(R)-300(K)] TJ`))
+	f.Add(drawn("ملا ع 12 ab (ب)"))
 	f.Add(pages(say("hy-", "phen"), scan))
 	f.Fuzz(func(t *testing.T, content []byte) { extracttest.NeverPanics(t, pdf.Parse, content) })
 }

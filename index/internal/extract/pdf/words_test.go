@@ -7,11 +7,8 @@ import (
 
 func TestCharactersBecomeWords(t *testing.T) {
 	for chars, want := range map[string]string{
-		"e\x1bect \x1crst o\x0ece": "effect first office",
-		"oﬃce co\u00adop":          "office coop",
-		"tr`es `echo` ´all´ıt":     "très `echo` állít",
-		"it´s a ¨ mark":            "it´s a ¨ mark",
-		"Ü\u2010\r\nbung":          "Übung\nÜ-bung",
+		"oﬃce co\u00adop": "office coop",
+		"Ü\u2010\r\nbung": "Übung\nÜ-bung",
 	} {
 		if got := words(chars); got != want {
 			t.Errorf("%q gives %q, want %q", chars, got, want)
