@@ -13,7 +13,7 @@ import (
 
 // Rules say what is not to be indexed. The zero value skips nothing.
 type Rules struct {
-	// Hidden skips names that start with a dot.
+	// Hidden skips names that start with a dot, but for the folders of a Maildir.
 	Hidden bool `toml:"hidden"`
 	// Dev skips what build tools fetch or make.
 	Dev bool `toml:"dev"`
@@ -146,7 +146,7 @@ func (v sieve) reason(name string, st Stat) string {
 		return "the rule system skips it"
 	case v.rules.Dev && folder && slices.Contains(devFolders, name):
 		return "the rule dev skips it"
-	case v.rules.Hidden && name[0] == '.':
+	case v.rules.Hidden && name[0] == '.' && !isMaildirFolder(v.folder, name, st):
 		return "the rule hidden skips it"
 	case v.rules.Gitignore && name == ".git":
 		return "the rule gitignore skips it"
@@ -191,6 +191,9 @@ func (s *Source) Affected(path string) (folders []string) {
 		for _, output := range outputFolders {
 			folders = append(folders, Join(folder, output))
 		}
+	}
+	if s.rules.Hidden {
+		folders = append(folders, s.affectedMaildirs(folder, name)...)
 	}
 	if top, ok := strings.CutSuffix("/"+path, "/"+gitExcludes); ok {
 		folder, name = strings.TrimPrefix(top, "/"), ".git"
