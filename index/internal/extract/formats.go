@@ -34,7 +34,7 @@ const (
 	odf       = "application/vnd.oasis.opendocument."
 )
 
-var formats = slices.Concat(textFormats, officeFormats, mediaFormats, archiveFormats, mailFormats)
+var formats = slices.Concat(textFormats, officeFormats, mediaFormats, archiveFormats, mailFormats, unreadRows)
 
 var byExtension, byMIME = func() (extensions, mimes map[string]*format) {
 	extensions, mimes = map[string]*format{}, map[string]*format{}

@@ -41,9 +41,15 @@ func bySignature(head []byte) string {
 	if bytes.HasPrefix(head, []byte("!BDN")) && bytes.IndexByte(head, 0) > 0 {
 		return mailStore
 	}
+	if mail.IsEnvelope(head) {
+		return envelope
+	}
 	stretches, controls := controlsIn(text)
 	if controls == 0 || bytes.HasPrefix(text, []byte(`{\rtf`)) {
 		return kindOfText(text)
+	}
+	if mime := byUnreadSignature(head); mime != "" {
+		return mime
 	}
 	detected := mimetype.Detect(head)
 	mime, _, _ := strings.Cut(detected.String(), ";")
@@ -98,6 +104,8 @@ func kindOfText(text []byte) string {
 	if bytes.HasPrefix(text, []byte("From ")) {
 		_, text, _ = bytes.Cut(text, []byte("\n"))
 		kind = mbox
+	} else if message, found := mail.CutCount(text); found {
+		text, kind = message, emlx
 	}
 	if colon := bytes.IndexAny(text, ": \n"); colon > 0 && text[colon] == ':' {
 		// A note may look like a header, but has no empty line and body after it.

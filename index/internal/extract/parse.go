@@ -7,7 +7,6 @@ import (
 	"io"
 
 	"dowsefs/index/internal/extract/document"
-	"dowsefs/index/internal/extract/legacy"
 	"dowsefs/index/internal/extract/markup/charset"
 	"dowsefs/index/internal/extract/office"
 	"dowsefs/index/internal/extract/pdf"
@@ -19,7 +18,7 @@ func init() { sandbox.Serve(pdf.Start, answer) }
 
 // containers tell, of the types that other formats are built on, which of those a
 // file is. They return "" for none.
-var containers = map[string]func(*io.SectionReader) string{zip: office.Identify, compound: legacy.Identify}
+var containers = map[string]func(*io.SectionReader) string{zip: office.Identify, compound: identifyOLE}
 
 func answer(message []byte, file *sandbox.File, text io.Writer) []byte {
 	var job request
@@ -68,6 +67,9 @@ func (o Options) parse(d *document.Document, name string) error {
 		identified = cmp.Or(look(whole), identified)
 	}
 	d.Identified(identified)
+	if problem := foreseen(name, identified); problem != "" {
+		d.Report(problem)
+	}
 	plan := o.planText(name, identified)
 	if plan.label != "" {
 		d.Encoding = charset.Registered(plan.label)

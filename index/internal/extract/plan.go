@@ -77,7 +77,9 @@ func (p Plan) HasText() bool { return p.format != nil }
 // IsPlain reports whether [Plan.Text] reads the file, rather than [Parsers.Read].
 func (p Plan) IsPlain() bool { return p.format != nil && p.format.parser == nil }
 
-func (f *format) holdsFiles() bool { return f.class == "archive" || f.class == "mail" }
+func (f *format) holdsFiles() bool {
+	return f.class == "archive" || f.class == "mail" || f.mime == envelope
+}
 
 func (f *format) isMedia() bool {
 	return (f.class == "audio" || f.class == "image") && !f.isWrittenAsText()

@@ -108,7 +108,7 @@ func TestAFileThatIsNotAsItIsNamed(t *testing.T) {
 		{"a.zip", zip, ""},
 		{"a.jpg", "image/png", ""},
 	} {
-		if got := Mismatch([]byte(c.name), c.identified, Options{}.Plan(c.name, c.identified).Method); got != c.want {
+		if got := Problem([]byte(c.name), c.identified, Options{}.Plan(c.name, c.identified).Method, ""); got != c.want {
 			t.Errorf("%s holding %s: %q, want %q", c.name, c.identified, got, c.want)
 		}
 	}

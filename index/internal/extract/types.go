@@ -14,9 +14,12 @@ func extension(name string) string {
 	return ""
 }
 
+// isOfficeLock reports whether a name is that of Office's lock on an open document.
+func isOfficeLock(name string) bool { return strings.HasPrefix(path.Base(name), "~$") }
+
 // isTextual reports whether contents of this type are text, whatever else they are.
 func isTextual(mime string) bool {
-	return slices.Contains([]string{plainText, html, xml, rtf, eml, mbox}, mime)
+	return slices.Contains([]string{plainText, html, xml, rtf, eml, emlx, mbox}, mime)
 }
 
 // isWrittenAsText reports whether the format's files are text, whatever else they are.
@@ -34,8 +37,14 @@ func readAs(name, identified string) *format {
 	ext := extension(name)
 	named, found := byExtension[ext], byMIME[identified]
 	switch {
-	case identified == unknown && strings.HasPrefix(path.Base(name), "~$"):
-		return nil // Office's lock on an open document
+	case identified == unknown && isOfficeLock(name):
+		return nil
+	case identified == unknown && isZipPiece(name):
+		return byMIME[zip]
+	case slices.Contains(oleTypes, identified):
+		return byMIME[compound]
+	case identified == plainText && named == byMIME[envelope]:
+		return named // it may be in base64
 	case identified == unknown:
 		// Its parser finds the text, or else that the file is damaged.
 		found = named
@@ -44,7 +53,7 @@ func readAs(name, identified string) *format {
 		if named.parser == nil {
 			return byMIME[plainText]
 		}
-		if identified != mbox {
+		if identified != mbox && identified != emlx {
 			return named
 		}
 	case identified == html && named == nil && ext != "":
@@ -82,6 +91,8 @@ func typeOf(name, identified string) *format {
 	switch {
 	case named == nil:
 		return found
+	case isTextual(identified) && named.mime != postScript && unreadProblems[named.mime] != "":
+		return found
 	case found == nil || isTextual(identified) || containers[identified] != nil:
 	case found.class == "video" && named.class == "audio", found.class == "audio" && named.class == "video": // MP4 or Ogg
 	default:
@@ -100,41 +111,4 @@ func (f *format) is(identified, want string) bool {
 		return want == mime || want == major+"/"
 	}
 	return f != nil && f.class == want || want == major && (f == nil || major == "text")
-}
-
-// The problems that follow from a file's name.
-const (
-	notText = "it is named like text but holds binary data, or UTF-16 without a byte-order mark; " +
-		"name its encoding with --encoding, as in --encoding '*.txt=utf-16le', or save it as UTF-8"
-	notAsNamed = "it is not the kind of file that its extension says, as after a failed download; fetch it again, or rename it"
-)
-
-// Mismatch returns the problem of a file that lacks the text which its name
-// promises, or "". Word and Excel open plain text under their old extensions too.
-func Mismatch(name []byte, identified, method string) string {
-	if identified == "" {
-		return ""
-	}
-	switch named := byExtension[extension(string(name))]; {
-	case named == nil:
-	case method == noText && identified == unknown && named.isWrittenAsText():
-		return notText
-	case named.parser == nil || named.isWrittenAsText() || named.isMedia():
-	case isTextual(identified) && !slices.Contains([]string{"doc", "xls", "msg"}, extension(string(name))):
-		return notAsNamed
-	case identified == zip && named.class != "archive":
-		return notAsNamed
-	}
-	return ""
-}
-
-// Unread says why no text was read from a file, or returns "" if some was.
-func Unread(path, identified, method string) string {
-	switch {
-	case !strings.HasPrefix(method, noText):
-		return ""
-	case Options{Deep: true}.planText(path, identified).HasText():
-		return "the tags in files of the type " + identified + " are read with --mode deep"
-	}
-	return "no text is read from files of the type " + identified
 }

@@ -76,10 +76,7 @@ func (v *View) Details(id tree.ID) tree.Note { return v.Note(v.NoteOf(id)) }
 // Problem says why an entry's content or listing is missing, or returns "".
 func (v *View) Problem(id tree.ID) string {
 	note := v.Details(id)
-	if note.Problem != "" {
-		return note.Problem
-	}
-	return extract.Mismatch(v.Name(id), note.MIME, note.Method)
+	return extract.Problem(v.Name(id), note.MIME, note.Method, note.Problem)
 }
 
 // Troubled yields the live entries that have a problem.

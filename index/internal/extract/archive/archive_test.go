@@ -40,6 +40,11 @@ func deflated(name, content string) zipEntry {
 	return zipEntry{zip.FileHeader{Name: name, Method: zip.Deflate}, content}
 }
 
+func stored(name, content string) zipEntry {
+	h := zip.FileHeader{Name: name, UncompressedSize64: uint64(len(content)), CRC32: crc32.ChecksumIEEE([]byte(content))}
+	return zipEntry{h, content}
+}
+
 // zipped stores the content of an entry that is not deflated as it is.
 func zipped(entries ...zipEntry) []byte {
 	var out bytes.Buffer
@@ -61,7 +66,7 @@ func sampleTar() []byte {
 	w := tar.NewWriter(&out)
 	_ = w.WriteHeader(&tar.Header{Name: "folder/", Typeflag: tar.TypeDir})
 	_ = w.WriteHeader(&tar.Header{Name: "shortcut", Linkname: "target", Typeflag: tar.TypeSymlink})
-	for _, name := range []string{"caf\xe9.txt", "._finder", "last.txt"} {
+	for _, name := range []string{"café.txt", "._finder", "last.txt"} {
 		_ = w.WriteHeader(&tar.Header{Name: name, Size: 11, Format: tar.FormatGNU})
 		_, _ = io.WriteString(w, "tarred text")
 	}
@@ -84,7 +89,8 @@ func TestZipGivesNamesAndContents(t *testing.T) {
 		deflated("empty folder/", ""), deflated("one.txt", "ends"), deflated("два.txt", "starts"), deflated("gr\x81n.bin", "\x00\x01\x02"),
 		zipEntry{FileHeader: zip.FileHeader{Name: "plain", Extra: append(unicodePath, "дом"...)}},
 		deflated("__MACOSX/._one.txt", "finder"), deflated("inner.zip", string(zipped(deflated("deep.txt", "nested text")))),
-	)).Has("empty folder", "one.txt ends два.txt starts", "grün.bin", "дом", "deep.txt nested text").Lacks("finder", "MACOSX", "plain").Reports("")
+	)).Has("empty folder", "one.txt ends два.txt starts", "grün.bin", "дом", "deep.txt nested text").
+		Lacks("finder", "MACOSX", "plain").Reports(archive.LegacyNames)
 	extracttest.ReadFixture(t, "bzip2-zip64.zip").Has("packed words").Reports("")
 	extracttest.ReadFixture(t, "lzma.zip").Has("packed words").Reports("")
 }
@@ -98,7 +104,7 @@ func TestUnreadableMembersGiveTheirNames(t *testing.T) {
 }
 
 func TestZipWithoutDirectoryIsSalvaged(t *testing.T) {
-	whole := zipped(deflated("a.txt", "first"), zipEntry{zip.FileHeader{Name: "b.txt"}, "stored"}, deflated("c.txt", string(prose())))
+	whole := zipped(deflated("a.txt", "first"), stored("b.txt", "stored"), deflated("c.txt", string(prose())))
 	extracttest.Read(t, "a.zip", whole[:len(whole)/2]).Has("a.txt first b.txt stored c.txt opening words").Reports(document.Damaged)
 }
 
@@ -182,6 +188,11 @@ func FuzzZip(f *testing.F) {
 
 func FuzzTar(f *testing.F) {
 	fuzz(f, [][]byte{sampleTar(), extracttest.Fixture(f, "sparse.tar")}, archive.Tar)
+}
+
+func FuzzRar(f *testing.F) {
+	members := []rarEntry{{name: "dir", flags: rarFolder}, {name: "a.txt", content: "one"}}
+	fuzz(f, [][]byte{rar4(0, members...), rar5(0, members...)}, archive.Rar)
 }
 
 func FuzzCompressed(f *testing.F) {

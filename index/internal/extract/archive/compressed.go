@@ -1,5 +1,5 @@
-// Package archive reads the names and the contents of what is inside zip and tar
-// files, and the one content of a compressed file.
+// Package archive reads the names and the contents of what is inside zip, tar, 7z and
+// rar files, and the one content of a compressed file.
 package archive
 
 import (
@@ -11,19 +11,14 @@ import (
 	"io"
 	"path"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 
 	"dowsefs/index/internal/extract/document"
 )
-
-// Unsupported is the problem of data that is sound, but packed in a rare way.
-const Unsupported document.Problem = "it is compressed by a method that cannot be read, so some text is missing; unpack it, or pack it again as a plain zip"
 
 // maxWindow is how much memory a decompressor may ask for.
 const maxWindow = 256 << 20
@@ -38,9 +33,11 @@ func Gzip(d *document.Document) error {
 	r.Multistream(false)
 	// The reader takes the name for Latin-1, but gzip stores the file system's bytes.
 	raw, _ := charmap.ISO8859_1.NewEncoder().String(r.Name)
-	name := decodeName(d, raw, charmap.ISO8859_1)
-	d.Line(name)
-	return unpack(d, name, gzipStreams{r, packed})
+	stored := names{given: d.Encoding, standard: charmap.ISO8859_1}
+	name := stored.decode(raw)
+	d.Mention(name)
+	unpack(d, name, gzipStreams{r, packed})
+	return stored.problem()
 }
 
 // gzipStreams ends where no further stream begins. Like gzip, it ignores the
@@ -67,7 +64,10 @@ func (g gzipStreams) Read(p []byte) (int, error) {
 }
 
 // Bzip2 reads a bzip2 file.
-func Bzip2(d *document.Document) error { return unpack(d, "", bzip2.NewReader(d)) }
+func Bzip2(d *document.Document) error {
+	unpack(d, "", bzip2.NewReader(d))
+	return nil
+}
 
 // XZ reads an xz file.
 func XZ(d *document.Document) error {
@@ -75,7 +75,8 @@ func XZ(d *document.Document) error {
 	if err != nil {
 		return err
 	}
-	return unpack(d, "", r)
+	unpack(d, "", r)
+	return nil
 }
 
 func newXZ(r io.Reader) (io.Reader, error) {
@@ -88,7 +89,8 @@ func Zstd(d *document.Document) error {
 	if err != nil {
 		return err
 	}
-	return unpack(d, "", r)
+	unpack(d, "", r)
+	return nil
 }
 
 // newZstd starts no goroutine, so its reader needs no closing.
@@ -97,57 +99,8 @@ func newZstd(r io.Reader) (io.Reader, error) {
 }
 
 // unpack reads the content of a compressed file.
-func unpack(d *document.Document, name string, r io.Reader) error {
+func unpack(d *document.Document, name string, r io.Reader) {
 	content := &watched{Reader: d.Unpacking(r), d: d}
 	d.Unwrap(cmp.Or(name, strings.TrimSuffix(d.Name, path.Ext(d.Name))), content)
 	content.finish()
-	return nil
-}
-
-// watched is a content whose failure is that of the archive around it. Its parser
-// sees a plain end, and keeps the text so far.
-type watched struct {
-	io.Reader
-	d     *document.Document
-	ended bool
-}
-
-func (w *watched) Read(p []byte) (int, error) {
-	if w.ended {
-		return 0, io.EOF
-	}
-	n, err := w.Reader.Read(p)
-	if w.ended = err != nil; !w.ended {
-		return n, nil
-	}
-	if err != io.EOF { // a wrapped EOF is a failure
-		w.d.Report(explain(err))
-	}
-	return n, io.EOF
-}
-
-// maxLeftover is how much a parser may leave unread for the checksum to be still
-// worth reaching. More is a film or a program, whose damage hides no text.
-const maxLeftover = 256 << 10
-
-func (w *watched) finish() { _, _ = io.CopyN(io.Discard, w, maxLeftover) } // Read reports
-
-// explain tells what a decompressor cannot do from what is damaged.
-func explain(err error) error {
-	// Of xz's filters, only LZMA2 is known to its package.
-	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrUnknownDictionary) ||
-		strings.Contains(err.Error(), "unsupported filter") {
-		return Unsupported
-	}
-	return err
-}
-
-// decodeName decodes a name whose encoding is not declared: as UTF-8 if it is that,
-// or else by what the user said, or by the format's own default.
-func decodeName(d *document.Document, name string, standard encoding.Encoding) string {
-	if utf8.ValidString(name) {
-		return name
-	}
-	decoded, _ := cmp.Or(d.Encoding, standard).NewDecoder().String(name) // decoders replace, and do not fail
-	return decoded
 }

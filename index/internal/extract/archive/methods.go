@@ -11,6 +11,8 @@ import (
 
 	"github.com/klauspost/compress/flate"
 	"github.com/ulikunitz/xz/lzma"
+
+	"dowsefs/index/internal/extract/document"
 )
 
 // The methods of compression in a zip file that archive/zip has no names for.
@@ -30,7 +32,7 @@ func unpackMember(h *zip.FileHeader, packed io.Reader) (io.Reader, error) {
 	case methodBzip2:
 		return bzip2.NewReader(packed), nil
 	case methodLZMA:
-		return newLZMA(h, packed)
+		return newZipLZMA(h, packed)
 	case methodZstd:
 		return newZstd(packed)
 	case methodXZ:
@@ -39,20 +41,38 @@ func unpackMember(h *zip.FileHeader, packed io.Reader) (io.Reader, error) {
 	return nil, Unsupported
 }
 
-// newLZMA gives a member the header of an .lzma file: five bytes of properties,
-// which here follow a version and their count, and the size unless a mark ends the data.
-func newLZMA(h *zip.FileHeader, packed io.Reader) (io.Reader, error) {
+// newZipLZMA reads a member whose five bytes of properties follow a version and their count.
+func newZipLZMA(h *zip.FileHeader, packed io.Reader) (io.Reader, error) {
 	const endMark = 1 << 1
 	header := make([]byte, 4+5)
 	if _, err := io.ReadFull(packed, header); err != nil {
 		return nil, err
 	}
-	size := h.UncompressedSize64
-	// The window is allocated at once, and need not be larger than the member.
-	binary.LittleEndian.PutUint32(header[5:], uint32(min(uint64(binary.LittleEndian.Uint32(header[5:])), max(size, lzma.MinDictCap))))
-	if h.Flags&endMark != 0 {
+	return newLZMA(header[4:], h.UncompressedSize64, h.Flags&endMark != 0, packed)
+}
+
+// newLZMA gives data the header of an .lzma file: its properties, and its size unless a mark ends it.
+func newLZMA(properties []byte, size uint64, hasEndMark bool, packed io.Reader) (io.Reader, error) {
+	if len(properties) != 5 {
+		return nil, document.Damaged
+	}
+	window, err := windowFor(uint64(binary.LittleEndian.Uint32(properties[1:])), size)
+	if err != nil {
+		return nil, err
+	}
+	if hasEndMark {
 		size = math.MaxUint64
 	}
-	header = binary.LittleEndian.AppendUint64(header[4:], size)
-	return lzma.ReaderConfig{DictCap: maxWindow}.NewReader(bufio.NewReader(io.MultiReader(bytes.NewReader(header), packed)))
+	header := binary.LittleEndian.AppendUint32([]byte{properties[0]}, uint32(window))
+	header = binary.LittleEndian.AppendUint64(header, size)
+	return lzma.ReaderConfig{DictCap: window}.NewReader(bufio.NewReader(io.MultiReader(bytes.NewReader(header), packed)))
+}
+
+// windowFor bounds an LZMA window, which is allocated at once, and need not be larger than the data.
+func windowFor(stated, size uint64) (int, error) {
+	window := max(min(stated, size), lzma.MinDictCap)
+	if window > document.MaxMember {
+		return 0, document.LargeMember
+	}
+	return int(window), nil
 }

@@ -13,15 +13,20 @@ import (
 
 // localHeader is what stands before each member of a zip file.
 type localHeader struct {
-	Signature               uint32
+	Signature               signature
 	Version, Flags, Method  uint16
 	Time, CRC, Packed, Size uint32
 	NameSize, ExtraSize     uint16
 }
 
-// salvage reads the members of a zip file that has lost its directory, in one pass.
-func salvage(d *document.Document, file *bufio.Reader) {
-	for skipTo(file, []byte("PK\x03\x04")) {
+const localSize = 30
+
+// salvage reads the members from an offset on without the directory, in one pass.
+func (z *zipFile) salvage(from int64) {
+	rest := &counted{Reader: io.NewSectionReader(z.file, from, max(z.file.Size()-from, 0)), offset: from}
+	file := bufio.NewReader(rest)
+	for skipTo(file, []byte(localSignature)) {
+		key := uint64(z.size+rest.offset) - uint64(file.Buffered()) + 1
 		var local localHeader
 		if binary.Read(file, binary.LittleEndian, &local) != nil {
 			return
@@ -29,30 +34,64 @@ func salvage(d *document.Document, file *bufio.Reader) {
 		if local.Version&0xff > 63 { // the signature, by chance
 			continue
 		}
-		rest := make([]byte, int(local.NameSize)+int(local.ExtraSize))
-		if _, err := io.ReadFull(file, rest); err != nil {
+		fields := make([]byte, int(local.NameSize)+int(local.ExtraSize))
+		if _, err := io.ReadFull(file, fields); err != nil {
 			return
 		}
 		h := &zip.FileHeader{
-			Name: string(rest[:local.NameSize]), Extra: rest[local.NameSize:],
-			Flags: local.Flags, Method: local.Method, CRC32: local.CRC,
+			Name: string(fields[:local.NameSize]), Extra: fields[local.NameSize:], Flags: local.Flags, Method: local.Method,
 			UncompressedSize64: uint64(local.Size), CompressedSize64: uint64(local.Packed),
 		}
-		if zip64 := extraField(h.Extra, 1); local.Packed == math.MaxUint32 && len(zip64) >= 16 {
-			h.CompressedSize64 = binary.LittleEndian.Uint64(zip64[8:])
-		}
-		if h.Flags&sizeFollows != 0 && h.CompressedSize64 == 0 && h.Method == zip.Deflate {
-			// Deflate knows its own end, and takes no byte past it from a bufio.Reader.
-			h.CompressedSize64 = math.MaxInt64
-			if content := member(d, h, file); content != nil {
-				content.finish()
-			}
-			continue
-		}
-		packed := io.LimitReader(file, int64(h.CompressedSize64))
-		member(d, h, packed)
-		_, _ = io.Copy(io.Discard, packed) // the file is known to be damaged
+		readZip64(h.Extra, &h.UncompressedSize64, &h.CompressedSize64)
+		z.salvaged(document.Member{Key: key}, h, file)
 	}
+}
+
+// salvaged declares and checks nothing, as the file is known to be damaged.
+func (z *zipFile) salvaged(m document.Member, h *zip.FileHeader, file *bufio.Reader) {
+	switch {
+	case h.Flags&sizeFollows == 0 || h.CompressedSize64 > 0:
+		packed := io.LimitReader(file, int64(h.CompressedSize64))
+		z.member(m, h, packed)
+		_, _ = io.Copy(io.Discard, packed) // the next read meets the error again
+	case h.Method == zip.Deflate:
+		// Deflate knows its own end, and takes no byte past it from a bufio.Reader.
+		h.CompressedSize64 = math.MaxInt64
+		z.member(m, h, file)
+	default:
+		z.untilDescriptor(m, h, file)
+	}
+}
+
+// untilDescriptor reads a member whose end shows only by the record that follows it.
+func (z *zipFile) untilDescriptor(m document.Member, h *zip.FileHeader, file *bufio.Reader) {
+	h.CompressedSize64, h.UncompressedSize64 = math.MaxInt64, math.MaxInt64
+	packed := &described{file: file}
+	z.member(m, h, packed)
+	_, _ = io.Copy(io.Discard, packed) // the next read meets the error again
+}
+
+// described ends at a data descriptor that states the number of bytes before it.
+type described struct {
+	file *bufio.Reader
+	size uint32
+}
+
+func (d *described) Read(p []byte) (int, error) {
+	const sizeAt, descriptorSize = 8, 12
+	window, _ := d.file.Peek(max(d.file.Buffered(), descriptorSize)) // the read meets the error again
+	isDescriptor := len(window) >= descriptorSize && bytes.HasPrefix(window, []byte(descriptorSignature))
+	if isDescriptor && binary.LittleEndian.Uint32(window[sizeAt:]) == d.size {
+		return 0, io.EOF
+	}
+	// Stop before whatever may start the next one.
+	plain := len(window)
+	if next := bytes.IndexByte(window[min(1, plain):], descriptorSignature[0]); next >= 0 {
+		plain = 1 + next
+	}
+	n, err := d.file.Read(p[:min(len(p), max(plain, 1))])
+	d.size += uint32(n)
+	return n, err
 }
 
 // skipTo reports whether it found the signature, which is then next to be read.

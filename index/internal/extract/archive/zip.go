@@ -4,10 +4,11 @@ import (
 	"archive/zip"
 	"bufio"
 	"encoding/binary"
-	"errors"
 	"hash/crc32"
 	"io"
+	"io/fs"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
 
@@ -20,95 +21,123 @@ const (
 	sizeFollows = 1 << 3
 )
 
-// Zip reads a zip file by its directory, or without it if that is lost.
+// zipFile is one that is being read. A member's key is one more than the offset of its record in the
+// directory. The keys of salvaged members go on from there, by their offsets in the file.
+type zipFile struct {
+	d    *document.Document
+	file *io.SectionReader
+	directory
+	names names
+	// room is what members may still take of the file. Those that share their bytes are a bomb, even
+	// if they unpack to nothing.
+	room uint64
+	// reached is where the furthest member so far ends.
+	reached int64
+}
+
+// Zip reads a zip file by its directory, and without it where that is lost.
 func Zip(d *document.Document) error {
 	d.Collects()
 	file, err := d.Whole()
 	if err != nil {
 		return err
 	}
-	archive, err := zip.NewReader(file, file.Size())
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		d.Report(err)
-		salvage(d, bufio.NewReader(io.NewSectionReader(file, 0, file.Size())))
-		return nil
+	z := zipFile{d: d, file: file, room: uint64(file.Size()), names: names{given: d.Encoding, standard: charmap.CodePage437}}
+	dir, hasDirectory := findDirectory(file)
+	if dir.disk > 0 || !hasDirectory && signatureAt(file, 0).is(descriptorSignature) {
+		d.Report(Split)
 	}
-	d.Line(decodeName(d, archive.Comment, charmap.CodePage437))
-	// Members that share their bytes are a bomb, even if they unpack to nothing.
-	room := uint64(file.Size())
-	for _, f := range archive.File {
-		packed, err := f.OpenRaw()
-		switch {
-		case f.CompressedSize64 > room || err != nil:
-			d.Report(document.Damaged)
-			d.Line(memberName(d, &f.FileHeader))
-		default:
-			room -= f.CompressedSize64
-			if content := member(d, &f.FileHeader, packed); content != nil {
-				content.finish()
-			}
-		}
+	if hasDirectory {
+		z.directory = dir
 	}
-	return nil
+	// A comment is often a drawing in the letters of DOS, which is no reason for a problem.
+	comments := z.names
+	d.Mention(comments.decode(z.comment))
+	start := int64(min(max(d.Start(), 1)-1, uint64(z.size+file.Size())))
+	isListed := hasDirectory && (start < z.size || start == 0) && z.list(start) == nil
+	if !isListed {
+		d.Report(document.Damaged)
+		z.salvage(max(z.reached, start-z.size))
+	}
+	return z.names.problem()
 }
 
-// member reads the name and the text of a member. It returns what is left of its
-// content, or nil if that was not opened.
-func member(d *document.Document, h *zip.FileHeader, packed io.Reader) *watched {
-	name := memberName(d, h)
-	if isAppleDouble(name) {
-		return nil
-	}
-	switch {
-	case strings.HasSuffix(name, "/") || h.CompressedSize64 == 0:
-		d.Mention(name)
-	case h.Flags&encrypted != 0:
-		d.Mention(name)
-		d.Report(document.Encrypted)
-	default:
-		r, err := unpackMember(h, packed)
+// list reads the members whose records lie from an offset in the directory on.
+func (z *zipFile) list(at int64) error {
+	records := bufio.NewReaderSize(io.NewSectionReader(z.file, z.start+at, z.size-at), 32<<10)
+	for at < z.size {
+		e, size, err := readEntry(records)
 		if err != nil {
-			d.Mention(name)
-			d.Report(err)
-			return nil
+			return err
 		}
-		content := &watched{Reader: &checked{Reader: d.Unpacking(r), want: h.CRC32}, d: d}
-		d.Member(document.Member{Name: name}, content)
-		return content
+		z.listed(&e, uint64(at)+1)
+		at += size
 	}
 	return nil
 }
 
-// checked fails at the end of a content whose checksum is wrong.
-type checked struct {
-	io.Reader
-	sum, want uint32
-}
-
-func (c *checked) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	// A local header may leave the checksum for later.
-	if c.sum = crc32.Update(c.sum, crc32.IEEETable, p[:n]); errors.Is(err, io.EOF) && c.sum != c.want && c.want != 0 {
-		err = zip.ErrChecksum
+func (z *zipFile) listed(e *entry, key uint64) {
+	var local localHeader
+	at := int64(e.offset) + z.shift
+	err := readAt(z.file, at, &local)
+	if err != nil || !local.Signature.is(localSignature) || e.CompressedSize64 > z.room || z.disk > 0 && e.disk != z.disk {
+		z.d.Report(document.Damaged)
+		z.d.Mention(z.nameOf(&e.FileHeader))
+		return
 	}
-	return n, err
+	at += localSize + int64(local.NameSize) + int64(local.ExtraSize)
+	z.room -= e.CompressedSize64
+	z.reached = max(z.reached, at+int64(e.CompressedSize64))
+	m := document.Member{Key: key, Declared: declare(e.UncompressedSize64, e.CRC32)}
+	z.member(m, &e.FileHeader, io.NewSectionReader(z.file, at, int64(e.CompressedSize64)))
 }
 
-func memberName(d *document.Document, h *zip.FileHeader) string {
+// member gives m its name, and reads it.
+func (z *zipFile) member(m document.Member, h *zip.FileHeader, packed io.Reader) {
+	m.Name = z.nameOf(h)
+	switch {
+	case isAppleDouble(m.Name):
+		return
+	case isFolder(m.Name, h):
+		z.d.Mention(m.Name)
+		return
+	}
+	r, err := openMember(h, packed)
+	if err != nil {
+		z.d.Mention(m.Name)
+		z.d.Report(explain(err))
+		return
+	}
+	content := &watched{Reader: checking(z.d.Unpacking(r), m.Declared), d: z.d}
+	if h.Mode()&fs.ModeSymlink != 0 {
+		mentionLink(z.d, &z.names, m.Name, content)
+		return
+	}
+	z.d.Member(m, content)
+	content.finish()
+}
+
+func isFolder(name string, h *zip.FileHeader) bool {
+	return strings.HasSuffix(name, "/") || h.Mode().IsDir() && h.UncompressedSize64 == 0
+}
+
+func openMember(h *zip.FileHeader, packed io.Reader) (io.Reader, error) {
+	switch {
+	case h.CompressedSize64 == 0:
+		return packed, nil
+	case h.Flags&encrypted != 0:
+		return nil, document.Encrypted
+	}
+	return unpackMember(h, packed)
+}
+
+func (z *zipFile) nameOf(h *zip.FileHeader) string {
+	const unicodePath = 0x7075
+	name := h.Name
 	// Info-ZIP's Unicode path holds while the plain name is the one it was made for.
-	if field := extraField(h.Extra, 0x7075); len(field) > 5 && binary.LittleEndian.Uint32(field[1:]) == crc32.ChecksumIEEE([]byte(h.Name)) {
-		return string(field[5:])
+	field := extraField(h.Extra, unicodePath)
+	if len(field) > 5 && binary.LittleEndian.Uint32(field[1:]) == crc32.ChecksumIEEE([]byte(name)) && utf8.Valid(field[5:]) {
+		name = string(field[5:])
 	}
-	return decodeName(d, h.Name, charmap.CodePage437)
-}
-
-func extraField(extra []byte, id uint16) []byte {
-	for len(extra) >= 4 {
-		end := min(4+int(binary.LittleEndian.Uint16(extra[2:])), len(extra))
-		if binary.LittleEndian.Uint16(extra) == id {
-			return extra[4:end]
-		}
-		extra = extra[end:]
-	}
-	return nil
+	return withSlashes(z.names.decode(name))
 }

@@ -51,7 +51,7 @@ func TestIdentifyGoesByTheStreamsAtTheRoot(t *testing.T) {
 
 func TestOtherFilesGiveTheirPropertiesInTheirCodePage(t *testing.T) {
 	for page, title := range map[int]string{1251: "\xec\xe8\xf0\x00junk", 932: "\x84\x7d\x84\x79\x84\x82", 1200: wide("мир\x00"), 65001: "мир"} {
-		streams{"VisioDocument": "x", "\x05SummaryInformation": summary(page, title)}.read(t).Reports("").Has("мир").Lacks("junk")
+		streams{"Drawing": "x", "\x05SummaryInformation": summary(page, title)}.read(t).Reports("").Has("мир").Lacks("junk")
 	}
 }
 

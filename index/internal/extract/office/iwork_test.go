@@ -104,7 +104,7 @@ func TestOtherFilesWithTheExtensionsOfIWorkAreNoProblem(t *testing.T) {
 		for _, content := range []string{"some words\n", "\x30\x82\x04\xa4\x02\x01\x00\x02\x82\x01\x01\x00"} {
 			extracttest.Read(t, name, []byte(content)).Reports("")
 			identified := extract.Identify([]byte(content))
-			if problem := extract.Mismatch([]byte(name), identified, extract.Options{}.Plan(name, identified).Method); problem != "" {
+			if problem := extract.Problem([]byte(name), identified, extract.Options{}.Plan(name, identified).Method, ""); problem != "" {
 				t.Errorf("%s: %s", name, problem)
 			}
 		}

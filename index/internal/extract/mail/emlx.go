@@ -1,0 +1,37 @@
+package mail
+
+import (
+	"io"
+	"regexp"
+	"strconv"
+
+	"dowsefs/index/internal/extract/document"
+)
+
+// countLine has the length of the message that follows it.
+var countLine = regexp.MustCompile(`^(\d{1,18}) *\r?\n`)
+
+// CutCount returns a text without the line that Apple Mail puts before a message, and whether it had one.
+func CutCount(text []byte) (message []byte, found bool) {
+	if len(text) == 0 || text[0] < '0' || text[0] > '9' {
+		return text, false
+	}
+	line := countLine.Find(text)
+	return text[len(line):], line != nil
+}
+
+// EMLX reads a message of Apple Mail, which lies between its length and a property list with its flags.
+func EMLX(d *document.Document) error {
+	head, err := d.Head(64)
+	d.Report(err)
+	line := countLine.FindSubmatch(head)
+	if line == nil {
+		return EML(d)
+	}
+	size, _ := strconv.ParseInt(string(line[1]), 10, 64) // 18 digits fit
+	_, _ = io.CopyN(io.Discard, d, int64(len(line[0])))  // the head is in memory
+	message := &io.LimitedReader{R: d, N: size}
+	d.Report(EML(d.With(message)))
+	_, err = io.CopyN(io.Discard, message, message.N)
+	return err
+}

@@ -1,0 +1,42 @@
+package mail_test
+
+import (
+	"fmt"
+	"testing"
+
+	"dowsefs/index/internal/extract/document"
+	"dowsefs/index/internal/extract/extracttest"
+	"dowsefs/index/internal/extract/mail"
+	"dowsefs/query"
+)
+
+const appleMessage = "From: ann@example.org\nDate: Mon, 3 Mar 2025 10:00:00 +0000\nSubject: Gutter\n\nIt leaks"
+
+func emlx(message string) []byte {
+	return fmt.Appendf(nil, "%-10d\n%s<?xml version=\"1.0\"?>\n<plist><dict><key>flags</key></dict></plist>\n", len(message), message)
+}
+
+func TestAnEMLXIsItsMessageAlone(t *testing.T) {
+	for _, name := range []string{"7.emlx", "7.partial.emlx", "renamed"} {
+		extracttest.Read(t, name, emlx(appleMessage)).Reports("").Has("It leaks").HasField(query.Subject, "Gutter").
+			Lacks("flags", "xml", fmt.Sprint(len(appleMessage)))
+	}
+}
+
+func TestAnEMLXHasItsAttachmentsAsParts(t *testing.T) {
+	message := "Subject: Plan\nContent-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: text/plain; name=plan.txt\n\nnew pipes\n--b--\n"
+	if got := extracttest.Read(t, "7.emlx", emlx(message)).Reports("").Open("plan.txt"); string(got) != "new pipes" {
+		t.Errorf("it opens as %q", got)
+	}
+}
+
+func TestAnEMLXThatIsCutOrHasNoCount(t *testing.T) {
+	extracttest.Read(t, "7.emlx", emlx(appleMessage)[:len(appleMessage)]).Reports(document.Damaged).Has("ann")
+	extracttest.Read(t, "7.emlx", []byte(appleMessage)).Reports("").Has("It leaks")
+	extracttest.Read(t, "list", []byte("12\nname: value\nother: value\n\nnote")).Reports("").Has("12 name value")
+}
+
+func FuzzEMLX(f *testing.F) {
+	f.Add(emlx(appleMessage))
+	f.Fuzz(func(t *testing.T, content []byte) { extracttest.NeverPanics(t, mail.EMLX, content) })
+}
