@@ -7,14 +7,13 @@ const rtfDictionary = `{\rtf1\ansi\mac\deff0\deftab720{\fonttbl;}{\f0\fnil \from
 	`MS Sans SerifSymbolArialTimes New RomanCourier{\colortbl\red0\green0\blue0` + "\r\n" + `\par \pard\plain\f0\fs20\b\i\u\tab\tx`
 
 // decompressRTF returns as much as can be had of a body in compressed RTF.
-func decompressRTF(d *document.Document, data []byte) []byte {
+func decompressRTF(d *document.Document, data []byte) ([]byte, error) {
 	const headerSize, windowSize = 16, 4096
 	if len(data) < headerSize || string(data[8:12]) != "LZFu" && string(data[8:12]) != "MELA" {
-		d.Report(document.Damaged)
-		return nil
+		return nil, document.Damaged
 	}
 	if string(data[8:12]) == "MELA" { // stored
-		return data[headerSize:]
+		return data[headerSize:], nil
 	}
 	var window [windowSize]byte
 	var rtf []byte
@@ -27,8 +26,7 @@ func decompressRTF(d *document.Document, data []byte) []byte {
 	for rest, control := data[headerSize:], 1; len(rest) > 0; {
 		switch {
 		case len(rtf) > document.MaxMember/2:
-			d.Report(document.LargeMember)
-			return rtf
+			return rtf, document.LargeMember
 		case control == 1:
 			control, rest = 0x100|int(rest[0]), rest[1:]
 			continue
@@ -36,11 +34,11 @@ func decompressRTF(d *document.Document, data []byte) []byte {
 			put(rest[0])
 			rest = rest[1:]
 		case len(rest) == 1:
-			return rtf // the RTF shows that it is cut short
+			return rtf, nil // the RTF shows that it is cut short
 		default:
 			from, size := int(rest[0])<<4|int(rest[1]>>4), int(rest[1]&15)+2
 			if from == at {
-				return rtf
+				return rtf, nil
 			}
 			for i := range size {
 				put(window[(from+i)%windowSize])
@@ -50,5 +48,5 @@ func decompressRTF(d *document.Document, data []byte) []byte {
 		}
 		control >>= 1
 	}
-	return rtf
+	return rtf, nil
 }

@@ -1,74 +1,104 @@
 package mail
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"io"
-	"strings"
+	"slices"
+	"time"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
 	"dowsefs/index/internal/extract/document"
-	"dowsefs/index/internal/extract/markup"
 	"dowsefs/index/internal/extract/markup/charset"
 )
 
 // item is a message, a recipient or an attachment as Outlook sees it: a set of the
-// properties of [MS-OXPROPS]. Both .msg and TNEF are read into items.
+// properties of [MS-OXPROPS]. A .msg, TNEF and a store are all read into items, and an
+// item is read by rendering it as MIME.
 type item struct {
 	numbers                 map[uint16]uint32
+	times                   map[uint16]time.Time
 	values                  map[uint16][]value
 	recipients, attachments []*item
-	// embedded is the message that an attachment is, or nil.
-	embedded *item
+	// embedded gives the message that an attachment is. It is nil for a file.
+	embedded func() *item
 }
 
-// value is a string or the bytes of a property, and can be read once.
+// value is a string or the bytes of a property.
 type value struct {
 	kind uint16
-	io.Reader
+	open func() io.Reader
 }
 
-func newItem() *item { return &item{numbers: map[uint16]uint32{}, values: map[uint16][]value{}} }
+func valueOf(kind uint16, data []byte) value {
+	return value{kind, func() io.Reader { return bytes.NewReader(data) }}
+}
+
+func newItem() *item {
+	return &item{numbers: map[uint16]uint32{}, times: map[uint16]time.Time{}, values: map[uint16][]value{}}
+}
 
 // The types of properties.
 const (
-	typeInteger, typeObject, typeBinary = 0x0003, 0x000d, 0x0102
-	typeString8, typeUnicode            = 0x001e, 0x001f
-	typeMultiple                        = 0x1000
+	typeInteger, typeObject, typeTime, typeBinary = 0x0003, 0x000d, 0x0040, 0x0102
+	typeString8, typeUnicode                      = 0x001e, 0x001f
+	typeMultiple                                  = 0x1000
 )
 
-// The properties that are read by name.
+// The properties of messages.
 const (
-	tagClass, tagSubject, tagDisplayName            = 0x001a, 0x0037, 0x3001
-	tagBody, tagRTF, tagHTML                        = 0x1000, 0x1009, 0x1013
-	tagData, tagShortName, tagLongName, tagMIMEType = 0x3701, 0x3704, 0x3707, 0x370e
-	tagInternetPage, tagLocale, tagPage             = 0x3fde, 0x3ff1, 0x3ffd
-	// tagNamed stands for the named properties that are shown, whose numbers differ
-	// from file to file.
-	tagNamed = 0x8000
+	tagClass, tagSubject, tagTransportHeader       = 0x001a, 0x0037, 0x007d
+	tagSent, tagDelivered, tagCreated              = 0x0039, 0x0e06, 0x3007
+	tagFromName, tagFromAddress, tagFromSMTP       = 0x0042, 0x0065, 0x5d02
+	tagSenderName, tagSenderAddress, tagSenderSMTP = 0x0c1a, 0x0c1f, 0x5d01
+	tagShownBcc, tagShownCc, tagShownTo            = 0x0e02, 0x0e03, 0x0e04
+	tagMessageID, tagReferences, tagInReplyTo      = 0x1035, 0x1039, 0x1042
+	tagBody, tagRTF, tagHTML                       = 0x1000, 0x1009, 0x1013
+	tagInternetPage, tagLocale, tagPage            = 0x3fde, 0x3ff1, 0x3ffd
 )
 
-var (
-	// recipientTags are the name and the addresses.
-	recipientTags = []uint16{tagDisplayName, 0x3003, 0x39fe}
-	messageTags   = []uint16{
-		tagSubject, 0x0c1a, 0x0c1f, 0x5d01, 0x0042, 0x0065, 0x5d02, // the sender, and on whose behalf
-		0x0e04, 0x0e03, 0x0e02, // To, Cc and Bcc
-		tagDisplayName, 0x3a06, 0x3a44, 0x3a11, 0x3a4f, 0x3a48, 0x3a30, 0x3a4e, // a contact's names, spouse, assistant and manager
-		0x3a16, 0x3a17, 0x3a18, 0x3a19, 0x3a46, 0x3a50, 0x3a51, // work and web pages
-		0x3a08, 0x3a09, 0x3a1a, 0x3a1b, 0x3a1c, 0x3a1f, 0x3a21, 0x3a23, 0x3a24, 0x3a25, 0x3a2f, 0x3a57, // telephones
-		0x3a15, 0x3a26, 0x3a27, 0x3a28, 0x3a29, 0x3a2a, 0x3a59, 0x3a5a, 0x3a5b, 0x3a5c, 0x3a5d, // addresses
-		tagNamed,
-	}
-	// shownNames are a contact's postal, mail and chat addresses, the place of an
-	// appointment, and the owner of a task.
-	shownNames = []uint32{0x801a, 0x801b, 0x801c, 0x8083, 0x8093, 0x80a3, 0x8062, 0x8208, 0x811f}
+// The properties of recipients and attachments.
+const (
+	tagRecipientType, tagDisplayName, tagAddress, tagSMTP = 0x0c15, 0x3001, 0x3003, 0x39fe
+	tagData, tagShortName, tagLongName, tagLinkedPath     = 0x3701, 0x3704, 0x3707, 0x370d
+	tagMethod, tagMIMEType, tagContentID                  = 0x3705, 0x370e, 0x3712
 )
+
+// methodOLE marks an attachment whose data is an object, but no message.
+const methodOLE = 6
+
+// Each file gives its own tags, from firstNamed on, to the named properties. In an item they
+// have their numeric names as tags, and the categories, whose name is a word, have tagKeywords.
+const firstNamed, tagListMembers, tagKeywords = 0x8000, 0x8054, 0xffff
 
 var utf16 = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+
+// setFixed keeps a number or a time, and passes over the other types.
+func (it *item) setFixed(tag, kind uint16, data []byte) {
+	// A time counts from 1601 in units of 100 ns.
+	const unitsPerSecond, secondsTo1970 = 10_000_000, 11_644_473_600
+	switch {
+	case kind == typeInteger && len(data) >= 4:
+		it.numbers[tag] = le.Uint32(data)
+	case kind == typeTime && len(data) >= 8:
+		t := time.Unix(int64(le.Uint64(data)/unitsPerSecond)-secondsTo1970, 0).UTC()
+		if isSet(t) {
+			it.times[tag] = t
+		}
+	}
+}
+
+// isSet tells a time from the two that Outlook writes for none.
+func isSet(t time.Time) bool { return t.Year() > 1601 && t.Year() < 4500 }
+
+func (it *item) add(tag uint16, v value) { it.values[tag] = append(it.values[tag], v) }
+
+// hasLength reports whether a type is that of strings or bytes.
+func hasLength(kind uint16) bool {
+	return kind == typeString8 || kind == typeUnicode || kind == typeBinary || kind == typeObject
+}
 
 // codePage returns the encoding that a message declares for its 8-bit strings, or nil.
 func (it *item) codePage() encoding.Encoding {
@@ -86,100 +116,60 @@ func (it *item) codePage() encoding.Encoding {
 	return charset.CodePage(page)
 }
 
-// text gives a string as UTF-8.
-func (v value) text(page encoding.Encoding) io.Reader {
+// encoding returns that of a string, given that of the 8-bit ones.
+func (v value) encoding(page encoding.Encoding) encoding.Encoding {
 	if v.kind == typeUnicode {
-		page = utf16
+		return utf16
 	}
-	return charset.Reader(v, page)
+	return page
 }
 
-func (v value) line(d *document.Document, page encoding.Encoding) []byte {
-	return bytes.TrimRight(inMemory(d, v.text(page)), "\x00")
-}
+// maxNames is how many bytes are read of the entries, and of the strings, of named properties.
+const maxNames = 1 << 20
 
-// first returns the first string that one of the properties has.
-func (it *item) first(d *document.Document, page encoding.Encoding, tags ...uint16) string {
-	for _, tag := range tags {
-		for _, v := range it.values[tag] {
-			if text := v.line(d, page); len(text) > 0 {
-				return string(text)
-			}
+// namedTags leads from a file's tags for the named properties that are shown to an item's.
+type namedTags map[uint16]uint16
+
+// readNamedTags takes the entries and the strings of the map that a .msg and a store have.
+func readNamedTags(entries, names []byte) namedTags {
+	const entrySize, isWord = 8, 1
+	tags := namedTags{}
+	for entry := range slices.Chunk(entries[:len(entries)-len(entries)%entrySize], entrySize) {
+		id := le.Uint32(entry)
+		tag := tagOfNumber(id)
+		if entry[4]&isWord != 0 {
+			name := &document.Cursor{Rest: names[min(uint64(id), uint64(len(names))):]}
+			tag = tagOfWord(name.Take(name.Number()))
+		}
+		if tag != 0 {
+			tags[firstNamed+le.Uint16(entry[6:])] = tag
 		}
 	}
-	return ""
+	return tags
 }
 
-func (it *item) writeFields(d *document.Document, page encoding.Encoding, tags []uint16) {
-	for _, tag := range tags {
-		for _, v := range it.values[tag] {
-			// Exchange's own addresses, such as /O=FIRM/CN=RECIPIENTS, are never shown.
-			if text := v.line(d, page); v.kind != typeBinary && !bytes.EqualFold(text[:min(len(text), 3)], []byte("/o=")) {
-				charset.Line(d, text)
-			}
-		}
+// resolve returns an item's tag for a file's, or 0 for a named property that is not shown.
+func (n namedTags) resolve(tag uint16) uint16 {
+	if tag < firstNamed {
+		return tag
 	}
+	return n[tag]
 }
 
-// writeMessage takes the code page of the message around it, for want of its own.
-func (it *item) writeMessage(d *document.Document, page encoding.Encoding, depth int) {
-	if depth > document.MaxDepth {
-		d.Report(document.TooDeep)
-		return
+// tagOfNumber returns the tag of a named property, or 0 if it is not shown.
+func tagOfNumber(name uint32) uint16 {
+	isShown := name == tagListMembers || slices.ContainsFunc(details, func(d detail) bool { return uint32(d.tag) == name })
+	if name < firstNamed || !isShown {
+		return 0
 	}
-	page = cmp.Or(it.codePage(), page)
-	it.writeFields(d, page, messageTags)
-	for _, r := range it.recipients {
-		r.writeFields(d, page, recipientTags)
-	}
-	it.writeBodies(d, page)
-	secured := strings.Contains(strings.ToUpper(it.first(d, page, tagClass)), ".SMIME")
-	for _, a := range it.attachments {
-		a.writeAttachment(d, page, secured, depth)
-	}
+	return uint16(name)
 }
 
-// writeBodies writes the plain body and a formatted one, as either may have words that
-// the other lacks.
-func (it *item) writeBodies(d *document.Document, page encoding.Encoding) {
-	defer d.Break()
-	for _, v := range it.values[tagBody] {
-		d.Report(plainBody(d, v.text(page), nil))
+// tagOfWord is tagOfNumber for a name in UTF-16.
+func tagOfWord(name []byte) uint16 {
+	const keywords = "K\x00e\x00y\x00w\x00o\x00r\x00d\x00s\x00"
+	if string(name) == keywords || string(name) == keywords+"\x00\x00" {
+		return tagKeywords
 	}
-	d.Break()
-	if html := it.values[tagHTML]; len(html) > 0 {
-		v, body := html[0], d.With(html[0])
-		if e := charset.CodePage(int(it.numbers[tagInternetPage])); e != nil || v.kind == typeUnicode {
-			body = d.With(io.MultiReader(strings.NewReader("\ufeff"), v.text(e)))
-		}
-		body.Encoding = page
-		d.Report(markup.HTML(body))
-		return
-	}
-	for _, v := range it.values[tagRTF] {
-		if rtf := decompressRTF(d, inMemory(d, v)); len(rtf) > 0 {
-			d.Report(markup.RTF(d.With(bytes.NewReader(rtf))))
-		}
-	}
-}
-
-func (it *item) writeAttachment(d *document.Document, page encoding.Encoding, secured bool, depth int) {
-	name := it.first(d, page, tagLongName, tagDisplayName, tagShortName)
-	if it.embedded != nil {
-		charset.Line(d, []byte(name))
-		it.embedded.writeMessage(d, page, depth+1)
-	}
-	kind := strings.ToLower(it.first(d, page, tagMIMEType))
-	for _, v := range it.values[tagData] {
-		switch content := bufio.NewReader(v); {
-		case strings.HasPrefix(kind, "multipart/"): // a signed message, with its MIME header
-			d.Unwrap(messageName, content)
-		case secured:
-			d.Report(smime(d, content))
-		case strings.HasSuffix(name, ".rpmsg"): // under rights management
-			d.Report(document.Encrypted)
-		default:
-			d.Report(leaf{name: strings.ToValidUTF8(name, " ")}.read(d, content, depth+1))
-		}
-	}
+	return 0
 }

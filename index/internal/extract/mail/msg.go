@@ -1,7 +1,7 @@
 package mail
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/binary"
 	"io"
 	"slices"
@@ -11,7 +11,6 @@ import (
 	"github.com/richardlehane/mscfb"
 
 	"dowsefs/index/internal/extract/document"
-	"dowsefs/index/internal/extract/markup/charset"
 )
 
 // The names in a compound file, by [MS-OXMSG].
@@ -26,7 +25,7 @@ const (
 
 var le = binary.LittleEndian
 
-// Msg writes the text of a message, a contact or an appointment that Outlook saved.
+// Msg reads a message, a contact or an appointment that Outlook saved.
 func Msg(d *document.Document) error {
 	whole, err := d.Whole()
 	if err != nil {
@@ -38,19 +37,22 @@ func Msg(d *document.Document) error {
 	}
 	root, named := newItem(), namedProperties(d, file)
 	items := map[string]*item{"": root}
-	for _, f := range file.File[1:] { // a storage comes before what is in it
+	for _, f := range slices.SortedFunc(slices.Values(file.File[1:]), byPath) {
 		path := strings.Join(f.Path, "/")
 		owner := items[path]
 		if owner == nil {
 			continue
 		}
-		// Streams may share sectors, and so be far larger than their file.
-		stream := d.Unpacking(io.LimitReader(shortReads{f}, whole.Size()))
+		open := func() io.Reader {
+			_, _ = f.Seek(0, io.SeekStart) // it fails for an empty stream
+			// Streams may share sectors, and so be far larger than their file.
+			return d.Unpacking(io.LimitReader(shortReads{f}, whole.Size()))
+		}
 		if !isWhole(d, f, whole.Size()) {
 			d.Report(document.Damaged)
 		}
 		if !f.FileInfo().IsDir() {
-			owner.addStream(d, f, stream, named)
+			owner.addStream(d, f, open, named)
 		} else if inner := owner.addStorage(f.Name); inner != nil {
 			items[strings.TrimPrefix(path+"/"+f.Name, "/")] = inner
 		}
@@ -58,8 +60,16 @@ func Msg(d *document.Document) error {
 	if len(root.values) == 0 {
 		return document.Damaged
 	}
-	root.writeMessage(d, d.Encoding, 0)
+	for _, it := range items {
+		it.settleObject()
+	}
+	readItem(d, root, 0)
 	return nil
+}
+
+// byPath puts a storage before what is in it, and attachments in the order of their numbers.
+func byPath(a, b *mscfb.File) int {
+	return cmp.Or(slices.Compare(a.Path, b.Path), strings.Compare(a.Name, b.Name))
 }
 
 // isWhole tells if the end of a stream lies in the file, so that a file that is cut
@@ -86,43 +96,48 @@ func (it *item) addStorage(name string) *item {
 	case strings.HasPrefix(name, attachmentStorage):
 		it.attachments = append(it.attachments, inner)
 	case name == embeddedStorage:
-		it.embedded = inner
+		it.embedded = func() *item { return inner }
 	default:
 		return nil
 	}
 	return inner
 }
 
-func (it *item) addStream(d *document.Document, f *mscfb.File, stream io.Reader, named map[uint16]bool) {
-	if f.Name == numbersStream {
+// settleObject makes a file of an attachment that is an OLE object, which is a storage like a message.
+func (it *item) settleObject() {
+	if it.embedded == nil {
+		return
+	}
+	inner := it.embedded()
+	if inner.values[tagData] != nil || it.numbers[tagMethod] == methodOLE {
+		it.embedded, it.values[tagData] = nil, inner.values[tagData]
+	}
+}
+
+func (it *item) addStream(d *document.Document, f *mscfb.File, open func() io.Reader, named namedTags) {
+	switch f.Name {
+	case numbersStream:
 		// Entries of 16 bytes follow a header whose size depends on the kind of item.
-		entries := inMemory(d, stream)
-		for entries = entries[len(entries)%16:]; len(entries) > 0; entries = entries[16:] {
-			if le.Uint16(entries) == typeInteger {
-				it.numbers[le.Uint16(entries[2:])] = le.Uint32(entries[8:])
-			}
+		entries := inMemory(d, open())
+		for entry := range slices.Chunk(entries[len(entries)%16:], 16) {
+			it.setFixed(named.resolve(le.Uint16(entry[2:])), le.Uint16(entry), entry[8:])
 		}
-		return
-	}
-	// These are the documents inside an OLE object, which is a storage like a message.
-	if f.Name == "Package" || f.Name == "CONTENTS" {
-		it.attachments = append(it.attachments, &item{values: map[uint16][]value{tagData: {{typeBinary, stream}}}})
-		return
-	}
-	if f.Name == "WordDocument" || f.Name == "Workbook" || f.Name == "PowerPoint Document" {
+	case "Package", "CONTENTS": // the document inside an OLE object
+		it.add(tagData, value{typeBinary, open})
+	case "WordDocument", "Workbook", "PowerPoint Document":
 		d.Report(UnreadObject)
 	}
 	digits, isValue := strings.CutPrefix(f.Name, valueStream)
 	digits, _, isElement := strings.Cut(digits, "-")
 	number, err := strconv.ParseUint(digits, 16, 32)
-	tag, kind := uint16(number>>16), uint16(number)
-	// The stream of a property with many values has only their lengths.
-	if !isValue || err != nil || kind&typeMultiple != 0 && !isElement || tag >= tagNamed && !named[tag] {
+	if !isValue || err != nil {
 		return
 	}
-	if kind &^= typeMultiple; f.Size > 0 && (kind == typeString8 || kind == typeUnicode || kind == typeBinary) {
-		tag = min(tag, tagNamed)
-		it.values[tag] = append(it.values[tag], value{kind, stream})
+	tag, kind := named.resolve(uint16(number>>16)), uint16(number)&^typeMultiple
+	// The stream of a property with many values has only their lengths.
+	isLengths := number&typeMultiple != 0 && !isElement
+	if tag != 0 && !isLengths && hasLength(kind) {
+		it.add(tag, value{kind, open})
 	}
 }
 
@@ -130,24 +145,13 @@ func (it *item) addStream(d *document.Document, f *mscfb.File, stream io.Reader,
 const UnreadObject document.Problem = "it has a document pasted into it as an object, which is not searched; save that as a file to search it"
 
 // namedProperties returns the tags that a file gives to the named properties that are shown.
-func namedProperties(d *document.Document, file *mscfb.Reader) map[uint16]bool {
+func namedProperties(d *document.Document, file *mscfb.Reader) namedTags {
+	const entries, names = valueStream + "00030102", valueStream + "00040102"
 	streams := map[string][]byte{}
 	for _, f := range file.File {
-		if slices.Equal(f.Path, []string{namesStorage}) && (f.Name == valueStream+"00030102" || f.Name == valueStream+"00040102") {
-			streams[f.Name] = inMemory(d, d.Unpacking(io.LimitReader(f, 1<<20)))
+		if slices.Equal(f.Path, []string{namesStorage}) && (f.Name == entries || f.Name == names) {
+			streams[f.Name] = inMemory(d, d.Unpacking(io.LimitReader(f, maxNames)))
 		}
 	}
-	named, names := map[uint16]bool{}, streams[valueStream+"00040102"]
-	for entry := range slices.Chunk(streams[valueStream+"00030102"], 8) {
-		if len(entry) < 8 {
-			break
-		}
-		id, tag := le.Uint32(entry), tagNamed+le.Uint16(entry[6:])
-		if isString := entry[4]&1 != 0; !isString {
-			named[tag] = slices.Contains(shownNames, id)
-		} else if name := (&document.Cursor{Rest: names[min(uint64(id), uint64(len(names))):]}); name.Number() == 16 {
-			named[tag] = bytes.Equal(charset.Decode(name.Take(16), utf16), []byte("Keywords")) // the categories
-		}
-	}
-	return named
+	return readNamedTags(streams[entries], streams[names])
 }

@@ -3,9 +3,12 @@ package mail_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"dowsefs/index/internal/extract/document"
+	"dowsefs/index/internal/extract/extracttest"
 	"dowsefs/index/internal/extract/mail"
+	"dowsefs/query"
 )
 
 // msg builds a message from its properties, as pairs of a path and a value. In a path,
@@ -44,6 +47,9 @@ var msgSamples = []sample{
 	{"encrypted", msg(nil, "@001A001F", wide("IPM.Note.SMIME"), "@0037001F", wide("Tides"), "attachment0/@37010102", "\x30\x80"+pkcs7+"\x03"), "Tides", "", document.Encrypted},
 	{"signed", msg(nil, "@001A001F", wide("IPM.Note.SMIME.MultipartSigned"), "attachment0/@370E001E", "multipart/signed",
 		"attachment0/@37010102", mixed("b", encoded("text/plain", "vouched"))), "vouched", "", ""},
+	{"pasted file", msg(nil, "@0037001F", wide("Tides"), "attachment0/@3701000D/Package", "packaged"), "packaged", "", ""},
+	{"rights management", msg(nil, "@0037001F", wide("Tides"), "attachment0/@3707001F", wide("message.rpmsg"), "attachment0/@37010102", "\x00"),
+		"Tides", "", document.Encrypted},
 	{"pasted object", msg(nil, "@0037001F", wide("Tides"), "attachment0/@3701000D/Workbook", "x"), "Tides", "", mail.UnreadObject},
 	{"RTF cut short", msg(nil, "@10090102", packedRTF[:22]), "ha", "", document.Damaged},
 	{"cut short", message[:len(message)-1100], "", "", document.Damaged},
@@ -51,6 +57,18 @@ var msgSamples = []sample{
 }
 
 func TestMsg(t *testing.T) { check(t, "a.msg", msgSamples) }
+
+var june = time.Date(2009, 6, 1, 10, 0, 0, 0, time.UTC)
+
+func TestMsgHasFieldsAndParts(t *testing.T) {
+	r := extracttest.Read(t, "a.msg", []byte(message)).HasParts("note.html", "forwarded.eml")
+	r.HasField(query.Subject, "Grüße").HasField(query.From, "Port office").HasField(query.To, "pilots@example.org")
+	if got := r.Open("note.html"); string(got) != "<p>attached</p>" {
+		t.Errorf("the attachment opens as %q", got)
+	}
+	dated := msg(nil, "@0E03001F", wide("Tugs"), numbersName, fixed(0x00390040, juneLow, juneHigh))
+	extracttest.Read(t, "a.msg", []byte(dated)).HasField(query.To, "Tugs").Written(june)
+}
 
 func attribute(id uint32, data string) string {
 	return "\x01" + numbers(id, uint32(len(data))) + data + "\x00\x00"
@@ -73,6 +91,22 @@ func TestTNEF(t *testing.T) {
 		{"whole", envelope + encoded("application/ms-tnef", winmail), "haha мир txt attached forwarded", "SHORT", ""},
 		{"cut short", envelope + encoded("application/ms-tnef", winmail[:len(winmail)-30]), "haha мир txt attached", "", document.Damaged},
 	})
+}
+
+func TestAttachmentsOfTNEFAreThoseOfItsMessage(t *testing.T) {
+	r := extracttest.Read(t, "a.eml", []byte(envelope+encoded("application/ms-tnef; name=winmail.dat", winmail)))
+	if got := r.HasParts("мир.txt", "forwarded.eml").OpenAll()[0]; string(got) != "attached" {
+		t.Errorf("the attachment opens as %q", got)
+	}
+}
+
+func TestTNEFHasFields(t *testing.T) {
+	sender := numbers(4, 4|21<<16) + "Ann\x00SMTP:ann@example.org\x00"
+	file := tnefStart + attribute(0x8000, sender) + attribute(0x18004, "Tid") + attribute(0x38005, numbers(2009|6<<16, 1|10<<16, 0)) +
+		attribute(0x69004, numbers(1, 1)+property(0x3003001e, "bob@example.org")) +
+		attribute(0x69003, numbers(1)+property(0x0037001f, wide("Tides")))
+	r := extracttest.Read(t, "winmail.dat", []byte(file)).Reports("").Written(june)
+	r.HasField(query.From, "Ann ann@example.org").HasField(query.To, "bob@example.org").HasField(query.Subject, "Tides")
 }
 
 func FuzzMsg(f *testing.F)  { fuzz(f, mail.Msg, msgSamples) }

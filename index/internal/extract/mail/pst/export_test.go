@@ -1,0 +1,3 @@
+package pst
+
+var Decode = decode
