@@ -151,6 +151,14 @@ linters:
             - {pkg: dowsefs/index/internal/remote, desc: it comes later}
             - {pkg: dowsefs/index/internal/report, desc: it comes later}
             - {pkg: dowsefs/index/internal/upkeep, desc: it comes later}
+        unpack:
+          files: ["**/index/internal/unpack/*.go", "!$test"]
+          deny:
+            - {pkg: dowsefs/index/internal/reconcile, desc: opening a part changes nothing}
+            - {pkg: dowsefs/index/internal/ingest, desc: opening a part changes nothing}
+            - {pkg: dowsefs/index/internal/remote, desc: it comes later}
+            - {pkg: dowsefs/index/internal/report, desc: it comes later}
+            - {pkg: dowsefs/index/internal/upkeep, desc: it comes later}
         remote:
           files: ["**/index/internal/remote/*.go", "!$test"]
           deny:

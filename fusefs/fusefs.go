@@ -17,7 +17,9 @@ import (
 	"dowsefs/walker"
 )
 
-// Index is what a mount needs of an index.
+// Index is what a mount needs of an index. The parts in a result can be opened if it also has
+//
+//	OpenPart(ctx context.Context, caller query.Caller, path string, part query.Part) (*os.File, error)
 type Index interface {
 	// Changed takes note of a change, and must not block.
 	Changed(walker.Change)

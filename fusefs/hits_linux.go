@@ -84,8 +84,11 @@ func (l *searchLayer) withHit(v *virtual, hit string, who fuse.Caller, use entry
 		}
 		return use(at, folderFD, st)
 	})
-	if _, isListed := v.shape.(resultFolder); isListed && walker.Gone(err) {
-		l.index.Changed(walker.Change{Path: walker.Join(scope, hit)})
+	switch v.shape.(type) {
+	case resultFolder, partsResult:
+		if walker.Gone(err) {
+			l.index.Changed(walker.Change{Path: walker.Join(scope, hit)})
+		}
 	}
 	if walker.Gone(err) || errors.Is(err, unix.EACCES) {
 		return unix.ENOENT

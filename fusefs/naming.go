@@ -47,21 +47,29 @@ func nameHits(hits []query.Hit, mayTake func(name string, hit query.Hit) bool) [
 
 // nameInRound goes past round 2 only if a file is named like another's digest.
 func nameInRound(hit query.Hit, round int) string {
-	folder, name := walker.Split(hit.Path)
+	folder, name := walker.Split(hit.FullPath())
 	switch {
 	case round == 0 || round == 1 && folder == "":
 		return name
 	case round == 1:
 		return qualified(hit, 0)
 	}
-	return qualified(hit, madeUpNumber(uint64(round), hit.Path))
+	return qualified(hit, digestOf(hit, round))
+}
+
+// digestOf tells apart the messages of one mailbox too, which may have one subject.
+func digestOf(hit query.Hit, round int) uint64 {
+	if hit.Part != nil {
+		return madeUpNumber(uint64(round), hit.Path+"/"+hit.Part.Locator)
+	}
+	return madeUpNumber(uint64(round), hit.Path)
 }
 
 // qualified puts a hit's folder before its extension, as in "README (docs, api).md",
 // and digest too unless it is 0. A name that has to be cut always gets one.
 func qualified(hit query.Hit, digest uint64) string {
 	const longestExtension = 20
-	folder, stem := walker.Split(hit.Path)
+	folder, stem := walker.Split(hit.FullPath())
 	extension := ""
 	if dot := strings.LastIndexByte(stem, '.'); dot > 0 && hit.Kind != query.Folder && len(stem)-dot <= longestExtension {
 		stem, extension = stem[:dot], stem[dot:]
@@ -71,7 +79,7 @@ func qualified(hit query.Hit, digest uint64) string {
 		return name
 	}
 	if digest == 0 {
-		digest = madeUpNumber(0, hit.Path)
+		digest = digestOf(hit, 0)
 	}
 	end := fmt.Sprintf("~%08x)%s", uint32(digest), extension)
 	room := longestName - len(" ( ") - len(end)

@@ -51,7 +51,9 @@ type result struct {
 }
 
 type binding struct {
-	path   string
+	path string
+	// part is set if the name stands for a part of the file.
+	part   *query.Part
 	id     uint64
 	listed time.Time
 	// position is its place in its folder in that listing.
@@ -202,6 +204,9 @@ func (r *result) measure() {
 	bytes := 2 * overhead * len(r.made)
 	for shown, b := range r.names {
 		bytes += overhead + len(shown) + len(b.path)
+		if b.part != nil {
+			bytes += overhead/2 + len(b.part.Path)
+		}
 	}
 	r.nameBytes.Store(int64(bytes))
 }
@@ -231,7 +236,16 @@ func (r *result) showTree(hits []query.Hit) {
 func (r *result) mayTake(name string, hit query.Hit) bool {
 	b, taken := r.names[name]
 	_, isMade := r.made[name]
-	return !isMade && (!taken || b.path == hit.Path || b.id == hit.ID && b.aside == nil)
+	return !isMade && (!taken || (b.path == hit.Path || b.id == hit.ID && b.aside == nil) && isSamePart(b.part, hit.Part))
+}
+
+// isSamePart lets a member keep its name through a change. Many messages have one subject, so of a
+// message, and of what is in one, only the bytes tell.
+func isSamePart(a, b *query.Part) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Path == b.Path && (a.CRC == b.CRC || !strings.Contains(a.Path, ".eml"))
 }
 
 func (r *result) show(shown string, hit query.Hit) {
@@ -239,6 +253,7 @@ func (r *result) show(shown string, hit query.Hit) {
 	position := int32(len(r.latest.folders[folder]))
 	b := r.names[shown]
 	b.path, b.id, b.kind, b.listed, b.position = hit.Path, hit.ID, hit.Kind, r.latest.searched, position
+	b.part = hit.Part
 	r.names[shown] = b
 	r.latest.folders[folder] = append(r.latest.folders[folder], listed{name: name, kind: hit.Kind, inode: hit.Inode})
 }

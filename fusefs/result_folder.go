@@ -26,6 +26,14 @@ type resultFolder struct {
 	explains bool
 }
 
+// shape returns that of the folder.
+func (f resultFolder) shape() shape {
+	if f.view == query.ViewParts {
+		return partsResult{f}
+	}
+	return f
+}
+
 func (f resultFolder) attr(l *searchLayer, _ *virtual, who fuse.Caller) (fuse.Attr, error) {
 	modified := l.lastChange()
 	if now := time.Now().Truncate(time.Second); f.timely && now.After(modified) {

@@ -67,6 +67,8 @@ func (searchFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name str
 		return l.offerDraft(v, name, who, out, func() (string, error) { return l.problemsText(v, who) })
 	case page.Start:
 		return l.offerStartPage(v, who, out)
+	case page.Parts:
+		return l.offer(v, name, partLinks{}, who, out)
 	}
 	if folder := searchFolderFolders[name]; folder != nil {
 		return l.offer(v, name, folder, who, out)
@@ -95,7 +97,7 @@ func (l *searchLayer) offerSearch(v *virtual, text string, who fuse.Caller, out 
 	if err != nil {
 		return l.refuse(who, text, err)
 	}
-	return l.offer(v, text, resultFolder{text: text, view: q.View, timely: q.Timely}, who, out)
+	return l.offer(v, text, resultFolder{text: text, view: q.View, timely: q.Timely}.shape(), who, out)
 }
 
 // isReserved knows the names in the search folder that are no searches.

@@ -61,7 +61,7 @@ func (searchesFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name s
 	if q, err := query.Parse(name, time.Now()); err == nil {
 		folder.view, folder.timely = q.View, q.Timely
 	}
-	return l.offer(v, name, folder, who, out)
+	return l.offer(v, name, folder.shape(), who, out)
 }
 
 func (searchesFolder) resave(l *searchLayer, who fuse.Caller, from, to string) error {

@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -18,6 +19,18 @@ type textFile struct {
 func (f textFile) attr(_ *searchLayer, v *virtual, who fuse.Caller) (fuse.Attr, error) {
 	return madeUpAttr(syscall.S_IFREG|0o644, len(f.text), v.made, who), nil
 }
+
+func (f textFile) open(l *searchLayer, v *virtual, who fuse.Caller) (content, error) {
+	if f.uid != who.Uid && who.Uid != 0 {
+		return nil, syscall.ESTALE // the kernel then looks the caller's own up
+	}
+	l.drafts.drop(draftKey{v.parentID, v.name, f.uid, processOf(who)})
+	return openText{strings.NewReader(f.text)}, nil
+}
+
+type openText struct{ *strings.Reader }
+
+func (openText) Close() error { return nil }
 
 func (l *searchLayer) offerText(folder *virtual, name, text string, who fuse.Caller, out *fuse.EntryOut) error {
 	return l.offer(folder, name, textFile{who.Uid, text}, who, out)

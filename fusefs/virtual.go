@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"io"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -55,11 +56,24 @@ type virtual struct {
 	dropped bool
 }
 
-// virtualHandle is an open virtual folder or text file.
+// fileShape is a shape that has bytes.
+type fileShape interface {
+	shape
+	open(l *searchLayer, v *virtual, who fuse.Caller) (content, error)
+}
+
+// content is the bytes of an open virtual file.
+type content interface {
+	io.ReaderAt
+	io.Seeker
+	io.Closer
+}
+
+// virtualHandle is an open virtual folder or file.
 type virtualHandle struct {
 	mu      sync.Mutex
 	entries []fuse.DirEntry
-	text    string
+	content content
 }
 
 // searchLayer serves the virtual nodes, and leaves all others to the mirror.

@@ -1,6 +1,8 @@
 package fusefs
 
 import (
+	"errors"
+	"io"
 	"syscall"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -69,11 +71,11 @@ func (l *searchLayer) Access(cancel <-chan struct{}, in *fuse.AccessIn) fuse.Sta
 		return l.mirror.Access(cancel, in)
 	}
 	s := l.virtual(in.NodeId).shape
-	_, isText := s.(textFile)
+	_, isFile := s.(fileShape)
 	switch {
 	case in.Mask&fuse.W_OK != 0 && !takesChanges(s):
 		return fuse.EROFS
-	case in.Mask&fuse.X_OK != 0 && isText:
+	case in.Mask&fuse.X_OK != 0 && isFile:
 		return fuse.EACCES
 	}
 	return fuse.OK
@@ -137,18 +139,18 @@ func (l *searchLayer) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.Op
 	if in.Flags&syscall.O_ACCMODE != syscall.O_RDONLY {
 		return fuse.EROFS
 	}
-	v := l.virtual(in.NodeId)
-	file, isText := v.shape.(textFile)
-	if isText && file.uid != in.Uid && in.Uid != 0 {
-		return fuse.Status(syscall.ESTALE) // the kernel then looks the caller's own up
-	}
-	if isText {
-		l.drafts.drop(draftKey{v.parentID, v.name, file.uid, processOf(in.Caller)})
+	v, handle := l.virtual(in.NodeId), &virtualHandle{}
+	if file, isFile := v.shape.(fileShape); isFile {
+		var err error
+		handle.content, err = file.open(l, v, in.Caller)
+		if err != nil {
+			return status(err)
+		}
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.lastID++
-	out.Fh, l.opened[l.lastID] = l.lastID, &virtualHandle{text: file.text}
+	out.Fh, l.opened[l.lastID] = l.lastID, handle
 	return fuse.OK
 }
 
@@ -166,9 +168,11 @@ func (l *searchLayer) Read(cancel <-chan struct{}, in *fuse.ReadIn, buffer []byt
 	if !isVirtual(in.NodeId) {
 		return l.mirror.Read(cancel, in, buffer)
 	}
-	text := l.virtualHandle(in.Fh).text
-	text = text[min(in.Offset, uint64(len(text))):]
-	return fuse.ReadResultData(buffer[:copy(buffer, text[:min(int(in.Size), len(text))])]), fuse.OK
+	n, err := l.virtualHandle(in.Fh).content.ReadAt(buffer[:min(int(in.Size), len(buffer))], int64(in.Offset))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, status(err)
+	}
+	return fuse.ReadResultData(buffer[:n]), fuse.OK
 }
 
 func (l *searchLayer) Lseek(cancel <-chan struct{}, in *fuse.LseekIn, out *fuse.LseekOut) fuse.Status {
@@ -176,7 +180,14 @@ func (l *searchLayer) Lseek(cancel <-chan struct{}, in *fuse.LseekIn, out *fuse.
 		return l.mirror.Lseek(cancel, in, out)
 	}
 	const seekHole = 4
-	size := uint64(len(l.virtualHandle(in.Fh).text))
+	h := l.virtualHandle(in.Fh)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	end, err := h.content.Seek(0, io.SeekEnd)
+	if err != nil {
+		return status(err)
+	}
+	size := uint64(end)
 	out.Offset = in.Offset
 	if in.Offset >= size {
 		return fuse.Status(syscall.ENXIO)
@@ -258,8 +269,12 @@ func (l *searchLayer) Release(cancel <-chan struct{}, in *fuse.ReleaseIn) {
 		return
 	}
 	l.mu.Lock()
-	defer l.mu.Unlock()
+	h := l.opened[in.Fh]
 	delete(l.opened, in.Fh)
+	l.mu.Unlock()
+	if h != nil && h.content != nil {
+		_ = h.content.Close()
+	}
 }
 
 func (l *searchLayer) ReleaseDir(in *fuse.ReleaseIn) { l.Release(nil, in) }

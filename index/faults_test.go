@@ -99,7 +99,7 @@ func TestOneMissingDocumentIsPutBackAndTheRestKept(t *testing.T) {
 	batch := words.NewBatch(t.Context())
 	batch.Delete(missing)
 	// No file has this word, so a rebuild would lose it.
-	batch.Begin(kept, 0)
+	batch.Begin(kept, 0, nil)
 	batch.Feed([]byte("stork witness"), true)
 	receipt, err := batch.Commit()
 	check(t, err)

@@ -22,6 +22,7 @@ import (
 	"dowsefs/index/internal/report"
 	"dowsefs/index/internal/schedule"
 	"dowsefs/index/internal/search"
+	"dowsefs/index/internal/unpack"
 	"dowsefs/index/internal/upkeep"
 	"dowsefs/index/internal/volumes"
 	"dowsefs/query"
@@ -38,7 +39,8 @@ type Index struct {
 	model      *model.Model
 	contents   *contents.Store
 	reconciler *reconcile.Reconciler
-	parsers    *extract.Parsers // nil while no file is read
+	parsers    *extract.Parsers                // nil while no file is read
+	unpacker   atomic.Pointer[unpack.Unpacker] // likewise
 	searcher   *search.Searcher
 	publisher  *remote.Publisher
 	reporter   *report.Reporter
@@ -67,6 +69,24 @@ func (ix *Index) Search(ctx context.Context, request query.Request) (query.Resul
 	return during(ctx, ix, func(ctx context.Context) (query.Result, error) {
 		request.Scope = ix.reconciler.AsIndexed(request.Scope)
 		return ix.searcher.Search(ctx, request)
+	})
+}
+
+// The errors of [Index.Unpack] for a part that its file no longer has, and for one past the limit.
+var (
+	ErrPartGone     = extract.ErrOtherBytes
+	ErrPartTooLarge = unpack.ErrTooLarge
+)
+
+// Unpack puts the bytes of a part of the file at a path into the index folder, and returns their path
+// in there. The caller opens it at once, as it makes way for others. The index must not be passive.
+func (ix *Index) Unpack(ctx context.Context, caller query.Caller, path string, part query.Part) (string, error) {
+	unpacker := ix.unpacker.Load()
+	if unpacker == nil {
+		return "", errors.New("this index reads no files")
+	}
+	return during(ctx, ix, func(ctx context.Context) (string, error) {
+		return unpacker.Unpack(ctx, caller, ix.reconciler.AsIndexed(path), part)
 	})
 }
 

@@ -21,6 +21,7 @@ import (
 	"dowsefs/index/internal/report"
 	"dowsefs/index/internal/schedule"
 	"dowsefs/index/internal/search"
+	"dowsefs/index/internal/unpack"
 	"dowsefs/index/internal/upkeep"
 	"dowsefs/index/internal/volumes"
 	"dowsefs/walker"
@@ -112,6 +113,11 @@ func (ix *Index) openStores(dir string, settings folder.Settings) (lostTexts []u
 	if err := ix.folder.Attach(dir); err != nil {
 		return nil, err
 	}
+	if ix.folder.Rebuilds {
+		if err := ix.folder.RaiseFormat(); err != nil {
+			return nil, err
+		}
+	}
 	err = ix.folder.OpenOrRebuild(folder.Store{
 		Name: "catalog", FatalCrashes: 3,
 		Open: func() (err error) {
@@ -158,6 +164,9 @@ func (ix *Index) wire(publishes bool) {
 	ix.reconciler = reconcile.New(ix.life, ix.volumes, ix.schedule, ix.model)
 	ix.searcher = &search.Searcher{
 		Folder: ix.folder, Volumes: ix.volumes, Schedule: ix.schedule, Model: ix.model, Contents: ix.contents,
+		Rejections: func() search.Rejections {
+			return search.Rejections{Docs: ix.contents.Rejections(), Entries: ix.publisher.Rejections()}
+		},
 	}
 	ix.reporter = &report.Reporter{
 		Folder: ix.folder, Volumes: ix.volumes, Schedule: ix.schedule, Model: ix.model, Contents: ix.contents,
@@ -175,6 +184,7 @@ func (ix *Index) startReading() {
 		Life: ix.life, Folder: ix.folder, Volumes: ix.volumes, Model: ix.model, Contents: ix.contents,
 		Reconciler: ix.reconciler, Parsers: ix.parsers, FilesRead: &ix.filesRead,
 	}
+	ix.unpacker.Store(unpack.New(ix.folder, ix.volumes, ix.model, ix.parsers))
 	ix.schedule.Attend(schedule.Read, ingester.Run)
 	ix.schedule.Attend(schedule.Hash, ingester.Run)
 	ix.contents.StartFeeding()
@@ -258,6 +268,7 @@ func (ix *Index) release() error {
 	}
 	if ix.parsers != nil {
 		ix.parsers.Close()
+		ix.unpacker.Load().Close()
 	}
 	defer ix.folder.Close()
 	return errors.Join(failure, ix.contents.Close(), ix.catalog.Close())

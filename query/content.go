@@ -24,6 +24,8 @@ type Term struct {
 	Prefix bool
 	// Edits asks for every term this near to Text that [Content.Near] accepts.
 	Edits int
+	// Until, if not empty, asks for every term from Text on that sorts before it.
+	Until string
 	// After, if not empty, is a term that comes directly before this one in every match.
 	After string
 	// Suffices is set if that is all that a match takes.

@@ -1,6 +1,9 @@
 package query
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // Caller is the user on whose behalf a search runs.
 type Caller struct {
@@ -68,6 +71,27 @@ type Hit struct {
 	Preview []byte
 	// Snippet is empty unless the content matched.
 	Snippet Snippet
+	// Part is set if the hit is a part of the file at Path. Size is then the part's, and there is no Hash.
+	Part *Part
+}
+
+// FullPath is Path, and after it that of the part if the hit is one.
+func (h Hit) FullPath() string {
+	if h.Part == nil {
+		return h.Path
+	}
+	return h.Path + "/" + h.Part.Path
+}
+
+// Part is a message, an attachment or a member of an archive.
+type Part struct {
+	// Path is inside its file, and has only names that a file could have.
+	Path string
+	// Locator leads to it in that file, and is made of digits and hyphens.
+	Locator string
+	// Size and CRC tell its bytes from whatever has taken its place.
+	Size int64
+	CRC  uint32
 }
 
 // Snippet is the passages of a text that matched, as one line.
@@ -75,6 +99,33 @@ type Snippet struct {
 	Text string
 	// Marks are the matches in it, in order and apart.
 	Marks []Span
+	// Passages has them in order.
+	Passages []Passage
+}
+
+// Split returns each passage as a snippet of its own.
+func (s Snippet) Split() (passages []Snippet) {
+	if len(s.Passages) == 0 && s.Text != "" { // from a mount of the first release
+		s.Passages = []Passage{{Span: Span{0, len(s.Text)}}}
+	}
+	for _, p := range s.Passages {
+		one := Snippet{Text: s.Text[p.Start:p.End], Passages: []Passage{{Span{0, p.End - p.Start}, p.Place, p.Part}}}
+		for _, mark := range s.Marks {
+			if mark.Start < p.End && mark.End > p.Start {
+				one.Marks = append(one.Marks, Span{max(mark.Start, p.Start) - p.Start, min(mark.End, p.End) - p.Start})
+			}
+		}
+		passages = append(passages, one)
+	}
+	return passages
+}
+
+// Passage is a stretch of a snippet that has one place.
+type Passage struct {
+	Span
+	Place Place
+	// Part is that which the place names, if it can be opened.
+	Part *Part
 }
 
 // Place is where in a file some text stands. What is not known of it is zero.
@@ -83,6 +134,25 @@ type Place struct {
 	Part              string
 	Page, Slide, Line int
 	Sheet             string
+}
+
+// String gives such as "Roof.eml/offer.pdf, page 2", or "" if nothing is known.
+func (p Place) String() string {
+	var within string
+	switch {
+	case p.Page > 0:
+		within = fmt.Sprint("page ", p.Page)
+	case p.Slide > 0:
+		within = fmt.Sprint("slide ", p.Slide)
+	case p.Line > 0:
+		within = fmt.Sprint("line ", p.Line)
+	case p.Sheet != "":
+		within = "sheet " + p.Sheet
+	}
+	if p.Part == "" || within == "" {
+		return p.Part + within
+	}
+	return p.Part + ", " + within
 }
 
 // Result is the answer to a [Request].

@@ -21,6 +21,8 @@ const (
 	Duplicate Is = iota
 	// Empty is a file without bytes, or a folder without entries.
 	Empty
+	// Problem is a file whose text is missing or cut short, or a folder that could not be listed.
+	Problem
 )
 
 // Hash holds for files whose BLAKE3 hash starts with these lower-case hex digits.
@@ -55,8 +57,10 @@ func (p *parser) isField(v value) (Node, error) {
 			return Duplicate, nil
 		case "empty":
 			return Empty, nil
+		case "problem":
+			return Problem, nil
 		}
-		return nil, errors.New("is= takes duplicate or empty")
+		return nil, errors.New("is= takes duplicate, empty or problem")
 	})
 }
 

@@ -33,7 +33,18 @@ var fields = map[string]fieldParser{
 	"view":   (*parser).viewField,
 }
 
-const fieldList = "text, starts, name, regex, in, ext, type, size, date, owner, tag, is, hash, sort, limit and view"
+// laterFields came after the first release, in which from:ann is text.
+var laterFields = map[string]fieldParser{
+	"from":    propertyField(From),
+	"to":      propertyField(To),
+	"subject": propertyField(Subject),
+	"title":   propertyField(Title),
+	"author":  propertyField(Author),
+	"written": (*parser).writtenField,
+}
+
+const fieldList = "text, starts, name, regex, in, ext, type, size, date, owner, tag, is, hash, " +
+	"from, to, subject, title, author, written, sort, limit and view"
 
 // aliases are the spellings of Everything, Recoll and Baloo.
 var aliases = map[string]string{
@@ -55,13 +66,16 @@ func (p *parser) field() (string, fieldParser, error) {
 	if alias, ok := aliases[name]; ok {
 		name = alias
 	}
-	parse, known := fields[name]
+	parse := fields[name]
+	if parse == nil && (!p.colonIsText || !strings.HasPrefix(rest, ":")) {
+		parse = laterFields[name]
+	}
 	signed := strings.HasPrefix(rest, "=") || strings.HasPrefix(rest, ":") && !strings.HasPrefix(rest, "::")
 	fail := func(reason string) (string, fieldParser, error) {
 		return "", nil, p.fail(p.at, p.at+len(term), reason)
 	}
 	switch {
-	case known && signed:
+	case parse != nil && signed:
 		p.at += len(letters) + 1
 		if closing, ok := p.partner[p.at]; ok && p.text[p.at] == '(' && name != "regex" && closing >= p.termEnd(p.at) {
 			p.at -= len(letters) + 1

@@ -42,10 +42,11 @@ func (p *parser) limitField(v value) (Node, error) {
 
 func (p *parser) viewField(v value) (Node, error) {
 	text, err := p.option("view", v)
-	view, ok := map[string]View{"files": ViewFiles, "links": ViewLinks, "tree": ViewTree}[text]
+	view, ok := map[string]View{"files": ViewFiles, "links": ViewLinks, "tree": ViewTree, "parts": ViewParts}[text]
 	if !ok && err == nil {
-		err = errors.New("view= takes files, links or tree")
+		err = errors.New("view= takes files, links, tree or parts")
 	}
+	p.needsContent = p.needsContent || view == ViewParts
 	p.query.View = view
 	return nil, err
 }

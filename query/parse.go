@@ -47,7 +47,7 @@ type parser struct {
 	now                       time.Time
 	options                   map[string]string
 	optionCount               int
-	needsContent              bool
+	needsContent, colonIsText bool
 	query                     Query
 }
 

@@ -42,10 +42,12 @@ const (
 	ViewFiles View = iota
 	ViewLinks
 	ViewTree
+	// ViewParts matches each message, attachment and member by itself.
+	ViewParts
 )
 
 // Node is a test of one entry: [And], [Or], [Not], [*Content], [*Name],
-// [Below], [Type], [Size], [Date], [Owner], [Tag], [Is] or [Hash].
+// [Below], [Type], [Size], [Date], [Owner], [Tag], [Is], [Hash], [*Field] or [Written].
 type Node interface{ node() }
 
 // And holds when all of its members do. An empty one always holds.
@@ -82,9 +84,17 @@ func (t Type) Kind() (kind Kind, suffices bool) {
 // Size holds for sizes from Min to Max bytes, both included.
 type Size struct{ Min, Max int64 }
 
+// Contains reports whether a size lies in the range.
+func (s Size) Contains(size int64) bool { return s.Min <= size && size <= s.Max }
+
 // Date holds for entries modified at or after From and before Until. A zero
 // time leaves that end open.
 type Date struct{ From, Until time.Time }
+
+// Contains reports whether a time lies in the period.
+func (d Date) Contains(t time.Time) bool {
+	return !t.Before(d.From) && (d.Until.IsZero() || t.Before(d.Until))
+}
 
 func (And) node()      {}
 func (Or) node()       {}

@@ -14,6 +14,14 @@ const (
 
 // term parses a field or a bare term. It returns nil for what tests nothing.
 func (p *parser) term() (Node, error) {
+	name, _, hasColon := strings.Cut(p.text[p.at:p.termEnd(p.at)], ":")
+	if hasColon && !p.colonIsText && laterFields[strings.ToLower(name)] != nil {
+		return p.fieldOrText()
+	}
+	return p.plainTerm()
+}
+
+func (p *parser) plainTerm() (Node, error) {
 	start := p.at
 	name, parse, err := p.field()
 	if err != nil {

@@ -72,12 +72,18 @@ func askKnown(chosenIndex string, request query.Request) ([]answer, error) {
 
 // merge takes the best of each list in turn, as the scores of two indexes do not compare.
 func merge(q *query.Query, lists [][]query.Hit) (hits []query.Hit) {
-	seen := map[string]bool{} // one source may lie in another
+	type identity struct{ path, part string }
+	seen := map[identity]bool{} // one source may lie in another
 	for rank := 0; len(lists) > 0; rank++ {
 		lists = slices.DeleteFunc(lists, func(list []query.Hit) bool { return len(list) <= rank })
 		for _, list := range lists {
-			if !seen[list[rank].Path] {
-				hits, seen[list[rank].Path] = append(hits, list[rank]), true
+			hit := list[rank]
+			id := identity{path: hit.Path}
+			if hit.Part != nil {
+				id.part = hit.Part.Locator
+			}
+			if !seen[id] {
+				hits, seen[id] = append(hits, hit), true
 			}
 		}
 	}
@@ -91,7 +97,7 @@ func merge(q *query.Query, lists [][]query.Hit) (hits []query.Hit) {
 		case query.BySize:
 			return cmp.Compare(b.Size, a.Size)
 		case query.ByName:
-			return strings.Compare(query.Fold(filepath.Base(a.Path)), query.Fold(filepath.Base(b.Path)))
+			return strings.Compare(query.Fold(filepath.Base(a.FullPath())), query.Fold(filepath.Base(b.FullPath())))
 		}
 		return 0
 	})

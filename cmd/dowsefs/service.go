@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -133,6 +135,24 @@ func (s *service) SearchContext(ctx context.Context, request query.Request) (que
 
 func (s *service) Search(request query.Request) (query.Result, error) {
 	return s.SearchContext(context.Background(), request)
+}
+
+// OpenPart asks again for a part that has made way for others before it could be opened.
+func (s *service) OpenPart(ctx context.Context, caller query.Caller, path string, part query.Part) (*os.File, error) {
+	for {
+		request := control.PartRequest{Caller: caller, Path: path, Part: part}
+		unpacked, err := supervisor.Forward(ctx, s.Supervisor, control.Unpack, request)
+		switch {
+		case err != nil:
+			return nil, err
+		case unpacked.Errno != 0:
+			return nil, fmt.Errorf("%s (%w)", unpacked.Reason, unpacked.Errno)
+		}
+		file, err := os.Open(filepath.Join(walker.ProcPath(int(s.folder.Load().Fd())), unpacked.Path))
+		if !errors.Is(err, fs.ErrNotExist) {
+			return file, err
+		}
+	}
 }
 
 func (s *service) StatusText(caller query.Caller) string {

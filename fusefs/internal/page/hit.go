@@ -29,7 +29,15 @@ type hit struct {
 	Preview           template.URL
 	Label             string
 	IsFolder, Offline bool
-	Snippet           []stretch
+	// Holder is the file that a part lies in.
+	Holder   link
+	Passages []passage
+}
+
+// passage has no URL unless it lies in another part than the hit.
+type passage struct {
+	Place   link
+	Snippet []stretch
 }
 
 // stretch is a part of a snippet.
@@ -38,12 +46,18 @@ type stretch struct {
 	IsMatch bool
 }
 
-func hitOf(h query.Hit) hit {
+func (p Place) hitOf(h query.Hit) hit {
 	folder, name := walker.Split(h.Path)
 	shown := hit{
-		Name: name, URL: inScope(h.Path), FolderURL: inScope(folder, ""), Modified: h.Modified,
-		IsFolder: h.Kind == query.Folder, Offline: h.Offline, Snippet: stretchesOf(h.Snippet),
+		URL: inScope(h.Path), FolderURL: inScope(folder, ""), Modified: h.Modified,
+		IsFolder: h.Kind == query.Folder, Offline: h.Offline, Passages: p.passagesOf(h),
 	}
+	if h.Part != nil {
+		inside, partName := walker.Split(h.Part.Path)
+		shown.Holder = link{Text: walker.Join(name, inside), URL: shown.URL}
+		name, shown.URL = partName, p.partURL(h.Path, *h.Part)
+	}
+	shown.Name = name
 	if folder != "" {
 		shown.Folders = strings.Split(folder, "/")
 	}
@@ -66,10 +80,22 @@ func labelOf(name string) string {
 	return extension
 }
 
-func stretchesOf(s query.Snippet) (stretches []stretch) {
-	if s.Text == "" {
-		return nil
+func (p Place) passagesOf(h query.Hit) (passages []passage) {
+	for _, s := range h.Snippet.Split() {
+		place, part := s.Passages[0].Place, s.Passages[0].Part
+		if h.Part != nil {
+			place.Part, part = "", nil
+		}
+		shown := passage{Place: link{Text: place.String()}, Snippet: stretchesOf(s)}
+		if part != nil {
+			shown.Place.URL = p.partURL(h.Path, *part)
+		}
+		passages = append(passages, shown)
 	}
+	return passages
+}
+
+func stretchesOf(s query.Snippet) (stretches []stretch) {
 	at := 0
 	for _, mark := range s.Marks {
 		stretches = append(stretches, stretch{Text: s.Text[at:mark.Start]}, stretch{s.Text[mark.Start:mark.End], true})

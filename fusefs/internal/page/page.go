@@ -114,7 +114,7 @@ func (p Place) Write(name Name, result query.Result, failure error) (string, err
 		r.Next = pageAt(r.Number + 1)
 	}
 	for _, h := range result.Hits {
-		r.Hits = append(r.Hits, hitOf(h))
+		r.Hits = append(r.Hits, p.hitOf(h))
 	}
 	r.Facets = p.facets(name.Query, result.Overview)
 	return execute("results", r)

@@ -28,7 +28,7 @@ func table(result query.Result, failure error) string {
 	}
 	row("Name", "Folder", "Size", "Modified")
 	for _, hit := range result.Hits {
-		folder, name := walker.Split(hit.Path)
+		folder, name := walker.Split(hit.FullPath())
 		size := ""
 		if hit.Kind == query.File {
 			size = strconv.FormatInt(hit.Size, 10)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -75,14 +76,15 @@ func TestRecordsComeBackAsTheyWereStored(t *testing.T) {
 	note := tree.Note{Method: "m", MIME: "text/plain", Problem: "cut"}
 	entry := Entry{Entry: tree.Entry{Serial: 1, Inode: 1 << 63, Size: 3, Modified: -4, Changed: 5, Born: 6, Doc: 7, Kind: 2, Flags: tree.Unread}, Details: note}
 	content := Content{Hash: [32]byte{1, 2}, Doc: 7, Note: note, Text: textstore.Place{Pack: 1, Offset: 2, Length: 3}, TextSize: 4}
+	content.OutlineLength, content.HasParts, content.Sections = 1, true, []uint32{2, 3, 500}
 	c.PutContent(content, Row{Sequence: 1, Doc: 7}, Row{Sequence: 256, Doc: 8})
 	c.Put("a", entry)
-	if found, err := c.Find(content.Hash, note.Method); found != content {
+	if found, err := c.Find(content.Hash, note.Method); !reflect.DeepEqual(found, content) {
 		t.Errorf("a queued record reads as %+v, %v", found, err)
 	}
 	c.Acknowledge(Row{Sequence: 1})
 	c = reopen(t, c, dir)
-	if found, err := c.Find(content.Hash, note.Method); found != content {
+	if found, err := c.Find(content.Hash, note.Method); !reflect.DeepEqual(found, content) {
 		t.Errorf("a stored record reads as %+v, %v", found, err)
 	}
 	if rows, err := c.Outbox(); !slices.Equal(rows, []Row{{Sequence: 256, Doc: 8}}) {

@@ -3,6 +3,7 @@ package catalog
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"math"
 	"strings"
 )
 
@@ -60,15 +61,35 @@ func (c *Catalog) Contents(visit func(Content) error) error {
 
 // PutContent stores a record, in one transaction with the outbox rows given.
 func (c *Catalog) PutContent(content Content, rows ...Row) {
-	c.enqueue(change{writes: withRows(rows,
-		write{keyOfDoc(content.Doc), content.encode()},
-		write{keyOfDigest(content.Hash, content.Note.Method), encode([]uint64{uint64(content.Doc)})},
-	)})
+	c.enqueue(change{writes: withRows(rows, content.writes(content.encode(), encode([]uint64{uint64(content.Doc)}))...)})
 }
 
 // DeleteContent removes a record, in one transaction with the outbox rows given.
 func (c *Catalog) DeleteContent(content Content, rows ...Row) {
-	c.enqueue(change{writes: withRows(rows, write{key: keyOfDoc(content.Doc)}, write{key: keyOfDigest(content.Hash, content.Note.Method)})})
+	c.enqueue(change{writes: withRows(rows, content.writes(nil, nil)...)})
+}
+
+// writes leaves out the hash of a section, which is not that of a file.
+func (c Content) writes(record, number []byte) []write {
+	if c.IsSection {
+		return []write{{keyOfDoc(c.Doc), record}}
+	}
+	return []write{{keyOfDoc(c.Doc), record}, {keyOfDigest(c.Hash, c.Note.Method), number}}
+}
+
+// StaleBelow returns the number below which documents may still have the words of format 1.
+func (c *Catalog) StaleBelow() (uint64, error) {
+	value, err := c.get([]byte{staleKey})
+	if value == nil {
+		return math.MaxUint32 + 1, err
+	}
+	d := decoder{rest: value}
+	return d.number(), d.err
+}
+
+// SetStaleBelow follows the rows that bring the documents from this number up to date.
+func (c *Catalog) SetStaleBelow(doc uint32) {
+	c.enqueue(change{writes: []write{{[]byte{staleKey}, encode([]uint64{uint64(doc)})}}})
 }
 
 func withRows(rows []Row, writes ...write) []write {

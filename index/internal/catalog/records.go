@@ -18,6 +18,7 @@ const (
 	outboxKey  = 'o' // and a sequence number: a Row
 	moveKey    = 'm' // the two paths of an unfinished folder move
 	epochKey   = 'e' // the catalog's own random number
+	staleKey   = 'w' // the document number below which the text index may have the words of format 1
 	numbersKey = 'n' // and a counter's name: a number above all that it gave out
 )
 
@@ -31,14 +32,23 @@ type Entry struct {
 	TagList string
 }
 
-// Content is the record of one distinct content, and way of reading it.
+// Content is the record of one distinct content, and way of reading it. The text of a large archive
+// or mailbox is cut into sections. The content has the last, and each other has a record and a document
+// of its own, which a later content of a growing mailbox shares.
 type Content struct {
-	// Hash is the BLAKE3 hash of the bytes.
+	// Hash is the BLAKE3 hash of the bytes; for a section with a Next, of those that it depends on.
 	Hash     [32]byte
 	Doc      uint32
 	Note     tree.Note
 	Text     textstore.Place
 	TextSize int64 // 0 when the content has no text
+	// OutlineLength is how much of the end of Text is the outline. It and the rest came with format 2.
+	OutlineLength       int64
+	HasParts, IsSection bool
+	// Next is the key from which the file can be read on after a section, or 0.
+	Next uint64
+	// Sections has the documents of the earlier ones, in order.
+	Sections []uint32
 }
 
 // Row of the outbox: bring this document up to date in the text index.
@@ -99,12 +109,15 @@ func (d *decoder) text() string {
 	return s
 }
 
-func encodeNote(note tree.Note) []byte {
-	var thumbnail uint64
-	if note.HasThumbnail {
-		thumbnail = 1
+func bit(isSet bool) uint64 {
+	if isSet {
+		return 1
 	}
-	return encode([]uint64{thumbnail}, note.MIME, note.Method, note.Problem)
+	return 0
+}
+
+func encodeNote(note tree.Note) []byte {
+	return encode([]uint64{bit(note.HasThumbnail)}, note.MIME, note.Method, note.Problem)
 }
 
 func (d *decoder) note() tree.Note {
@@ -132,9 +145,18 @@ func decodeEntry(value []byte) (Entry, error) {
 }
 
 func (c Content) encode() []byte {
-	return append(encode([]uint64{
+	value := append(encode([]uint64{
 		uint64(c.Doc), uint64(c.Text.Pack), uint64(c.Text.Offset), uint64(c.Text.Length), uint64(c.TextSize),
 	}, string(c.Hash[:])), encodeNote(c.Note)...)
+	if c.OutlineLength == 0 && !c.IsSection && len(c.Sections) == 0 {
+		return value
+	}
+	numbers := []uint64{uint64(c.OutlineLength), bit(c.HasParts), bit(c.IsSection), c.Next}
+	var before uint32
+	for _, doc := range c.Sections {
+		numbers, before = append(numbers, uint64(doc-before)), doc
+	}
+	return append(value, encode(numbers)...)
 }
 
 func decodeContent(value []byte) (Content, error) {
@@ -146,5 +168,12 @@ func decodeContent(value []byte) (Content, error) {
 	}
 	copy(c.Hash[:], d.text())
 	c.Note = d.note()
+	if len(d.rest) > 0 {
+		c.OutlineLength, c.HasParts, c.IsSection, c.Next = int64(d.number()), d.number() == 1, d.number() == 1, d.number()
+	}
+	for doc := uint32(0); len(d.rest) > 0 && d.err == nil; {
+		doc += uint32(d.number())
+		c.Sections = append(c.Sections, doc)
+	}
 	return c, d.err
 }

@@ -13,6 +13,7 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -53,6 +54,7 @@ type Store struct {
 	mu monitor.Monitor // guards the rest, and is never held during I/O
 	// known has the documents with a record, and withText those of them that have text.
 	known, withText roaring.Bitmap
+	layouts         layouts
 	// condemned had no entry at the last sweep. They go at the next, which leaves a search that is
 	// under way the time to finish with them.
 	condemned roaring.Bitmap
@@ -66,7 +68,7 @@ type Store struct {
 
 // New returns a store without any content, which takes none before [Store.Load].
 func New(l *life.Life, f *folder.Folder, c *catalog.Catalog, s *schedule.Schedule, engine folder.Engine) *Store {
-	return &Store{life: l, folder: f, catalog: c, schedule: s, engine: engine, outbox: newOutbox()}
+	return &Store{life: l, folder: f, catalog: c, schedule: s, engine: engine, outbox: newOutbox(), layouts: newLayouts()}
 }
 
 // Close closes the stores, once the life has ended.
@@ -100,18 +102,38 @@ func (s *Store) Hashes(start string, visit func(hash [32]byte, doc uint32)) erro
 // Writer returns a writer for a new text, to be released after [Store.Admit].
 func (s *Store) Writer() (*textstore.Writer, error) { return s.texts.Writer() }
 
-// Admit returns the record of a content that has been read, making it if it is new.
-func (s *Store) Admit(content catalog.Content) (catalog.Content, error) {
+// ErrSwept is the error for a content that would share a section which has been dropped.
+var ErrSwept = errors.New("an earlier section is gone")
+
+// Admit returns the record of a content that has been read, making it if it is new. Its Sections are
+// those that it shares, and it gets the new ones after them.
+func (s *Store) Admit(content catalog.Content, sections ...catalog.Content) (catalog.Content, error) {
 	s.writer.Lock()
 	defer s.writer.Unlock()
 	known, err := s.catalog.Find(content.Hash, content.Note.Method)
 	if err != nil {
 		return known, s.life.Fail(err)
 	}
-	if known.Doc != 0 { // another reader was faster
+	isSwept := slices.ContainsFunc(content.Sections, func(doc uint32) bool { return !s.Keep(doc) })
+	if known.Doc != 0 || isSwept { // another reader was faster, or a sweep was
 		s.mu.Change(func() { s.untidy = true })
-		return known, nil
 	}
+	switch {
+	case known.Doc != 0:
+		return known, nil
+	case isSwept:
+		return known, ErrSwept
+	}
+	for _, section := range sections {
+		content.Sections = append(content.Sections, s.put(section).Doc)
+	}
+	content = s.put(content)
+	s.mu.Change(func() { s.condemned.Add(content.Doc) }) // until an entry keeps it
+	return content, nil
+}
+
+// put gives a new record its number and its row.
+func (s *Store) put(content catalog.Content) catalog.Content {
 	content.Doc = uint32(s.catalog.Docs.Next())
 	var rows []catalog.Row
 	if hasFiles(content) {
@@ -122,16 +144,16 @@ func (s *Store) Admit(content catalog.Content) (catalog.Content, error) {
 	s.mu.Change(func() {
 		s.admitted++
 		s.noteRecord(content)
-		s.condemned.Add(content.Doc) // until an entry keeps it
 		for _, row := range rows {
 			s.post(row, content.TextSize)
 		}
 	})
-	return content, nil
+	return content
 }
 
 func (s *Store) noteRecord(content catalog.Content) {
 	s.known.Add(content.Doc)
+	s.layouts.add(content)
 	s.outbox.lastDoc = max(s.outbox.lastDoc, content.Doc)
 	if content.TextSize > 0 {
 		s.withText.Add(content.Doc)

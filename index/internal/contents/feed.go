@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	"dowsefs/index/internal/catalog"
@@ -16,6 +17,7 @@ import (
 // StartFeeding has the outbox brought into the text index from now on, and checkpoints made.
 func (s *Store) StartFeeding() {
 	s.life.Go(func() { _ = s.life.Fail(s.keepSyncing()) })
+	s.startUpgrade()
 	for range min(life.Cores, 3) { // each holds a batch in memory
 		s.life.Go(func() { _ = s.life.Fail(s.feed()) })
 	}
@@ -96,10 +98,14 @@ func (s *Store) fill(batch fulltext.Batch) (rows []*row, lost []uint32, _ error)
 			break
 		}
 		rows = append(rows, r)
-		err := texts.Read(r.Doc, func(size int64) { batch.Begin(r.Doc, size) }, func(text []byte, last bool) bool {
-			batch.Feed(text, last)
-			return s.life.Err() == nil
-		})
+		outline, err := texts.Outline(r.Doc)
+		if err == nil {
+			begin := func(size int64) { batch.Begin(r.Doc, size, outline) }
+			err = texts.Read(r.Doc, begin, func(text []byte, last bool) bool {
+				batch.Feed(text, last)
+				return s.life.Err() == nil
+			})
+		}
 		switch {
 		case errors.Is(err, errNoRecord):
 			batch.Delete(r.Doc)
@@ -179,7 +185,16 @@ func (s *Store) closeRow(row catalog.Row) {
 func (s *Store) Rejections() map[uint32]string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return maps.Clone(s.outbox.rejections)
+	rejections := maps.Clone(s.outbox.rejections)
+	if len(rejections) == 0 {
+		return rejections
+	}
+	for doc, sections := range s.layouts.earlier {
+		if i := slices.IndexFunc(sections, func(section uint32) bool { return rejections[section] != "" }); i >= 0 {
+			rejections[doc] = rejections[sections[i]]
+		}
+	}
+	return rejections
 }
 
 // RetryRejected sends again what the cluster would not take.

@@ -78,12 +78,13 @@ func (s *Store) AwaitSession(ctx context.Context) (_ *Session, ready bool, _ err
 	return nil, false, s.engine.Failed(errors.New("it has not answered yet"))
 }
 
-// LookUp counts a word, a phrase or a literal in every document.
-func (s *Store) LookUp(ctx context.Context, session *Session, term *query.Content) (fulltext.Found, error) {
+// LookUp counts a term in every document, and in every content with all its sections.
+func (s *Store) LookUp(ctx context.Context, session *Session, term query.Lookup) (fulltext.Found, error) {
 	asking, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(session, cancel)()
 	found, err := session.words.Find(asking, term)
+	s.gather(&found.Counts)
 	_, isRefused := errors.AsType[*query.Error](err)
 	switch {
 	case ctx.Err() != nil:

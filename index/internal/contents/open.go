@@ -39,6 +39,9 @@ func (s *Store) Load() (lost []uint32, _ error) {
 	if err == nil {
 		err = s.loadOutbox()
 	}
+	if err == nil {
+		err = s.findStale()
+	}
 	if err != nil {
 		return nil, err
 	}

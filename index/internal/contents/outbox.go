@@ -2,6 +2,7 @@ package contents
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -52,7 +53,9 @@ type outbox struct {
 	// awaited has whom to tell when one of the others can be looked up.
 	awaited map[uint32][]func()
 	// absent has the documents that the text index lacks, where nothing will mend that.
-	absent  roaring.Bitmap
+	absent roaring.Bitmap
+	// stale has those that it has with the words of format 1, and that have no row yet.
+	stale   roaring.Bitmap
 	lastDoc uint32
 
 	flushing                         int
@@ -111,25 +114,51 @@ func (s *Store) updateThrottle() {
 	}
 }
 
-// Expedite puts a document ahead of the backlog's. It calls searchable once searches find its
-// words, or at the latest when they fail for want of the text index.
+// Expedite puts a content ahead of the backlog's, unless it is as large as a backlog. It calls
+// searchable once searches find its words, or at the latest when they fail for want of the text index.
 func (s *Store) Expedite(doc uint32, searchable func()) {
+	sections := s.Sections(doc)
 	s.mu.Change(func() {
 		o := &s.outbox
-		r := o.unindexed[doc]
-		if r != nil && !r.urgent {
-			r.urgent, o.urgent = true, append(o.urgent, r)
-			if o.freshWeight+r.weight <= freshWeight {
-				o.fresh.Add(doc)
-				o.freshWeight += r.weight
-			}
-		}
-		if r == nil || o.fresh.Contains(doc) || s.link.failure != nil {
+		sections = slices.DeleteFunc(sections, func(doc uint32) bool { return o.unindexed[doc] == nil })
+		o.urge(sections)
+		sections = slices.DeleteFunc(sections, o.fresh.Contains)
+		left := len(sections)
+		if left == 0 || s.link.failure != nil {
 			searchable()
-		} else {
-			o.awaited[doc] = append(o.awaited[doc], searchable)
+			return
+		}
+		for _, section := range sections {
+			o.awaited[section] = append(o.awaited[section], func() {
+				if left--; left == 0 {
+					searchable()
+				}
+			})
 		}
 	})
+}
+
+// urge takes the unindexed sections of one content.
+func (o *outbox) urge(sections []uint32) {
+	var weight int64
+	for _, doc := range sections {
+		weight += o.unindexed[doc].weight
+	}
+	if len(sections) > 1 && weight > fullWeight {
+		return
+	}
+	staysFresh := o.freshWeight+weight <= freshWeight
+	for _, doc := range sections {
+		r := o.unindexed[doc]
+		if r.urgent {
+			continue
+		}
+		r.urgent, o.urgent = true, append(o.urgent, r)
+		if staysFresh {
+			o.fresh.Add(doc)
+			o.freshWeight += r.weight
+		}
+	}
 }
 
 // noteIndexed takes a row out of unindexed, if it is there.
@@ -194,6 +223,8 @@ type Unindexed struct {
 	LastDoc uint32
 	// Missing has the rest, which make a gap.
 	Missing *roaring.Bitmap
+	// IsUpgrading is set while some of those have the words of an earlier format.
+	IsUpgrading bool
 }
 
 // Unindexed is to be asked before words are looked up.
@@ -204,6 +235,9 @@ func (s *Store) Unindexed() Unindexed {
 	if o.unindexedWeight <= freshWeight {
 		fresh = &o.unindexedDocs
 	}
-	missing := roaring.Or(&o.absent, roaring.AndNot(&o.unindexedDocs, fresh))
-	return Unindexed{Fresh: fresh.Clone(), LastDoc: o.lastDoc, Missing: missing}
+	u := Unindexed{Fresh: fresh.Clone(), LastDoc: o.lastDoc, IsUpgrading: !o.stale.IsEmpty()}
+	u.Missing = roaring.FastOr(&o.absent, &o.stale, roaring.AndNot(&o.unindexedDocs, fresh))
+	s.layouts.addOwners(u.Fresh)
+	s.layouts.addOwners(u.Missing)
+	return u
 }

@@ -23,11 +23,14 @@ func (s *Store) HasCondemned() bool {
 func (s *Store) Sweep(used *roaring.Bitmap) error {
 	s.mu.Lock()
 	unused := roaring.AndNot(&s.known, used)
+	for section := range s.layouts.uses {
+		unused.Remove(section)
+	}
 	doomed := roaring.And(&s.condemned, unused)
 	doomed.AndNot(&s.outbox.unindexedDocs)
 	s.condemned = *unused
 	s.mu.Unlock()
-	return s.drop(doomed.ToArray(), s.condemned.Contains)
+	return s.drop(doomed.ToArray(), func(doc uint32) bool { return s.condemned.Contains(doc) && s.layouts.uses[doc] == 0 })
 }
 
 // Discard drops contents whose stored text is lost, so that their files can be read again.
@@ -72,6 +75,8 @@ func (s *Store) dropRecord(doc uint32, goAhead func(uint32) bool) (rows []catalo
 	if isDropped {
 		s.known.Remove(doc)
 		s.condemned.Remove(doc)
+		s.condemned.AddMany(s.layouts.remove(doc))
+		s.outbox.stale.Remove(doc)
 	}
 	s.mu.Unlock()
 	if !isDropped {

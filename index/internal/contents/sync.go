@@ -69,7 +69,7 @@ func (s *Store) dropUnfinished(open []catalog.Row) error {
 			return err
 		}
 	}
-	return s.drop(unfinished, func(uint32) bool { return true })
+	return s.drop(s.WithOwners(unfinished), func(uint32) bool { return true })
 }
 
 func (s *Store) checkFiles(texts *TextReader, doc uint32) error {
@@ -83,7 +83,7 @@ func (s *Store) checkFiles(texts *TextReader, doc uint32) error {
 			return err
 		}
 	}
-	return texts.Read(doc, func(int64) {}, func([]byte, bool) bool { return true })
+	return texts.checkSection(doc)
 }
 
 // ErrNoThumbnail is the error for a thumbnail that is missing or cut short.

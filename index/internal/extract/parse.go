@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 
 	"dowsefs/index/internal/extract/document"
 	"dowsefs/index/internal/extract/markup/charset"
@@ -20,7 +21,7 @@ func init() { sandbox.Serve(pdf.Start, answer) }
 // file is. They return "" for none.
 var containers = map[string]func(*io.SectionReader) string{zip: office.Identify, compound: identifyOLE}
 
-func answer(message []byte, file *sandbox.File, text io.Writer) []byte {
+func answer(message []byte, file *sandbox.File, out io.Writer) []byte {
 	var job request
 	var r reply
 	_ = json.Unmarshal(message, &job) // from this very program, like the encodings
@@ -28,16 +29,30 @@ func answer(message []byte, file *sandbox.File, text io.Writer) []byte {
 	case job.Identify:
 		r.MIME = containers[job.MIME](content)
 	case job.Thumbnail:
-		r.Problem = document.Parse(text, content, nil, drawPicture, nil).Problem
+		r.Problem = document.Parse(out, content, nil, drawPicture, nil).Problem
+	case job.Part != nil:
+		if err := document.Open(out, job.source(content), job.Part); err != nil {
+			r.Problem, r.NeedsEngine = document.Damaged.Error(), errors.Is(err, pdf.NoEngine)
+		}
 	default:
-		encodings, _ := ParseEncodings(job.Encodings)
-		outcome := document.Parse(text, content, charset.Registered(job.Label), byMIME[job.MIME].parser, Options{Encodings: encodings}.parseMember)
+		outcome := document.Read(&sender{out: out}, job.source(content), job.Start)
 		r.Problem, r.NeedsEngine = outcome.Problem, errors.Is(outcome.Cause, pdf.NoEngine)
 	}
 	r.Fault = file.Fault
 	message, _ = json.Marshal(r)
 	return message
 }
+
+func (job request) source(content *io.SectionReader) document.Source {
+	encodings, _ := ParseEncodings(job.Encodings)
+	return document.Source{
+		File: content, Encoding: charset.Registered(job.Label),
+		Parser: byMIME[job.MIME].parser, Members: Options{Encodings: encodings}.parseMember,
+	}
+}
+
+// IsPlain reports whether a method is that of plain text, which is stored as it is.
+func IsPlain(method string) bool { return strings.HasPrefix(method, "txt/") }
 
 // Parse writes the text of a file as deep mode finds it, but in this process. It is
 // for the tests of parsers, like [SourceOf].

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,8 @@ import (
 	"dowsefs/index/internal/extract/document"
 	"dowsefs/index/internal/extract/pdf"
 	"dowsefs/index/internal/extract/sandbox"
+	"dowsefs/index/internal/outline"
+	"dowsefs/query"
 )
 
 // Parsers read files in child processes. They are safe for concurrent use, and no call waits for
@@ -51,6 +54,9 @@ type request struct {
 	Size      int64
 	Label     string
 	Encodings []string
+	// Start is the key of the first member to read, and Part leads to the one whose bytes are wanted.
+	Start uint64
+	Part  outline.Locator
 }
 
 // reply is what a child answers, after the text.
@@ -61,7 +67,8 @@ type reply struct {
 	Fault syscall.Errno
 	// NeedsEngine is set when a child without the PDF engine met a PDF.
 	NeedsEngine bool
-	killed      bool
+	// died is set if the child did not answer, and killed if that may not be the file's fault.
+	died, killed bool
 }
 
 // Refine tells which format a file is, if [Identify] only found what it is built on.
@@ -79,19 +86,25 @@ func (p *Parsers) Refine(ctx context.Context, file *os.File, size int64, identif
 	return identified, err
 }
 
-// Sink takes the text of a file.
+// Sink takes what is read of a file, as a [document.Sink] does.
 type Sink interface {
-	io.Writer
-	// Reset drops what was written.
+	Take(text, outline []byte) error
+	Cut(next uint64, problem string) error
+	// Reset drops all that it has taken.
 	Reset()
 }
 
-// Read writes the text of the first size bytes of a file, and returns the problem
-// if some is missing. An error is no fault of the content.
-func (p *Parsers) Read(ctx context.Context, file *os.File, size int64, plan Plan, text Sink) (problem string, _ error) {
-	job := request{MIME: plan.format.mime, Size: size, Label: plan.label, Encodings: plan.specs}
-	for withEngine, lives := job.MIME == portable, 2; ; text.Reset() {
-		switch r, err := p.ask(ctx, file, job, withEngine, text); {
+func (p Plan) request(size int64) request {
+	return request{MIME: p.format.mime, Size: size, Label: p.label, Encodings: p.specs}
+}
+
+// Read gives a sink the text of the first size bytes of a file, from the member with the key start
+// on, and returns the problem if some is missing. An error is no fault of the content.
+func (p *Parsers) Read(ctx context.Context, file *os.File, size int64, plan Plan, start uint64, sink Sink) (problem string, _ error) {
+	job := plan.request(size)
+	job.Start = start
+	for withEngine, lives := job.MIME == portable, 2; ; sink.Reset() {
+		switch r, err := p.readMessages(ctx, file, job, withEngine, sink); {
 		case r.NeedsEngine && !withEngine:
 			withEngine = true
 		case r.killed && lives > 1:
@@ -102,21 +115,74 @@ func (p *Parsers) Read(ctx context.Context, file *os.File, size int64, plan Plan
 	}
 }
 
-func (p *Parsers) ask(ctx context.Context, file *os.File, job request, withEngine bool, text io.Writer) (r reply, err error) {
-	const longestProblem = 400
+// mostFatalMessages is how many of a mailbox may each cost a child its life.
+const mostFatalMessages = 32
+
+// readMessages goes on after a message that hangs or crashes its parser.
+func (p *Parsers) readMessages(ctx context.Context, file *os.File, job request, withEngine bool, sink Sink) (reply, error) {
+	var first string
+	wasKilled, output := false, newReceiver(sink, job.Size)
+	for lives := mostFatalMessages; ; lives-- {
+		r, err := p.ask(ctx, file, job, withEngine, output)
+		wasKilled = wasKilled || r.killed
+		if err != nil || !r.died || output.reached < max(job.Start, 1) || lives == 0 {
+			r.killed = wasKilled
+			if !r.died {
+				r.Problem = cmp.Or(first, r.Problem)
+			}
+			return r, err
+		}
+		first = cmp.Or(first, document.Problem(r.Problem).Inside().Error())
+		job.Start, output.pending, output.outlined = output.reached+1, nil, 0
+		if err := sink.Cut(0, first); err != nil {
+			return reply{}, err
+		}
+	}
+}
+
+// ErrOtherBytes is the error for a part that a file does not have, or no longer has as it was.
+var ErrOtherBytes = errors.New("the file does not have that part any more, or it is damaged")
+
+// Unpack writes the bytes of a part, and fails unless they are those that it is known by.
+func (p *Parsers) Unpack(ctx context.Context, file *os.File, size int64, plan Plan, part query.Part, out io.Writer) error {
+	locator, err := outline.ParseLocator(part.Locator)
+	if err != nil || !plan.HasText() || plan.IsPlain() {
+		return ErrOtherBytes
+	}
+	job := plan.request(size)
+	job.Part = locator
+	var sum document.Checksum
+	out = &bounded{io.MultiWriter(out, &sum), part.Size}
+	r, err := p.ask(ctx, file, job, job.MIME == portable, out)
+	if r.NeedsEngine && sum.Size == 0 {
+		r, err = p.ask(ctx, file, job, true, out)
+	}
+	if err == nil && (r.Problem != "" || sum != document.Checksum{Size: part.Size, CRC: part.CRC}) {
+		return ErrOtherBytes
+	}
+	return err
+}
+
+// isProblem reports whether a child that is in order may have said this.
+func isProblem(text string) bool {
+	const longest = 400
+	return len(text) <= longest && !strings.Contains(text, "\n")
+}
+
+func (p *Parsers) ask(ctx context.Context, file *os.File, job request, withEngine bool, out io.Writer) (r reply, err error) {
 	message, _ := json.Marshal(job)
 	message, err = p.pool.Run(ctx, sandbox.Job{
-		File: file, Request: message, Prepared: withEngine, Output: &bounded{text, document.MaxText},
+		File: file, Request: message, Prepared: withEngine, Output: out,
 		Silence: maxSilence, Total: maxTime + timePerMB*time.Duration(job.Size>>20),
 	})
 	switch {
 	case errors.Is(err, sandbox.ErrHung):
-		return reply{Problem: tooSlow.Error()}, nil
+		return reply{Problem: tooSlow.Error(), died: true}, nil
 	case errors.Is(err, sandbox.ErrCrashed):
-		return reply{Problem: document.Crashed.Error(), killed: errors.Is(err, sandbox.ErrKilled)}, nil
+		return reply{Problem: document.Crashed.Error(), died: true, killed: errors.Is(err, sandbox.ErrKilled)}, nil
 	case err != nil:
 		return reply{}, err
-	case json.Unmarshal(message, &r) != nil || len(r.Problem) > longestProblem || strings.Contains(r.Problem, "\n"):
+	case json.Unmarshal(message, &r) != nil || !isProblem(r.Problem):
 		return reply{Problem: document.Crashed.Error()}, nil //nolint:nilerr // only a child that is out of order answers so
 	case r.Fault != 0:
 		return reply{}, r.Fault
@@ -127,11 +193,11 @@ func (p *Parsers) ask(ctx context.Context, file *os.File, job request, withEngin
 // bounded holds a child to the limit that it should keep by itself.
 type bounded struct {
 	io.Writer
-	room int
+	room int64
 }
 
 func (b *bounded) Write(p []byte) (int, error) {
-	if b.room -= len(p); b.room < 0 {
+	if b.room -= int64(len(p)); b.room < 0 {
 		return 0, sandbox.ErrCrashed
 	}
 	return b.Writer.Write(p)

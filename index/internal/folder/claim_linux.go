@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,11 +15,10 @@ import (
 	"dowsefs/internal/durable"
 )
 
-// formatVersion covers all that an index folder holds, the tokenizer's terms too.
-const (
-	formatVersion = 1
-	formatLine    = "dowsefs index format %d\n"
-)
+// Format covers all that an index folder holds, the tokenizer's terms too. Earlier ones are upgraded.
+const Format = 2
+
+const formatLine = "dowsefs index format %d\n"
 
 // ErrInUse is the error for a folder that another process holds.
 var ErrInUse = errors.New("the index is in use")
@@ -72,7 +72,7 @@ func prepare(folder *os.File, source string) error {
 	if err := folder.Chmod(0o700); err != nil {
 		return err
 	}
-	if err := replaceFile(dir, formatFile, fmt.Appendf(nil, formatLine, formatVersion)); err != nil {
+	if err := replaceFile(dir, formatFile, fmt.Appendf(nil, formatLine, Format)); err != nil {
 		return err
 	}
 	return replaceFile(dir, sourceFile, []byte(source+"\n"))
@@ -110,14 +110,28 @@ func Rehome(dir, source string) error {
 	return replaceFile(dir, sourceFile, []byte(source+"\n"))
 }
 
+// RaiseFormat shuts earlier releases out, before anything is stored that they would misread. The stores
+// themselves know how far their upgrade has come.
+func (f *Folder) RaiseFormat() error {
+	current := fmt.Appendf(nil, formatLine, Format)
+	stored, err := os.ReadFile(f.Path(formatFile))
+	if err != nil || bytes.Equal(stored, current) {
+		return err
+	}
+	return replaceFile(f.Dir(), formatFile, current)
+}
+
 // SourceOf returns the source of the index in dir, or [fs.ErrNotExist].
 func SourceOf(dir string) (string, error) {
 	line, err := os.ReadFile(filepath.Join(dir, formatFile))
 	if err != nil {
 		return "", err
 	}
-	ours := fmt.Sprintf(formatLine, formatVersion)
-	isCutShort := len(line) < len(ours) && strings.HasPrefix(ours, string(line))
+	isCutShort := false
+	for version := 1; version <= Format; version++ {
+		whole := fmt.Sprintf(formatLine, version)
+		isCutShort = isCutShort || len(line) < len(whole) && strings.HasPrefix(whole, string(line))
+	}
 	if isCutShort || slices.Contains(line, 0) {
 		return "", fs.ErrNotExist
 	}
@@ -126,9 +140,9 @@ func SourceOf(dir string) (string, error) {
 		const advice = "give --index a new or empty folder"
 		return "", fmt.Errorf("%s is not an index, or its file %q is damaged; %s", dir, formatFile, advice)
 	}
-	if version != formatVersion {
-		return "", fmt.Errorf("the index in %s has format %d, and this dowsefs reads format %d; "+
-			"use a newer release, or another folder with --index", dir, version, formatVersion)
+	if version < 1 || version > Format {
+		return "", fmt.Errorf("the index in %s has format %d, and this dowsefs reads those up to %d; "+
+			"use a newer release, or another folder with --index", dir, version, Format)
 	}
 	line, err = os.ReadFile(filepath.Join(dir, sourceFile))
 	source, whole := strings.CutSuffix(string(line), "\n")

@@ -21,6 +21,7 @@ const (
 	TextDir      = "text"
 	ThumbnailDir = "thumbnails"
 	CacheDir     = "cache" // the compiled PDF engine
+	PartsDir     = "parts" // those that were opened lately
 	MovedFile    = "moved" // there until an index has taken a moved source for its own
 
 	formatFile   = "format"

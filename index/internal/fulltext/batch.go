@@ -36,11 +36,15 @@ type batch struct {
 // NewBatch implements [Index].
 func (ix *Bleve) NewBatch(context.Context) Batch { return &batch{index: ix, changes: index.NewBatch()} }
 
-func (b *batch) Begin(doc uint32, size int64) {
+func (b *batch) Begin(doc uint32, size int64, outline []byte) {
 	b.doc, b.number, b.size = doc, 0, size
 	b.tokenizer.Reset()
 	b.pairs.current = [2]neighbour{}
 	b.beginPiece()
+	EachField(outline, &b.tokenizer, func(term []byte) {
+		b.makeRoom()
+		b.tally.add(term, hashOf(term))
+	})
 }
 
 func (b *batch) beginPiece() {
@@ -59,13 +63,23 @@ func (b *batch) Feed(text []byte, last bool) {
 	}
 }
 
-func (b *batch) count(term []byte, role query.Role) {
+// makeRoom starts another piece if this one is full.
+func (b *batch) makeRoom() {
 	if len(b.tally.terms) >= pieceTerms {
-		if b.endPiece(); b.Full() {
-			b.send()
-		}
-		b.beginPiece()
+		b.nextPiece()
 	}
+}
+
+func (b *batch) nextPiece() {
+	b.endPiece()
+	if b.Full() {
+		b.send()
+	}
+	b.beginPiece()
+}
+
+func (b *batch) count(term []byte, role query.Role) {
+	b.makeRoom()
 	hash := hashOf(term)
 	b.tally.add(term, hash)
 	b.pairs.add(neighbourOf(term, hash), role, func(first, second string) {

@@ -31,7 +31,7 @@ func indexOf(t *testing.T, text string) *Bleve {
 	check(t, err)
 	t.Cleanup(func() { check(t, ix.Close()) })
 	b := ix.NewBatch(t.Context())
-	b.Begin(1, int64(len(text)))
+	b.Begin(1, int64(len(text)), nil)
 	b.Feed([]byte(text), true)
 	receipt, err := b.Commit()
 	check(t, err)

@@ -80,7 +80,7 @@ func (e *engine) store(texts map[uint32]string) {
 			b.Delete(doc)
 			continue
 		}
-		b.Begin(doc, int64(len(text)))
+		b.Begin(doc, int64(len(text)), nil)
 		b.Feed([]byte(text[:len(text)/3]), false)
 		b.Feed([]byte(text[len(text)/3:]), true)
 	}
@@ -266,9 +266,9 @@ func TestAChangeMayComeTwiceOrBeginAgain(t *testing.T) {
 			t.Errorf("it is counted %d times", found.Counts.Of(7))
 		}
 		b := e.NewBatch(t.Context())
-		b.Begin(8, 100)
+		b.Begin(8, 100, nil)
 		b.Feed([]byte("abandoned beginn"), false)
-		b.Begin(8, 100)
+		b.Begin(8, 100, nil)
 		b.Feed([]byte("weasel"), true)
 		_, err := b.Commit()
 		check(t, err)

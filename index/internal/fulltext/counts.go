@@ -29,6 +29,15 @@ func (c *Counts) Add(doc uint32, n uint64) {
 	*count = uint8(min(uint64(*count)+n, math.MaxUint8))
 }
 
+// Gather adds to the count of a content those of its earlier sections.
+func (c *Counts) Gather(doc uint32, sections []uint32) {
+	for _, section := range sections {
+		if n := c.Of(section); n > 0 {
+			c.Add(doc, uint64(n))
+		}
+	}
+}
+
 // List returns the documents with a count, in order.
 func (c Counts) List() (docs []uint32) {
 	for p, page := range c {

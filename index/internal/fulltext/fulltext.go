@@ -7,6 +7,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"dowsefs/index/internal/outline"
 	"dowsefs/query"
 )
 
@@ -14,8 +15,8 @@ import (
 type Index interface {
 	// NewBatch returns an empty batch, which fails once ctx has ended.
 	NewBatch(ctx context.Context) Batch
-	// Find counts a content in every document.
-	Find(context.Context, *query.Content) (Found, error)
+	// Find counts a word, a phrase, a literal or a field in every document.
+	Find(context.Context, query.Lookup) (Found, error)
 	// Documents returns the numbers of the documents that are there whole, and of all
 	// that have any part there.
 	Documents(context.Context) (whole, begun *roaring.Bitmap, _ error)
@@ -24,7 +25,7 @@ type Index interface {
 // Batch gathers changes on one goroutine. It may be used again after Commit.
 type Batch interface {
 	// Begin starts a document, whose text of about this size follows in Feed.
-	Begin(doc uint32, size int64)
+	Begin(doc uint32, size int64, outline []byte)
 	// Feed takes the next stretch of the document's text.
 	Feed(text []byte, last bool)
 	Delete(doc uint32)
@@ -32,6 +33,18 @@ type Batch interface {
 	Full() bool
 	// Commit makes the changes searchable. After an error, any of them may be lost.
 	Commit() (Receipt, error)
+}
+
+// EachField calls emit with the terms of the fields in an outline. The term is valid during the call only.
+func EachField(stored []byte, t *query.Tokenizer, emit func(term []byte)) {
+	for m := range outline.Marks(stored) {
+		switch m.Kind {
+		case outline.Field:
+			m.Property().Terms(m.Text, t, emit)
+		case outline.Written:
+			emit([]byte(query.WrittenTerm(m.Date())))
+		}
+	}
 }
 
 // Receipt is the outcome of a commit.

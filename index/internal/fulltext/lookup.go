@@ -20,7 +20,7 @@ const maxExpansion = 200_000
 var errTooWide = errors.New("the term stands for too many words")
 
 // Find implements [Index].
-func (ix *Bleve) Find(ctx context.Context, content *query.Content) (Found, error) {
+func (ix *Bleve) Find(ctx context.Context, content query.Lookup) (Found, error) {
 	s, err := ix.snapshot()
 	if err != nil {
 		return Found{}, err
@@ -74,7 +74,7 @@ func (s *snapshot) run(ctx context.Context, l *lookup) error {
 		err := l.search(ctx, seg, s.numbers[i])
 		if errors.Is(err, errTooWide) {
 			const reason = "more than %d different words match the start or the likeness %q; give more letters"
-			return &query.Error{Reason: fmt.Sprintf(reason, maxExpansion, term.Text)}
+			return &query.Error{Reason: fmt.Sprintf(reason, maxExpansion, strings.TrimLeftFunc(term.Text, isSign))}
 		}
 		if err != nil {
 			return fmt.Errorf("reading the text index: %w", err)
@@ -82,6 +82,9 @@ func (s *snapshot) run(ctx context.Context, l *lookup) error {
 	}
 	return nil
 }
+
+// isSign tells what the term of a field starts with from its word.
+func isSign(r rune) bool { return r < '0' || r == ':' }
 
 var automata = [...]func() (*levenshtein.LevenshteinAutomatonBuilder, error){automaton(1), automaton(2)}
 
@@ -156,6 +159,8 @@ func (l *lookup) expand(dictionary segment.TermDictionary) ([]string, error) {
 	switch {
 	case l.term.Prefix:
 		entries = dictionary.AutomatonIterator(nil, []byte(l.term.Text), []byte(l.term.Text+"\xff"))
+	case l.term.Until != "":
+		entries = dictionary.AutomatonIterator(nil, []byte(l.term.Text), []byte(l.term.Until))
 	case l.term.Edits > 0:
 		entries = dictionary.AutomatonIterator(l.automaton, nil, nil)
 	default:
@@ -170,7 +175,10 @@ func (l *lookup) expand(dictionary segment.TermDictionary) ([]string, error) {
 		if strings.Contains(entry.Term, " ") || l.term.Edits > 0 && !l.near([]byte(entry.Term)) {
 			continue
 		}
-		if l.expansion[entry.Term] = struct{}{}; len(l.expansion) > maxExpansion {
+		if l.term.Until == "" { // a period has no more dates than there are parts
+			l.expansion[entry.Term] = struct{}{}
+		}
+		if len(l.expansion) > maxExpansion {
 			return nil, errTooWide
 		}
 		terms = append(terms, entry.Term)

@@ -147,7 +147,7 @@ func (ix *Bleve) Compact(ctx context.Context) error {
 	}
 	// A single segment is never merged, so give it company.
 	b := ix.NewBatch(ctx)
-	b.Begin(placeholder, 0)
+	b.Begin(placeholder, 0, nil)
 	b.Feed(nil, true)
 	receipt, err := b.Commit()
 	if err == nil {

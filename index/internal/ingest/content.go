@@ -15,13 +15,9 @@ import (
 	"dowsefs/index/internal/contents"
 	"dowsefs/index/internal/extract"
 	"dowsefs/index/internal/freedesktop"
-	"dowsefs/index/internal/model"
 	"dowsefs/index/internal/schedule"
 	"dowsefs/index/internal/volumes"
 )
-
-// errChanged is the error of a reading during which the file was written to.
-var errChanged = errors.New("the file changed")
 
 // largeSize is the size from which a file without text is left to a hashing task.
 const largeSize = 16 << 20
@@ -43,9 +39,10 @@ type opened struct {
 	*workspace
 	file *volumes.File
 	// head is the start of the file, or all of it if it is as long as size.
-	head []byte
-	size int64
-	plan extract.Plan
+	head  []byte
+	size  int64
+	plan  extract.Plan
+	known known
 }
 
 func (r *reading) read() error {
@@ -128,14 +125,13 @@ func (o *opened) bytes() io.Reader {
 	return struct{ io.Reader }{io.MultiReader(bytes.NewReader(o.head), rest)}
 }
 
-func (o *opened) readContent() (err error) {
-	o.content.Hash, err = o.hash(o.bytes())
-	if err != nil {
+func (o *opened) readContent() error {
+	if err := o.hashContent(); err != nil {
 		return err
 	}
-	known, err := o.Contents.Find(o.content.Hash, o.plan.Method)
-	if err != nil || known.Doc != 0 {
-		o.content = known
+	same, err := o.Contents.Find(o.content.Hash, o.plan.Method)
+	if err != nil || same.Doc != 0 {
+		o.content = same
 		return o.Life.Fail(err)
 	}
 	if o.plan.HasThumbnail() {
@@ -150,38 +146,52 @@ func (o *opened) readContent() (err error) {
 // storeText allows for a change since the file was hashed: a record must never pair one content's
 // hash with another's text.
 func (o *opened) storeText() (err error) {
-	o.writer, err = o.Contents.Writer()
+	o.text = text{life: o.Life, followsOthers: len(o.known.sections) > 0}
+	o.text.writer, err = o.Contents.Writer()
 	if err != nil {
 		return o.Life.Fail(err)
 	}
-	c, text := &o.content, sink{o.reading}
 	var problem string
 	switch {
 	case !o.plan.IsPlain():
-		err = o.file.Lend(func(ctx context.Context, file *os.File) (err error) {
-			problem, err = o.Parsers.Read(ctx, file, o.size, o.plan, text)
-			return err
-		})
-		if err == nil {
-			err = o.checkHash()
-		}
+		problem, err = o.parse()
 	case o.isSmall():
-		problem, err = o.plan.Text(text, o.bytes(), o.buffer)
+		problem, err = o.plan.Text(&o.text, o.bytes(), o.buffer)
 	default:
-		o.hasher.Reset()
-		hashed := bufio.NewReaderSize(io.TeeReader(o.bytes(), o.hasher), len(o.buffer))
-		problem, err = o.plan.Text(text, hashed, o.buffer)
-		if err == nil {
-			_, err = hashed.WriteTo(io.Discard)
-		}
-		o.hasher.Sum(c.Hash[:0])
+		problem, err = o.copyAndHash()
 	}
 	if err != nil {
 		return err
 	}
-	c.Note.Problem = cmp.Or(problem, c.Note.Problem)
-	c.Text, err = o.writer.Finish()
-	return o.Life.Fail(err)
+	c := &o.content
+	c.Sections, c.Note.Problem = o.known.sections, cmp.Or(o.known.problem, problem, c.Note.Problem)
+	return o.text.finish(c)
+}
+
+func (o *opened) parse() (problem string, err error) {
+	err = o.file.Lend(func(ctx context.Context, file *os.File) (err error) {
+		problem, err = o.Parsers.Read(ctx, file, o.size, o.plan, o.known.next, &o.text)
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	for i := range o.text.sections {
+		note := &o.text.sections[i].Note
+		note.Problem = cmp.Or(o.known.problem, note.Problem)
+	}
+	return problem, o.checkHash(o.text.sections)
+}
+
+func (o *opened) copyAndHash() (problem string, err error) {
+	o.hasher.Reset()
+	hashed := bufio.NewReaderSize(io.TeeReader(o.bytes(), o.hasher), len(o.buffer))
+	problem, err = o.plan.Text(&o.text, hashed, o.buffer)
+	if err == nil {
+		_, err = hashed.WriteTo(io.Discard)
+	}
+	o.hasher.Sum(o.content.Hash[:0])
+	return problem, err
 }
 
 // makeThumbnail stores none for a picture that does not decode.
@@ -192,59 +202,11 @@ func (o *opened) makeThumbnail() error {
 		return err
 	})
 	if err == nil && png != nil && o.size < largeSize { // of a video, the times have to tell
-		err = o.checkHash()
+		err = o.checkHash(nil)
 	}
 	if err != nil || png == nil {
 		return err
 	}
 	o.content.Note.HasThumbnail = true
 	return o.Life.Fail(freedesktop.WriteFile(o.Folder.Path(contents.ThumbnailFile(o.content)), png))
-}
-
-func (o *opened) hash(content io.Reader) (sum [32]byte, err error) {
-	o.hasher.Reset()
-	_, err = io.CopyBuffer(o.hasher, content, o.buffer)
-	o.hasher.Sum(sum[:0])
-	return sum, err
-}
-
-func (o *opened) checkHash() error {
-	sum, err := o.hash(o.file.Section(0, o.size))
-	if err == nil && sum != o.content.Hash {
-		return errChanged
-	}
-	return err
-}
-
-// sink counts a text on its way into the store, and tells the store's errors from those of the
-// file being read.
-type sink struct{ *reading }
-
-func (s sink) Write(p []byte) (int, error) {
-	n, err := s.writer.Write(p)
-	s.content.TextSize += int64(n)
-	return n, s.Life.Fail(err)
-}
-
-func (s sink) Reset() {
-	s.writer.Reset()
-	s.content.TextSize = 0
-}
-
-// pausable holds a long hashing while indexing is paused, and ends it when it has become useless.
-type pausable struct {
-	io.Reader
-	reading *reading
-}
-
-func (p pausable) Read(into []byte) (int, error) {
-	r := p.reading
-	if err := r.job.Proceed(r.Life); err != nil {
-		return 0, err
-	}
-	isLive := model.Read(r.Model, func(v *model.View) bool { return v.Live(r.job.Entry) })
-	if !isLive {
-		return 0, schedule.ErrSuperseded
-	}
-	return p.Reader.Read(into)
 }

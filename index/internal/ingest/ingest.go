@@ -17,7 +17,6 @@ import (
 	"dowsefs/index/internal/model"
 	"dowsefs/index/internal/reconcile"
 	"dowsefs/index/internal/schedule"
-	"dowsefs/index/internal/textstore"
 	"dowsefs/index/internal/tree"
 	"dowsefs/index/internal/volumes"
 	"dowsefs/query"
@@ -45,11 +44,13 @@ type reading struct {
 	traits  walker.Traits
 	began   time.Time
 	isFirst bool
+	// lastDoc is the content that the file had.
+	lastDoc uint32
 
 	before, after walker.Stat
 	// content has a Doc once the catalog has it.
 	content catalog.Content
-	writer  *textstore.Writer
+	text    text
 	// isUnhashed is set if the file is left to a hashing task, and hasDiffered if the tree had it
 	// otherwise than it was found.
 	isUnhashed, hasDiffered bool
@@ -82,7 +83,7 @@ func (r *reading) find() bool {
 	if !isAtHand(v, id) || v.Flags(id)&(tree.Unread|tree.Failed) == 0 {
 		return false
 	}
-	r.path = v.PathOf(id)
+	r.path, r.lastDoc = v.PathOf(id), v.Doc(id)
 	r.options = v.OptionsAt(r.path)
 	return true
 }
@@ -94,8 +95,8 @@ func isAtHand(v *model.View, id tree.ID) bool {
 
 func (r *reading) attempt() (isSettled bool) {
 	defer func() {
-		if r.writer != nil {
-			r.writer.Release()
+		if r.text.writer != nil {
+			r.text.writer.Release()
 		}
 	}()
 	if err := r.Folder.CheckRoom(); err != nil {
@@ -117,7 +118,10 @@ func (r *reading) attempt() (isSettled bool) {
 	case r.err != nil && r.isFirst && r.traits.HasServer && !errors.Is(r.err, fs.ErrPermission):
 		return false // a server that has restarted knows no file that was open
 	case r.err == nil && !r.isUnhashed && r.content.Doc == 0:
-		r.content, r.err = r.Contents.Admit(r.content)
+		r.content, r.err = r.Contents.Admit(r.content, r.text.sections...)
+	}
+	if errors.Is(r.err, contents.ErrSwept) {
+		return false
 	}
 	err := r.Model.Update(func(tx *model.Tx) { isSettled = r.record(tx) })
 	if err != nil {

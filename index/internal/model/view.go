@@ -79,6 +79,9 @@ func (v *View) Problem(id tree.ID) string {
 	return extract.Problem(v.Name(id), note.MIME, note.Method, note.Problem)
 }
 
+// IsTroubled reports whether an entry has a problem.
+func (v *View) IsTroubled(id tree.ID) bool { return v.m.troubled.Test(uint(id)) }
+
 // Troubled yields the live entries that have a problem.
 func (v *View) Troubled() iter.Seq[tree.ID] {
 	return func(yield func(tree.ID) bool) {

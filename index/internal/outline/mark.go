@@ -9,7 +9,14 @@ package outline
 import (
 	"encoding/binary"
 	"iter"
+	"slices"
+	"time"
+
+	"dowsefs/query"
 )
+
+// MaxSize bounds an outline, which a search holds in memory. The limits of extraction keep it smaller.
+const MaxSize = 96 << 20
 
 // Kind says what a mark is. The numbers are stored in every index.
 type Kind uint8
@@ -55,6 +62,14 @@ func (m Mark) number(i int) uint64 {
 	return m.Numbers[i]
 }
 
+// Property is that of a Field.
+func (m Mark) Property() query.Property {
+	return query.Property(min(m.number(0), uint64(query.Author)))
+}
+
+// Date is that of a Written.
+func (m Mark) Date() time.Time { return time.Unix(int64(m.number(0)), 0) }
+
 // Append adds a mark that lies so many bytes of text after the one before.
 func Append(outline []byte, distance int64, kind Kind, text string, numbers ...uint64) []byte {
 	outline = binary.AppendUvarint(append(outline, byte(kind)), uint64(distance))
@@ -75,6 +90,16 @@ func Marks(outline []byte) iter.Seq[Mark] {
 			}
 		}
 	}
+}
+
+// Has reports whether an outline has a mark of one of some kinds.
+func Has(outline []byte, kinds ...Kind) bool {
+	for m := range Marks(outline) {
+		if slices.Contains(kinds, m.Kind) {
+			return true
+		}
+	}
+	return false
 }
 
 type decoder struct {

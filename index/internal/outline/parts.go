@@ -2,6 +2,7 @@ package outline
 
 import (
 	"iter"
+	"math"
 	"path"
 	"slices"
 	"time"
@@ -85,10 +86,10 @@ func Read(stored []byte) *Outline {
 		case Collection:
 			open.IsCollection = true
 		case Field:
-			open.Fields = append(open.Fields, FieldValue{query.Property(m.number(0)), m.Text})
+			open.Fields = append(open.Fields, FieldValue{m.Property(), m.Text})
 			continue
 		case Written:
-			open.Written = append(open.Written, time.Unix(int64(m.number(0)), 0))
+			open.Written = append(open.Written, m.Date())
 			continue
 		default:
 			open.place = place{kind: m.Kind, number: int(uint32(m.number(0))), sheet: m.Text}
@@ -107,6 +108,30 @@ func (o *Outline) startRun(run Run) {
 	} else {
 		o.Runs = append(o.Runs, run)
 	}
+}
+
+// Stretch is text that belongs to one part, from Start up to End.
+type Stretch struct {
+	Start, End int64
+	Part       *Part
+}
+
+// Stretches returns the parts' own text, in order. The last ends at or after the text's end.
+func (o *Outline) Stretches() (stretches []Stretch) {
+	for i, run := range o.Runs {
+		end := int64(math.MaxInt64)
+		if i+1 < len(o.Runs) {
+			end = o.Runs[i+1].Start
+		}
+		switch last := len(stretches) - 1; {
+		case run.IsMention || run.Part.IsCollection:
+		case last >= 0 && stretches[last].Part == run.Part && stretches[last].End == run.Start:
+			stretches[last].End = end
+		default:
+			stretches = append(stretches, Stretch{run.Start, end, run.Part})
+		}
+	}
+	return stretches
 }
 
 // RunAt returns the run that has the text at an offset.

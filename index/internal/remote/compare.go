@@ -8,6 +8,7 @@ import (
 
 	"github.com/bits-and-blooms/bitset"
 
+	"dowsefs/index/internal/folder"
 	"dowsefs/index/internal/fulltext/cluster"
 	"dowsefs/index/internal/model"
 	"dowsefs/index/internal/tree"
@@ -27,12 +28,14 @@ func outgoingOf(v *model.View, id tree.ID) outgoing {
 	o := outgoing{owner: e.Owner, isHashed: v.HashedDoc(id) != 0, Entry: cluster.Entry{
 		Path: []byte(v.PathOf(id)), ID: e.Serial, Kind: e.Kind, Size: e.Size, Modified: e.Modified,
 		Tags: tree.SplitTags(v.Tags(e.Tags)), Empty: v.IsEmpty(id), MIME: v.Note(e.Note).MIME, Doc: e.Doc,
+		Problem: v.IsTroubled(id),
 	}}
 	if e.Kind == query.File {
 		o.Object = v.Object(id)
 	}
-	o.Sum = cluster.Digest(fmt.Appendln(nil,
-		o.ID, o.Kind, o.Size, o.Modified, o.Empty, o.Doc, o.Object, o.owner, o.isHashed, o.MIME, o.Tags)) >> 11
+	// The format decides how its name is folded.
+	o.Sum = cluster.Digest(fmt.Appendln(nil, folder.Format,
+		o.ID, o.Kind, o.Size, o.Modified, o.Empty, o.Doc, o.Object, o.owner, o.isHashed, o.MIME, o.Tags, o.Problem)) >> 11
 	return o
 }
 

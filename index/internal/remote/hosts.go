@@ -126,6 +126,9 @@ func (h *Hosted) gaps(q *query.Query) (gaps []string) {
 		gaps = append(gaps, "Some of it is offline, could not be listed or was rejected by the cluster; "+
 			"@problems.txt on its host says which.")
 	}
+	if h.Record.Format < folder.Format {
+		gaps = append(gaps, "Its host has an earlier release of dowsefs, whose index lacks some words, and all fields and parts.")
+	}
 	if h.Record.NamesOnly && q.NeedsContent != nil {
 		gaps = append(gaps, "Its index has names alone.")
 	}

@@ -211,6 +211,7 @@ func (p *Publisher) sendEntries(session *contents.Session, touched map[string]bo
 		if content.Doc != 0 && e.isHashed {
 			e.Hash = hex.EncodeToString(content.Hash[:])
 		}
+		e.Sections, e.HasParts = content.Sections, content.HasParts
 		if content.TextSize == 0 {
 			e.Doc = 0
 		}
@@ -238,7 +239,7 @@ func (p *Publisher) isBehind() bool {
 func (p *Publisher) record() cluster.Record {
 	host, _ := os.Hostname() // it is never missing on Linux
 	source, _ := folder.SourceOf(p.Folder.Dir())
-	r := cluster.Record{Host: host, Path: []byte(source), Updated: time.Now().UTC(), Behind: p.isBehind()}
+	r := cluster.Record{Host: host, Path: []byte(source), Updated: time.Now().UTC(), Behind: p.isBehind(), Format: folder.Format}
 	rejections := len(p.Rejections()) + len(p.Contents.Rejections())
 	v := p.Model.View()
 	defer v.Close()

@@ -22,13 +22,14 @@ import (
 // search has the cluster narrow the entries down. Each page of its answer is made into a small
 // tree, for the evaluator of a local search.
 func (h *Hosted) search(ctx context.Context, q *query.Query, known cluster.Known, snippets bool) (query.Result, error) {
+	sections := map[uint32][]uint32{}
 	e := &search.Evaluator{
-		Query: q, Terms: map[*query.Content]fulltext.Found{}, Turns: make(chan struct{}, atOnce),
-		Texts: func() search.Texts { return texts{ctx, h.Source} },
+		Query: q, Terms: map[query.Lookup]fulltext.Found{}, Turns: make(chan struct{}, atOnce),
+		Texts: func() search.Texts { return texts{ctx, h.Source, sections} },
 	}
 	for node := range search.Nodes(q.Root) {
 		var err error
-		if term, isTerm := node.(*query.Content); isTerm {
+		if term, isTerm := node.(query.Lookup); isTerm {
 			e.Terms[term], err = h.Find(ctx, term)
 		}
 		if err != nil {
@@ -37,7 +38,8 @@ func (h *Hosted) search(ctx context.Context, q *query.Query, known cluster.Known
 	}
 	var matches []search.Candidate
 	known.Terms = e.Terms
-	err := h.Candidates(ctx, q.Root, known, func(entries []*cluster.Entry) error {
+	err := h.Candidates(ctx, q, known, func(entries []*cluster.Entry) error {
+		noteSections(entries, sections, e.Terms)
 		p := &page{Hosted: h, repeated: known.Repeated, tree: tree.New(), entries: map[tree.ID]*cluster.Entry{}}
 		ids, err := p.fill(entries)
 		if err != nil {
@@ -61,17 +63,42 @@ func (h *Hosted) search(ctx context.Context, q *query.Query, known cluster.Known
 	return query.Result{Hits: hits, Gaps: gaps}, nil
 }
 
+// noteSections has the counts of each new content cover its earlier sections.
+func noteSections(entries []*cluster.Entry, sections map[uint32][]uint32, terms map[query.Lookup]fulltext.Found) {
+	for _, e := range entries {
+		if len(e.Sections) == 0 || sections[e.Doc] != nil {
+			continue
+		}
+		sections[e.Doc] = e.Sections
+		for term, found := range terms {
+			found.Counts.Gather(e.Doc, e.Sections)
+			terms[term] = found
+		}
+	}
+}
+
 // texts implements [search.Texts].
 type texts struct {
-	ctx    context.Context
-	source *cluster.Source
+	ctx     context.Context
+	source  *cluster.Source
+	earlier map[uint32][]uint32
 }
 
 func (texts) Close() {}
 
+func (t texts) Sections(doc uint32) []uint32 { return append(slices.Clip(t.earlier[doc]), doc) }
+
+func (t texts) Outline(doc uint32) ([]byte, error) {
+	stored, err := t.source.Outline(t.ctx, doc)
+	return stored, asLost(err)
+}
+
 func (t texts) Read(doc uint32, begin func(int64), visit func([]byte, bool) bool) error {
 	begin(0)
-	err := t.source.ReadText(t.ctx, doc, visit)
+	return asLost(t.source.ReadText(t.ctx, doc, visit))
+}
+
+func asLost(err error) error {
 	if errors.Is(err, cluster.ErrNoText) {
 		return textstore.ErrLost
 	}
@@ -118,6 +145,8 @@ func (p *page) Yield() {}
 
 func (p *page) Size(id tree.ID) int64 { return p.entries[id].Size }
 
+func (p *page) HasParts(id tree.ID) bool { return p.entries[id].HasParts }
+
 func (p *page) Test(node query.Node) func(tree.ID) bool {
 	return func(id tree.ID) bool {
 		e := p.entries[id]
@@ -127,7 +156,7 @@ func (p *page) Test(node query.Node) func(tree.ID) bool {
 		case query.Hash:
 			return strings.HasPrefix(e.Hash, string(n))
 		case query.Is:
-			return n == query.Empty && e.Empty || n == query.Duplicate && p.repeated[e.Hash]
+			return n == query.Empty && e.Empty || n == query.Problem && e.Problem || n == query.Duplicate && p.repeated[e.Hash]
 		}
 		panic("remote: a query node without a test")
 	}

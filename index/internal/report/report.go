@@ -54,7 +54,7 @@ func (r *Reporter) Problems(ctx context.Context, caller query.Caller, scope stri
 }
 
 func (r *Reporter) problemsBelow(path string) (problems []Problem) {
-	rejected := r.rejections()
+	rejected := r.Searcher.Rejections()
 	v := r.Model.View()
 	defer v.Close()
 	scope := v.Find(path)
@@ -62,11 +62,11 @@ func (r *Reporter) problemsBelow(path string) (problems []Problem) {
 		return nil
 	}
 	suspects := v.Troubled()
-	if len(rejected.docs)+len(rejected.entries) > 0 {
+	if !rejected.IsEmpty() {
 		suspects = v.Walk(scope)
 	}
 	for id := range suspects {
-		if reason := rejected.problemOf(v, id); reason != "" && v.Holds(scope, id) {
+		if reason := rejected.ProblemOf(v, id); reason != "" && v.Holds(scope, id) {
 			problems = append(problems, Problem{
 				Path: v.Path(scope, id), Reason: reason,
 				IsFolder: v.Kind(id) == query.Folder, IsOffline: v.Flags(id)&tree.Offline != 0,
@@ -74,28 +74,6 @@ func (r *Reporter) problemsBelow(path string) (problems []Problem) {
 		}
 	}
 	return problems
-}
-
-// rejections are the cluster's reasons, by document and by the id that users see.
-type rejections struct {
-	docs    map[uint32]string
-	entries map[uint64]string
-}
-
-func (r *Reporter) rejections() rejections {
-	return rejections{r.Contents.Rejections(), r.Publisher.Rejections()}
-}
-
-func (r rejections) problemOf(v *model.View, id tree.ID) string {
-	const remedy = "; mend that, and dowsefs wait --rescan sends it again"
-	e := v.Get(id)
-	switch {
-	case r.docs[e.Doc] != "":
-		return "the cluster rejected its text (" + r.docs[e.Doc] + ")" + remedy
-	case r.entries[e.Serial] != "":
-		return "the cluster rejected its name, so other hosts do not find it (" + r.entries[e.Serial] + ")" + remedy
-	}
-	return v.Problem(id)
 }
 
 // holdReason says why background work is held.

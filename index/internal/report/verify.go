@@ -255,7 +255,7 @@ func (v *verifier) compareContent(path string, doc uint32) (kind, detail string)
 	defer texts.Close()
 	content, err := v.Contents.Record(doc)
 	if err == nil {
-		err = texts.Read(doc, func(int64) {}, func([]byte, bool) bool { return true })
+		err = texts.Check(doc)
 	}
 	if errors.Is(err, textstore.ErrLost) {
 		return "text", "its stored text is damaged"

@@ -33,7 +33,7 @@ func (r *Reporter) Why(ctx context.Context, caller query.Caller, path string) (s
 	if rule := r.whySkipped(ctx, path); rule != "" {
 		return "not searchable: " + rule, nil
 	}
-	progress, unindexed, rejected := r.Schedule.Progress(), r.Contents.Unindexed(), r.rejections()
+	progress, unindexed, rejected := r.Schedule.Progress(), r.Contents.Unindexed(), r.Searcher.Rejections()
 	v := r.Model.View()
 	defer v.Close()
 	id := v.Find(path)
@@ -55,7 +55,7 @@ func (r *Reporter) Why(ctx context.Context, caller query.Caller, path string) (s
 	case e.Flags&tree.Unread != 0 || unindexed.Missing.Contains(e.Doc):
 		return "searchable by name; " + whyUnread(progress), nil
 	}
-	return howSearchable(v, id, rejected.problemOf(v, id)), nil
+	return howSearchable(v, id, rejected.ProblemOf(v, id)), nil
 }
 
 // look gives any failure as the entry's.

@@ -3,140 +3,147 @@ package search
 import (
 	"cmp"
 	"context"
-	"errors"
+	"math"
 	"slices"
-	"sync"
-	"sync/atomic"
 
-	"dowsefs/index/internal/textstore"
+	"dowsefs/index/internal/outline"
+	"dowsefs/index/internal/tree"
 	"dowsefs/query"
 )
 
-// worker reads stored text for a search, on one goroutine.
-type worker struct {
-	*Evaluator
-	ctx    context.Context
-	fail   context.CancelCauseFunc
-	texts  Texts
-	finder query.Finder
-	// counts has those of the terms that were looked for in doc.
-	doc    uint32
-	counts map[*query.Content]int
+// subject is what a query is decided for: a file, or one of its parts.
+type subject interface {
+	// passes decides a test that the tree and the text index have left open.
+	passes(query.Node) bool
+	// mentions returns how often a term that it has occurs.
+	mentions(query.Lookup) int
+	// nameScore returns the worth of its name in the step of a name.
+	nameScore(*step) float64
 }
 
-// inParallel does n pieces of work, a few in each turn, until ctx ends or one fails.
-func (e *Evaluator) inParallel(ctx context.Context, n int, work func(w *worker, i int)) error {
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	perTurn := min(1+n/(4*cap(e.Turns)), 32)
-	var taken atomic.Int64
-	run := func() {
-		w := &worker{Evaluator: e, ctx: ctx, fail: fail, texts: e.Texts(), counts: map[*query.Content]int{}}
-		defer w.texts.Close()
-		for int(taken.Load()) < n && e.takeTurn(ctx) {
-			from := int(taken.Add(int64(perTurn))) - perTurn
-			for i := from; i < min(from+perTurn, n); i++ {
-				work(w, i)
-			}
-			e.endTurn()
-		}
-	}
-	var group sync.WaitGroup
-	for range min(cap(e.Turns), n) - 1 {
-		group.Go(run)
-	}
-	run()
-	group.Wait()
-	return context.Cause(ctx)
-}
-
-func (e *Evaluator) takeTurn(ctx context.Context) bool {
-	if ctx.Err() != nil {
-		return false
-	}
-	select {
-	case e.Turns <- struct{}{}:
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-func (e *Evaluator) endTurn() { <-e.Turns }
-
-// read passes a text to visit in strides, until that returns false. It may begin more than once.
-func (w *worker) read(doc uint32, stride int, begin func(), visit func(text []byte, last bool) bool) {
-	if w.ctx.Err() != nil {
-		return
-	}
-	err := w.texts.Read(doc, func(int64) { begin() }, func(text []byte, last bool) bool {
-		for len(text) > 0 {
-			size := min(len(text), stride)
-			if !visit(text[:size], last && size == len(text)) {
-				return false
-			}
-			text = text[size:]
-		}
-		return w.ctx.Err() == nil
-	})
-	if errors.Is(err, textstore.ErrLost) {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.lost = append(w.lost, doc)
-	} else if err != nil {
-		w.fail(err)
-	}
-}
-
-// Lost returns the documents whose stored text was needed, but not found.
-func (e *Evaluator) Lost() []uint32 { return e.lost }
-
-// Decide keeps the candidates that match, and scores them.
+// Decide keeps the candidates that match, and scores them. It puts the parts that match in the place
+// of a file that is split.
 func (e *Evaluator) Decide(ctx context.Context, candidates []Candidate) ([]Candidate, error) {
+	candidates = e.bySections(candidates)
 	// Document numbers follow the order of the stored texts.
 	slices.SortFunc(candidates, func(a, b Candidate) int { return cmp.Compare(a.doc, b.doc) })
+	var parts [][]Candidate
 	err := e.inParallel(ctx, len(candidates), func(w *worker, i int) {
 		c := &candidates[i]
-		if c.doc != w.doc {
-			w.doc = c.doc
-			clear(w.counts)
+		if !c.isSplit {
+			w.decide(c, w.wholeFile(c))
+			return
 		}
-		c.matches = w.holds(c.plan, c)
-		if c.matches && e.Query.Order == query.ByRank {
-			c.score = w.score(c.plan, c)
-		}
+		found := w.decideParts(c)
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		parts = append(parts, found)
 	})
-	return slices.DeleteFunc(candidates, func(c Candidate) bool { return !c.matches }), err
+	files := slices.DeleteFunc(candidates, func(c Candidate) bool { return !c.matches })
+	if len(parts) == 0 {
+		return files, err
+	}
+	return slices.Concat(append(parts, files)...), err
 }
 
-func (w *worker) holds(s *step, c *Candidate) bool {
-	if isSure := s.sure.Test(uint(c.id)); isSure || !s.possible.Test(uint(c.id)) {
+func (w *worker) decide(c *Candidate, s subject) {
+	c.matches = holds(c.plan, c.id, s.passes)
+	if c.matches && w.Query.Order == query.ByRank {
+		c.score = score(c.plan, c, s)
+	}
+}
+
+func holds(s *step, id tree.ID, passes func(query.Node) bool) bool {
+	if isSure := s.sure.Test(uint(id)); isSure || !s.possible.Test(uint(id)) {
 		return isSure
 	}
-	switch node := s.node.(type) {
-	case *query.Content:
-		return w.count(node) > 0
+	switch s.node.(type) {
 	case query.And:
-		return !slices.ContainsFunc(s.operands, func(o *step) bool { return !w.holds(o, c) })
+		return !slices.ContainsFunc(s.operands, func(o *step) bool { return !holds(o, id, passes) })
 	case query.Or:
-		return slices.ContainsFunc(s.operands, func(o *step) bool { return w.holds(o, c) })
+		return slices.ContainsFunc(s.operands, func(o *step) bool { return holds(o, id, passes) })
+	case query.Not:
+		return !holds(s.operands[0], id, passes)
 	}
-	return !w.holds(s.operands[0], c)
+	return passes(s.node)
 }
 
-// count reads the current document. For one in the text index the first match is enough, as its
-// score comes from there.
-func (w *worker) count(term *query.Content) int {
-	const stride = 8 << 10
-	n, isKnown := w.counts[term]
+// wholeFile is a file with all that is in it.
+type wholeFile struct {
+	*worker
+	id  tree.ID
+	doc uint32
+	// counts has those of the terms that were looked for.
+	counts map[query.Lookup]int
+}
+
+func (w *worker) wholeFile(c *Candidate) *wholeFile {
+	f := &w.file
+	if f.doc != c.doc {
+		clear(f.counts)
+	}
+	if f.counts == nil {
+		f.counts = map[query.Lookup]int{}
+	}
+	f.worker, f.id, f.doc = w, c.id, c.doc
+	return f
+}
+
+func (f *wholeFile) passes(node query.Node) bool {
+	term := node.(query.Lookup) // the tree decides all else
+	n, isKnown := f.counts[term]
 	if isKnown {
+		return n > 0
+	}
+	for _, section := range f.texts.Sections(f.doc) {
+		// The score of what is in the text index comes from there, so its first match is enough.
+		if countsAll := f.isFresh(section); (n == 0 || countsAll) && f.mayHave(f.Terms[term], section) {
+			n += f.count(term, section, countsAll)
+		}
+	}
+	f.counts[term] = n
+	return n > 0
+}
+
+func (f *wholeFile) mentions(term query.Lookup) int {
+	return max(int(f.Terms[term].Counts.Of(f.doc)), min(f.counts[term], math.MaxUint8))
+}
+
+func (f *wholeFile) nameScore(s *step) float64 { return s.scores[f.id] }
+
+// count reads a section, unless the text index knows.
+func (f *wholeFile) count(term query.Lookup, section uint32, countsAll bool) (n int) {
+	const stride = 8 << 10
+	// The count of the last section covers the others.
+	if found := f.Terms[term]; found.Exact && !found.Anywhere && !countsAll && section != f.doc {
+		return int(found.Counts.Of(section))
+	}
+	words, isText := term.(*query.Content)
+	if !isText {
+		for _, part := range f.outline(section).Parts {
+			n += f.countInFields(term, part)
+		}
 		return n
 	}
-	countsAll := w.isFresh(w.doc)
-	w.read(w.doc, stride, func() { w.finder.Start(term) }, func(text []byte, last bool) bool {
-		n += w.finder.Feed(text, last)
+	f.read(section, stride, func() { f.finder.Start(words) }, func(text []byte, last bool) bool {
+		n += f.finder.Feed(text, last)
 		return countsAll || n == 0
 	})
-	w.counts[term] = n
+	return n
+}
+
+func (w *worker) countInFields(term query.Lookup, part *outline.Part) (n int) {
+	switch term := term.(type) {
+	case *query.Field:
+		for value := range part.Values(term.Property) {
+			n += term.Count(value, &w.finder)
+		}
+	case query.Written:
+		for date := range part.Dates() {
+			if query.Date(term).Contains(date) {
+				n++
+			}
+		}
+	}
 	return n
 }

@@ -19,8 +19,8 @@ import (
 // Evaluator answers one query, for this host's index or for another's.
 type Evaluator struct {
 	Query *query.Query
-	// Terms has what the text index says of each word, phrase and literal.
-	Terms map[*query.Content]fulltext.Found
+	// Terms has what the text index says of each word, phrase, literal and field.
+	Terms map[query.Lookup]fulltext.Found
 	// Texts returns a reader of the stored text, for one goroutine.
 	Texts func() Texts
 	// Turns has room for as many goroutines as may be at work.
@@ -39,6 +39,8 @@ type Evaluator struct {
 
 // Texts reads stored text, like [contents.TextReader].
 type Texts interface {
+	Sections(doc uint32) []uint32
+	Outline(doc uint32) ([]byte, error)
 	Read(doc uint32, begin func(size int64), visit func(text []byte, last bool) bool) error
 	Close()
 }
@@ -49,6 +51,7 @@ type Facts interface {
 	Size(tree.ID) int64
 	// Test returns the test for owner=, hash= or is=.
 	Test(query.Node) func(tree.ID) bool
+	HasParts(tree.ID) bool
 	// Hit returns false for an entry that has gone.
 	Hit(tree.ID) (query.Hit, bool)
 	// Yield is called between small steps, and may let the tree change.
@@ -94,9 +97,12 @@ type Candidate struct {
 	id   tree.ID
 	doc  uint32
 	mime string
-	// isSettled is set when doc is the outcome of the file's last reading.
-	isSettled, matches bool
-	bulk, score        float64
+	// part is the number of a part in the outline of its section, which is then doc.
+	part int
+	// isSettled is set when doc is the outcome of the file's last reading, and isSplit when the file's
+	// parts are decided in its place.
+	isSettled, isSplit, matches bool
+	bulk, score                 float64
 }
 
 // narrowing works out the steps of a query in one tree.
@@ -106,18 +112,24 @@ type narrowing struct {
 	tree   *tree.Reader
 	facts  Facts
 	finder query.Finder
+	// split has the files whose parts are matched, each by itself.
+	split *bitset.BitSet
 }
 
 // Narrow returns those of some entries that may match, or fewer once ctx has ended.
 func (e *Evaluator) Narrow(ctx context.Context, t *tree.Reader, facts Facts, within *bitset.BitSet) []Candidate {
-	n := &narrowing{Evaluator: e, ctx: ctx, tree: t, facts: facts}
+	n := &narrowing{Evaluator: e, ctx: ctx, tree: t, facts: facts, split: t.NewSet()}
+	if e.Query.View == query.ViewParts {
+		within = n.filter(within, func(id tree.ID) bool { return t.Kind(id) == query.File })
+		n.split = n.filter(within, facts.HasParts)
+	}
 	plan := n.evaluate(e.Query.Root, within)
 	candidates := make([]Candidate, 0, plan.possible.Count())
 	for id := range each(ctx, plan.possible, facts.Yield) {
 		if hit, isThere := facts.Hit(id); isThere {
 			candidates = append(candidates, Candidate{
 				Hit: hit, plan: plan, id: id, doc: t.Doc(id), mime: t.Note(t.NoteOf(id)).MIME,
-				isSettled: t.Flags(id)&tree.Failed == 0, bulk: e.corpus.bulk(t.Size(id)),
+				isSettled: t.Flags(id)&tree.Failed == 0, isSplit: n.split.Test(uint(id)), bulk: e.corpus.bulk(t.Size(id)),
 			})
 		}
 	}
@@ -164,15 +176,28 @@ func (n *narrowing) evaluate(node query.Node, within *bitset.BitSet) *step {
 	case query.Not:
 		o := n.evaluate(node.Operand, within)
 		s.operands, s.sure, s.possible = []*step{o}, within.Difference(o.possible), within.Difference(o.sure)
-	case *query.Content:
+	case query.Lookup:
 		n.content(s, n.Terms[node], within)
+		s.sure.InPlaceDifference(n.split)
 	case *query.Name:
 		n.name(s, node, within)
+		n.leaveToParts(s, within)
+	case query.Type, query.Size:
+		s.sure = n.filter(within, n.test(node))
+		n.leaveToParts(s, within)
 	default:
 		s.sure = n.filter(within, n.test(node))
 		s.possible = s.sure
 	}
 	return s
+}
+
+// leaveToParts is for a test that means a part's name, type or size, of which its file's tell nothing.
+func (n *narrowing) leaveToParts(s *step, within *bitset.BitSet) {
+	s.possible = s.sure
+	if n.Query.View == query.ViewParts {
+		s.sure, s.possible = s.sure.Difference(n.split), s.sure.Union(within.Intersection(n.split))
+	}
 }
 
 // cost orders the members of an And, so that dear tests see few entries.

@@ -51,6 +51,12 @@ func (s *shelf) Hit(id tree.ID) (query.Hit, bool) { return query.Hit{Path: strin
 
 func (s *shelf) Yield() {}
 
+func (s *shelf) HasParts(tree.ID) bool { return false }
+
+func (s *shelf) Sections(doc uint32) []uint32 { return []uint32{doc} }
+
+func (s *shelf) Outline(uint32) ([]byte, error) { return nil, nil }
+
 func (s *shelf) Close() {}
 
 func (s *shelf) Read(doc uint32, begin func(int64), visit func([]byte, bool) bool) error {
@@ -72,7 +78,7 @@ func (s *shelf) evaluator(t *testing.T, text string, find func(*query.Content) f
 		t.Fatal(err)
 	}
 	e := &Evaluator{
-		Query: q, Terms: map[*query.Content]fulltext.Found{}, Turns: make(chan struct{}, 2),
+		Query: q, Terms: map[query.Lookup]fulltext.Found{}, Turns: make(chan struct{}, 2),
 		Texts: func() Texts { return s },
 	}
 	for node := range Nodes(q.Root) {

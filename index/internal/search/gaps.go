@@ -108,7 +108,12 @@ func (v *view) noteGaps() []doubt {
 	if s.needsHashes && v.concerns(s.pending.Unhashed) {
 		s.gap("Some large files are not hashed yet.")
 	}
-	if isUnread || v.lacksWords() {
+	switch lacksWords := v.lacksWords(); {
+	case lacksWords && s.unindexed.IsUpgrading && progress.Unattended:
+		s.gap("The index is that of an earlier release, and lacks some words, fields and parts; run dowsefs index to upgrade it.")
+	case lacksWords && s.unindexed.IsUpgrading:
+		s.gap("The index is being upgraded from an earlier release, and still lacks some words, fields and parts.")
+	case lacksWords || isUnread:
 		s.gap(s.backlogGap(progress))
 	}
 	if isStarting {

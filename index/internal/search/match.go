@@ -56,7 +56,7 @@ func (n *narrowing) name(s *step, name *query.Name, within *bitset.BitSet) {
 		}
 		return fit != query.NoFit
 	})
-	s.possible, s.weight = s.sure, n.corpus.rarity(len(s.scores))
+	s.weight = n.corpus.rarity(len(s.scores))
 }
 
 // test returns the test of a node that looks at metadata alone.
@@ -64,15 +64,9 @@ func (n *narrowing) test(node query.Node) func(tree.ID) bool {
 	t := n.tree
 	switch node := node.(type) {
 	case query.Size:
-		return func(id tree.ID) bool {
-			size := n.facts.Size(id)
-			return node.Min <= size && size <= node.Max
-		}
+		return func(id tree.ID) bool { return node.Contains(n.facts.Size(id)) }
 	case query.Date:
-		return func(id tree.ID) bool {
-			modified := time.Unix(0, t.Modified(id))
-			return !modified.Before(node.From) && (node.Until.IsZero() || modified.Before(node.Until))
-		}
+		return func(id tree.ID) bool { return node.Contains(time.Unix(0, t.Modified(id))) }
 	case query.Type:
 		kind, suffices := node.Kind()
 		hasType := func(id tree.ID) bool { return extract.IsType(t.Name(id), t.Note(t.NoteOf(id)).MIME, string(node)) }

@@ -52,7 +52,7 @@ func overviewOf(matches []Candidate, hits int) query.Overview {
 func classesOf(c *Candidate) [2]string {
 	switch c.Kind {
 	case query.File:
-		return extract.Classes(c.Path, c.mime)
+		return extract.Classes(c.FullPath(), c.mime)
 	case query.Folder:
 		return [2]string{"folder"}
 	case query.Link:
@@ -68,14 +68,14 @@ func commonFolder(matches []Candidate) (top string) {
 		if i == 0 {
 			top = folder
 		}
-		for !holds(top, folder) {
+		for !isAtOrAbove(top, folder) {
 			top, _ = walker.Split(top)
 		}
 	}
 	return top
 }
 
-func holds(folder, path string) bool {
+func isAtOrAbove(folder, path string) bool {
 	_, isInside := walker.Below(folder, path)
 	return isInside
 }

@@ -40,22 +40,23 @@ func (c corpus) bulk(size int64) float64 {
 	return saturation * (1 - lengthShare + lengthShare*float64(size)/cmp.Or(c.meanSize, usualSize))
 }
 
-func (w *worker) score(s *step, c *Candidate) float64 {
+func score(s *step, c *Candidate, of subject) (sum float64) {
 	switch node := s.node.(type) {
 	case query.Not:
 		return 0
-	case *query.Content:
-		if !w.holds(s, c) {
+	case *query.Name:
+		return s.weight * of.nameScore(s)
+	case query.Lookup:
+		if !holds(s, c.id, of.passes) {
 			return 0
 		}
-		mentions := float64(max(int(w.Terms[node].Counts.Of(c.doc)), min(w.counts[node], math.MaxUint8)))
+		mentions := float64(of.mentions(node))
 		return s.weight * mentions * (saturation + 1) / (mentions + c.bulk)
 	}
-	score := s.weight * s.scores[c.id]
 	for _, operand := range s.operands {
-		score += w.score(operand, c)
+		sum += score(operand, c, of)
 	}
-	return score
+	return sum
 }
 
 type ranked struct {
@@ -69,7 +70,7 @@ func ordered(q *query.Query, matches []Candidate) []ranked {
 	for i := range matches {
 		order[i].Candidate = &matches[i]
 		if q.Order == query.ByName {
-			_, name := walker.Split(matches[i].Path)
+			_, name := walker.Split(matches[i].FullPath())
 			order[i].name = query.Fold(name)
 		}
 	}
@@ -86,7 +87,7 @@ func ordered(q *query.Query, matches []Candidate) []ranked {
 			by = strings.Compare(a.name, b.name)
 		}
 		if by == 0 {
-			return strings.Compare(a.Path, b.Path)
+			return cmp.Or(strings.Compare(a.Path, b.Path), cmp.Compare(a.doc, b.doc), cmp.Compare(a.part, b.part))
 		}
 		return by
 	})
@@ -112,7 +113,7 @@ func (e *Evaluator) finish(
 	err := e.inParallel(ctx, len(order), func(w *worker, i int) {
 		c := order[i].Candidate
 		if snippets && c.doc != 0 {
-			c.Snippet = w.snippet(c.doc, wanted)
+			c.Snippet = w.snippet(c, wanted)
 		}
 		if err := describe(c); err != nil {
 			w.fail(err)

@@ -37,6 +37,8 @@ type Searcher struct {
 	Schedule *schedule.Schedule
 	Model    *model.Model
 	Contents *contents.Store
+	// Rejections tells what a cluster would not take.
+	Rejections func() Rejections
 
 	mu sync.Mutex
 	// turns has those of each user, whose searches share them. So one user's many searches take no
@@ -62,8 +64,9 @@ type search struct {
 	session *contents.Session
 	pending schedule.Pending
 
-	owners map[query.Owner]uint32
-	hashes map[query.Hash]*roaring.Bitmap
+	rejected Rejections
+	owners   map[query.Owner]uint32
+	hashes   map[query.Hash]*roaring.Bitmap
 	// duplicates has the document of each, and is nil unless the query asks for them.
 	duplicates map[tree.ID]uint32
 	// totals has those of the folders as a guest may know them, by path. They are only measured
@@ -77,7 +80,7 @@ func (r *Searcher) begin(ctx context.Context, request query.Request, q *query.Qu
 		Searcher: r, ctx: ctx, request: request, rights: r.Volumes.Rights(request.Caller, request.Scope),
 		owners: map[query.Owner]uint32{}, hashes: map[query.Hash]*roaring.Bitmap{},
 		Evaluator: &Evaluator{
-			Query: q, Terms: map[*query.Content]fulltext.Found{}, Turns: r.turnsOf(request.Caller.UID),
+			Query: q, Terms: map[query.Lookup]fulltext.Found{}, Turns: r.turnsOf(request.Caller.UID),
 			Texts: func() Texts { return r.Contents.TextReader() },
 		},
 	}
@@ -142,9 +145,10 @@ func (r *Searcher) Search(ctx context.Context, request query.Request) (query.Res
 
 // survey notes what the query needs to have looked up.
 func (s *search) survey() (err error) {
+	s.needsContent = s.Query.View == query.ViewParts
 	for node := range Nodes(s.Query.Root) {
 		switch n := node.(type) {
-		case *query.Content:
+		case query.Lookup:
 			s.Terms[n], s.needsContent = fulltext.Found{}, true
 		case query.Type:
 			_, suffices := n.Kind()
@@ -154,6 +158,9 @@ func (s *search) survey() (err error) {
 		case query.Hash:
 			s.hashes[n], s.needsContent, s.needsHashes = roaring.New(), true, true
 		case query.Is:
+			if n == query.Problem {
+				s.rejected, s.needsContent = s.Rejections(), true
+			}
 			if n == query.Duplicate {
 				s.duplicates, s.needsContent, s.needsHashes = map[tree.ID]uint32{}, true, true
 			}
@@ -175,10 +182,12 @@ func (s *search) findHashes() error {
 }
 
 func (s *search) lookUp() error {
+	if s.session != nil || s.Query.View == query.ViewParts {
+		s.unindexed = s.Contents.Unindexed()
+	}
 	if s.session == nil {
 		return nil
 	}
-	s.unindexed = s.Contents.Unindexed()
 	for term := range s.Terms {
 		found, err := s.find(term)
 		_, isRefused := errors.AsType[*query.Error](err)
@@ -197,7 +206,7 @@ func (s *search) lookUp() error {
 }
 
 // find takes no turn while a cluster does the work.
-func (s *search) find(term *query.Content) (fulltext.Found, error) {
+func (s *search) find(term query.Lookup) (fulltext.Found, error) {
 	if s.session.Cluster == nil && s.takeTurn(s.ctx) {
 		defer s.endTurn()
 	}
@@ -237,7 +246,7 @@ func (s *search) narrow() (candidates []Candidate, doubts []doubt) {
 // describe adds what the record of the content has.
 func (s *search) describe(c *Candidate) error {
 	isOnPage := s.request.Page.Size > 0
-	if !s.request.Details && !isOnPage || c.doc == 0 || !c.isSettled {
+	if !s.request.Details && !isOnPage || c.doc == 0 || !c.isSettled || c.Part != nil {
 		return nil
 	}
 	content, err := s.Contents.Record(c.doc)

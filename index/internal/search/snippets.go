@@ -3,10 +3,12 @@ package search
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"dowsefs/index/internal/outline"
 	"dowsefs/query"
 )
 
@@ -14,15 +16,18 @@ import (
 // either side of the term's first match.
 const mostPassages, reach = 3, 80
 
-// wantedTerms returns the terms that are not under a NOT.
-func wantedTerms(node query.Node, wanted bool) (terms []*query.Content) {
+// wantedTerms returns the words that are not under a NOT. Those of a field stand in the text too.
+func wantedTerms(node query.Node, wanted bool) (terms []wantedTerm) {
 	switch n := node.(type) {
 	case *query.Content:
-		if wanted {
-			return []*query.Content{n}
-		}
+		terms = []wantedTerm{{n, n}}
+	case *query.Field:
+		terms = []wantedTerm{{n, n.Words()}}
 	case query.Not:
 		wanted = !wanted
+	}
+	if !wanted {
+		terms = nil
 	}
 	for _, operand := range operandsOf(node) {
 		terms = append(terms, wantedTerms(operand, wanted)...)
@@ -30,54 +35,113 @@ func wantedTerms(node query.Node, wanted bool) (terms []*query.Content) {
 	return terms
 }
 
-// passage is a stretch of a text that starts at an offset.
-type passage struct {
-	offset int
-	text   []byte
+type wantedTerm struct {
+	lookup query.Lookup
+	words  *query.Content
 }
 
-func (w *worker) snippet(doc uint32, wanted []*query.Content) query.Snippet {
+// passage is a stretch of a section's text that starts at an offset.
+type passage struct {
+	doc    uint32
+	offset int64
+	text   []byte
+	place  query.Place
+	part   *query.Part
+}
+
+func (w *worker) snippet(c *Candidate, wanted []wantedTerm) query.Snippet {
+	sections := []uint32{c.doc}
+	if !c.isSplit {
+		sections = w.texts.Sections(c.doc)
+	}
 	var passages []passage
 	for _, term := range wanted {
-		isShown := slices.ContainsFunc(passages, func(p passage) bool { return len(term.Places(p.text)) > 0 })
-		if isShown || len(passages) == mostPassages || !w.mayHave(w.Terms[term], doc) {
+		isShown := slices.ContainsFunc(passages, func(p passage) bool { return len(term.words.Places(p.text)) > 0 })
+		if isShown || len(passages) == mostPassages {
 			continue
 		}
-		if p := w.passage(doc, term); p.text != nil {
-			passages = append(passages, p)
+		for _, doc := range sections {
+			if p := w.passage(c, doc, term); p.text != nil {
+				passages = append(passages, p)
+				break
+			}
 		}
 	}
 	return mark(join(passages), wanted)
 }
 
-// passage returns the one around a term's first match.
-func (w *worker) passage(doc uint32, term *query.Content) passage {
-	const stride = 4 << 10
-	var window passage // the last strides
-	matched := false
-	begin := func() {
-		w.finder.Start(term)
-		window, matched = passage{}, false
+// passage returns the one around a term's first match in a section.
+func (w *worker) passage(c *Candidate, doc uint32, term wantedTerm) passage {
+	if !w.mayHave(w.Terms[term.lookup], doc) {
+		return passage{}
 	}
-	w.read(doc, stride, begin, func(text []byte, last bool) bool {
+	o := w.outline(doc)
+	stretches := o.Stretches()
+	searched := []outline.Stretch{{End: math.MaxInt64}}
+	if c.isSplit {
+		searched = slices.DeleteFunc(stretches, func(s outline.Stretch) bool { return s.Part.Number != c.part })
+		stretches = searched
+	}
+	window, match := w.firstMatch(doc, searched, term.words)
+	if window.text == nil {
+		return passage{}
+	}
+	start, end := edge(window.text, match.Start, -reach), edge(window.text, match.End, reach)
+	// The text around it is that of the same part.
+	at := window.offset + int64(match.Start)
+	if i := slices.IndexFunc(stretches, func(s outline.Stretch) bool { return s.Start <= at && at < s.End }); i >= 0 {
+		start = int(max(int64(start), stretches[i].Start-window.offset))
+		end = max(match.End, int(min(int64(end), stretches[i].End-window.offset)))
+	}
+	run := o.RunAt(at)
+	p := passage{doc, window.offset + int64(start), window.text[start:end], run.Place(), describePart(run.Part)}
+	if p.place.Line > 0 {
+		p.place.Line += w.countLines(doc, run.Start, at)
+	}
+	return p
+}
+
+// firstMatch returns the last strides of the stretch that has it, and where in them it is.
+func (w *worker) firstMatch(doc uint32, stretches []outline.Stretch, words *query.Content) (passage, query.Span) {
+	const stride = 4 << 10
+	var window passage
+	var matched, isCut bool
+	w.readStretches(doc, stretches, stride, func(s outline.Stretch, at int64, text []byte, last bool) bool {
+		if at == s.Start {
+			w.finder.Start(words)
+			window, matched, isCut = passage{offset: at, text: window.text[:0]}, false, false
+		}
 		if over := len(window.text) - 2*stride; over > 0 && !matched {
-			window = passage{window.offset + over, window.text[:copy(window.text, window.text[over:])]}
+			window.offset, window.text = window.offset+int64(over), window.text[:copy(window.text, window.text[over:])]
+			isCut = true
 		}
 		window.text = append(window.text, text...)
 		if matched {
 			return false // that was for what follows the match
 		}
 		matched = w.finder.Feed(text, last) > 0
-		return true
+		return !matched || !last
 	})
 	// The window may start inside a word, whose rest is no match.
-	isCut := func(p query.Span) bool { return p.Start == 0 && window.offset > 0 }
-	places := slices.DeleteFunc(term.Places(window.text), isCut)
+	places := slices.DeleteFunc(words.Places(window.text), func(p query.Span) bool { return p.Start == 0 && isCut })
 	if !matched || len(places) == 0 {
-		return passage{}
+		return passage{}, query.Span{}
 	}
-	start, end := edge(window.text, places[0].Start, -reach), edge(window.text, places[0].End, reach)
-	return passage{window.offset + start, window.text[start:end]}
+	return window, places[0]
+}
+
+func (w *worker) countLines(doc uint32, from, to int64) (lines int) {
+	if from == to {
+		return 0
+	}
+	w.readStretches(doc, []outline.Stretch{{Start: from, End: to}}, math.MaxInt32, func(_ outline.Stretch, at int64, text []byte, _ bool) bool {
+		if at == from {
+			lines = 0
+		}
+		lines += bytes.Count(text, []byte("\n"))
+		return true
+	})
+	return lines
 }
 
 // edge returns a place at most this far from a match: at a space, or else between
@@ -99,28 +163,43 @@ func edge(text []byte, match, far int) int {
 	return at
 }
 
-// join makes one line of passages.
-func join(passages []passage) string {
-	slices.SortFunc(passages, func(a, b passage) int { return cmp.Compare(a.offset, b.offset) })
-	var text []byte
-	end := 0
-	for i, p := range passages {
-		if i > 0 && p.offset > end {
-			text = append(text, " … "...)
+// merged returns passages in order, with those that overlap as one.
+func merged(passages []passage) (apart []passage) {
+	slices.SortFunc(passages, func(a, b passage) int { return cmp.Or(cmp.Compare(a.doc, b.doc), cmp.Compare(a.offset, b.offset)) })
+	for _, p := range passages {
+		if len(apart) > 0 {
+			last := &apart[len(apart)-1]
+			shared := last.offset + int64(len(last.text)) - p.offset
+			if last.doc == p.doc && last.place.Part == p.place.Part && shared >= 0 {
+				last.text = append(slices.Clip(last.text), p.text[min(shared, int64(len(p.text))):]...)
+				continue
+			}
 		}
-		text = append(text, p.text[min(max(end-p.offset, 0), len(p.text)):]...)
-		end = max(end, p.offset+len(p.text))
+		apart = append(apart, p)
 	}
-	return strings.Join(strings.Fields(strings.ToValidUTF8(string(text), "\ufffd")), " ")
+	return apart
 }
 
-func mark(text string, wanted []*query.Content) query.Snippet {
+// join makes one line of passages.
+func join(passages []passage) (snippet query.Snippet) {
+	for i, p := range merged(passages) {
+		if i > 0 {
+			snippet.Text += " … "
+		}
+		start := len(snippet.Text)
+		snippet.Text += strings.Join(strings.Fields(strings.ToValidUTF8(string(p.text), "\ufffd")), " ")
+		span := query.Span{Start: start, End: len(snippet.Text)}
+		snippet.Passages = append(snippet.Passages, query.Passage{Span: span, Place: p.place, Part: p.part})
+	}
+	return snippet
+}
+
+func mark(snippet query.Snippet, wanted []wantedTerm) query.Snippet {
 	var places []query.Span
-	for _, content := range wanted {
-		places = append(places, content.Places([]byte(text))...)
+	for _, term := range wanted {
+		places = append(places, term.words.Places([]byte(snippet.Text))...)
 	}
 	slices.SortFunc(places, func(a, b query.Span) int { return cmp.Compare(a.Start, b.Start) })
-	snippet := query.Snippet{Text: text}
 	for _, place := range places {
 		if last := len(snippet.Marks) - 1; last >= 0 && place.Start <= snippet.Marks[last].End {
 			snippet.Marks[last].End = max(snippet.Marks[last].End, place.End)

@@ -91,10 +91,22 @@ func (v *view) Test(node query.Node) func(tree.ID) bool {
 		if n == query.Empty {
 			return v.IsEmpty
 		}
+		if n == query.Problem {
+			return v.hasProblem
+		}
 		// The id may have been given to another file since.
 		return func(id tree.ID) bool { return v.Doc(id) != 0 && s.duplicates[id] == v.Doc(id) }
 	}
 	panic("search: a query node without a test")
+}
+
+func (v *view) hasProblem(id tree.ID) bool {
+	rejected := v.search.rejected
+	return v.IsTroubled(id) || !rejected.IsEmpty() && rejected.ProblemOf(v.View, id) != ""
+}
+
+func (v *view) HasParts(id tree.ID) bool {
+	return v.Doc(id) != 0 && v.search.Contents.HasParts(v.Doc(id))
 }
 
 func (v *view) Hit(id tree.ID) (query.Hit, bool) {

@@ -112,6 +112,7 @@ func (k *Keeper) Reread(docs []uint32) error {
 	if err := k.Folder.CheckRoom(); err != nil {
 		return err
 	}
+	docs = k.Contents.WithOwners(docs)
 	err := k.Life.Fail(k.Contents.Discard(docs))
 	return errors.Join(err, k.Model.Update(func(tx *model.Tx) { tx.Reread(roaring.BitmapOf(docs...)) }))
 }

@@ -10,6 +10,7 @@
 package control
 
 import (
+	"syscall"
 	"time"
 
 	"dowsefs/index"
@@ -76,6 +77,8 @@ var (
 	Behind = Call[Nothing, []string]{name: "Feed.Behind"}
 	// Generation waits until the index's is not the one given, or for a heartbeat's time.
 	Generation = Call[uint64, uint64]{name: "Feed.Generation"}
+	// Unpack puts a part into the index folder.
+	Unpack = Call[PartRequest, Unpacked]{name: "Feed.Unpack", Limit: ShortWait}
 	// Persist has an ephemeral index move into the folder that its indexer has been sent.
 	Persist = Call[Nothing, Nothing]{name: "Feed.Persist"}
 )
@@ -98,6 +101,20 @@ func ResultOf(found Found, err error) (query.Result, error) {
 		return query.Result{}, found.Refusal
 	}
 	return found.Result, err
+}
+
+// PartRequest asks for a part of the file at a path.
+type PartRequest struct {
+	Caller query.Caller
+	Path   string
+	Part   query.Part
+}
+
+// Unpacked has the part's path in the index folder, or else a refusal with its error number.
+type Unpacked struct {
+	Path   string
+	Errno  syscall.Errno
+	Reason string
 }
 
 // Promotion asks for a durable index, with at least a mode below a path.

@@ -6,9 +6,22 @@ import (
 	"dowsefs/query"
 )
 
-// Snippet writes a passage with its matches marked: in bold for a terminal, or else
-// between pairs of asterisks.
+// Snippet writes the passages, each after its place unless that is the one before.
 func Snippet(s query.Snippet, terminal bool) string {
+	var passages []string
+	var last query.Place
+	for _, passage := range s.Split() {
+		text, place := marked(passage, terminal), passage.Passages[0].Place
+		if place != last && place != (query.Place{}) {
+			text = "[" + Escape(place.String()) + "] " + text
+		}
+		passages, last = append(passages, text), place
+	}
+	return strings.Join(passages, " … ")
+}
+
+// marked writes the matches in bold for a terminal, or else between pairs of asterisks.
+func marked(s query.Snippet, terminal bool) string {
 	on, off := "**", "**"
 	if terminal {
 		on, off = "\x1b[1m", "\x1b[0m"

@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -160,6 +161,9 @@ func serverOf(ix *index.Index) control.Server {
 		control.Promote.By(func(_ context.Context, request control.Promotion) (nothing, error) {
 			return nothing{}, ix.Deepen(request.Path, request.Mode)
 		}),
+		control.Unpack.By(func(ctx context.Context, request control.PartRequest) (control.Unpacked, error) {
+			return unpacked(ix.Unpack(ctx, request.Caller, request.Path, request.Part))
+		}),
 		control.Apply.By(func(_ context.Context, changes []walker.Change) (nothing, error) {
 			ix.Apply(changes)
 			return nothing{}, nil
@@ -179,4 +183,14 @@ func serverOf(ix *index.Index) control.Server {
 			return nothing{}, ix.Persist(walker.ProcPath(indexFD))
 		}),
 	}}
+}
+
+func unpacked(path string, err error) (control.Unpacked, error) {
+	switch {
+	case errors.Is(err, index.ErrPartGone), errors.Is(err, fs.ErrNotExist):
+		return control.Unpacked{Errno: unix.ESTALE, Reason: err.Error()}, nil
+	case errors.Is(err, index.ErrPartTooLarge):
+		return control.Unpacked{Errno: unix.EFBIG, Reason: err.Error()}, nil
+	}
+	return control.Unpacked{Path: path}, err
 }

@@ -34,7 +34,7 @@ func (d *Document) field(property query.Property, value string) {
 // Written notes the date that a message or a document gives itself. It ignores the zero time.
 func (d *Document) Written(date time.Time) {
 	if 1 < date.Year() && date.Year() <= 9999 && !d.layer.isEmbedded {
-		d.layer.part.hasFields, d.hasDate = true, true
+		d.layer.part.hasFields = true
 		d.mark(outline.Written, "", uint64(date.Unix()))
 	}
 }

@@ -80,7 +80,7 @@ func (j *Job) run(source Source, wanted outline.Locator) (outcome Outcome) {
 			j.outcome = Outcome{}
 			j.report(r.(stop).error, false) // parse lets no other panic through
 		}
-		j.finish()
+		_ = j.send() // the sink's owner knows when it fails
 		outcome = j.outcome
 	}()
 	j.parse(&Document{

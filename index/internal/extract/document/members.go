@@ -73,8 +73,11 @@ func (d *Document) Collects() {
 	}
 }
 
+// KeyReach is how far a parser whose keys are offsets may look ahead of a member's end.
+const KeyReach = 1 << 10
+
 // KeysAreOffsets says that each member's key is one more than its offset, and that what is read of
-// a member depends on no later bytes. So a file that has grown need not be read from its start.
+// a member depends on no bytes beyond [KeyReach]. So a file that has grown need not be read from its start.
 func (d *Document) KeysAreOffsets() { d.layer.keysAreOffsets = d.depth == 0 }
 
 // Start returns the lowest key that is wanted. A parser that can go straight there does.

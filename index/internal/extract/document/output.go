@@ -43,7 +43,6 @@ type output struct {
 	length, marked int64
 	// size and span count up to the section's cut.
 	size, span int64
-	hasDate    bool
 }
 
 func newOutput(sink Sink, fileSize int64) output {
@@ -100,13 +99,6 @@ func (o *output) send() error {
 		return TooPacked
 	}
 	return o.sink.Take(text, marks)
-}
-
-func (o *output) finish() {
-	if o.hasDate && o.length == 0 {
-		o.text = append(o.text, '\n') // only a content with text is in the text index
-	}
-	_ = o.send() // the sink's owner knows when it fails
 }
 
 func (o *output) isSectionFull() bool {

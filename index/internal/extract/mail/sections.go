@@ -5,10 +5,12 @@ import (
 	"bytes"
 	"errors"
 	"io"
+
+	"dowsefs/index/internal/extract/document"
 )
 
 // lookAhead is how much is looked at to tell what a line is.
-const lookAhead = 1 << 10
+const lookAhead = document.KeyReach
 
 // sections reads a stream that certain lines divide: the messages of a mailbox, or
 // the parts of a multipart. As a reader it gives the current section, without the line

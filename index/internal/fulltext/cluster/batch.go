@@ -26,6 +26,8 @@ type piece struct {
 	Parts string `json:"parts"`
 	// Text is a zstd frame.
 	Text []byte `json:"text"`
+	// Outline is a zstd frame too, and only the first piece has it.
+	Outline []byte `json:"outline,omitempty"`
 	// Pieces is set in the last one.
 	Pieces int `json:"pieces,omitempty"`
 }
@@ -49,6 +51,7 @@ type batch struct {
 	number             int
 	tokenizer          query.Tokenizer
 	text, words, parts []byte
+	outline            []byte
 	// lastWord and lastPart are where those start; the latter only counts if nothing followed it.
 	lastWord, lastPart int
 }
@@ -58,9 +61,12 @@ func (s *Source) NewBatch(ctx context.Context) fulltext.Batch {
 	return &batch{bulk: bulk[uint32]{source: s, ctx: ctx}}
 }
 
-func (b *batch) Begin(doc uint32, _ int64) {
+func (b *batch) Begin(doc uint32, _ int64, outline []byte) {
 	b.doc, b.number, b.text, b.words, b.parts, b.lastWord, b.lastPart = doc, 0, b.text[:0], b.words[:0], b.parts[:0], 0, 0
 	b.tokenizer.Reset()
+	b.outline = encoder().EncodeAll(outline, nil)
+	fulltext.EachField(outline, &b.tokenizer, func(term []byte) { b.parts = append(append(b.parts, term...), ' ') })
+	b.lastPart = len(b.parts)
 }
 
 func (b *batch) Feed(text []byte, last bool) {
@@ -89,6 +95,7 @@ func (b *batch) addTerm(term []byte, role query.Role) {
 func (b *batch) endPiece(last bool) {
 	b.tokenizer.Feed(b.text, last, b.addTerm)
 	p := piece{Role: pieceRole, Doc: b.doc, Words: string(b.words), Parts: string(b.parts), Text: encoder().EncodeAll(b.text, nil)}
+	p.Outline, b.outline = b.outline, nil
 	if last {
 		p.Pieces = b.number + 1
 	}

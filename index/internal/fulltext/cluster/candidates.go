@@ -16,14 +16,19 @@ import (
 
 // Known is what has been looked up for a query.
 type Known struct {
-	Terms map[*query.Content]fulltext.Found
+	Terms map[query.Lookup]fulltext.Found
 	// Repeated has the hashes of the duplicates, and maybe of others.
 	Repeated map[string]bool
 }
 
-// Candidates visits the entries that may match a query, some at a time.
-func (s *Source) Candidates(ctx context.Context, node query.Node, known Known, visit func([]*Entry) error) error {
-	return s.client.entries(ctx, s.target, known.bound(node, true, mostLevels), visit)
+// Candidates visits the entries that may match a query, some at a time. An entry tells nothing of
+// its parts, and has the number of only its last section.
+func (s *Source) Candidates(ctx context.Context, q *query.Query, known Known, visit func([]*Entry) error) error {
+	undecided := holdsSections
+	if q.View == query.ViewParts {
+		undecided = holdsParts
+	}
+	return s.client.entries(ctx, s.target, anyOf(known.bound(q.Root, true, mostLevels), is("holds", undecided)), visit)
 }
 
 func (c *Client) entries(ctx context.Context, index string, wanted clause, visit func([]*Entry) error) error {
@@ -40,7 +45,7 @@ func (c *Client) entries(ctx context.Context, index string, wanted clause, visit
 
 // mostLevels keeps a request within Elasticsearch's indices.query.bool.max_nested_depth, which is 30,
 // and 20 in early releases. What lies deeper in a query narrows nothing down.
-const mostLevels = 16
+const mostLevels = 15
 
 // bound returns a clause that every match satisfies if upper is set, and else one that
 // only matches satisfy.
@@ -76,7 +81,7 @@ const mostNamed = 200_000
 
 func (k Known) leaf(node query.Node) (_ clause, exact bool) {
 	switch n := node.(type) {
-	case *query.Content:
+	case query.Lookup:
 		if found := k.Terms[n]; !found.Anywhere {
 			if docs := found.Counts.List(); len(docs) <= mostNamed {
 				return amongDocs(docs), found.Exact
@@ -100,6 +105,9 @@ func (k Known) leaf(node query.Node) (_ clause, exact bool) {
 	case query.Is:
 		if n == query.Empty {
 			return is("empty", "true"), true
+		}
+		if n == query.Problem {
+			return is("problem", "true"), true
 		}
 		if len(k.Repeated) <= mostNamed/10 {
 			return among("hash", slices.Collect(maps.Keys(k.Repeated))), false

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 )
@@ -8,16 +9,16 @@ import (
 // clause is a node of the cluster's query language, with one field set. None of these
 // kinds parses its value, so users' text is never syntax.
 type clause struct {
-	Bool     *boolean              `json:"bool,omitempty"`
-	Constant *constant             `json:"constant_score,omitempty"`
-	Term     map[string]string     `json:"term,omitempty"`
-	Terms    map[string][]string   `json:"terms,omitempty"`
-	Prefix   map[string]string     `json:"prefix,omitempty"`
-	Phrase   map[string]string     `json:"match_phrase,omitempty"`
-	Fuzzy    map[string]likeness   `json:"fuzzy,omitempty"`
-	Range    map[string]wholeRange `json:"range,omitempty"`
-	All      *struct{}             `json:"match_all,omitempty"`
-	None     *struct{}             `json:"match_none,omitempty"`
+	Bool     *boolean                   `json:"bool,omitempty"`
+	Constant *constant                  `json:"constant_score,omitempty"`
+	Term     map[string]string          `json:"term,omitempty"`
+	Terms    map[string][]string        `json:"terms,omitempty"`
+	Prefix   map[string]string          `json:"prefix,omitempty"`
+	Phrase   map[string]string          `json:"match_phrase,omitempty"`
+	Fuzzy    map[string]likeness        `json:"fuzzy,omitempty"`
+	Range    map[string]json.RawMessage `json:"range,omitempty"`
+	All      *struct{}                  `json:"match_all,omitempty"`
+	None     *struct{}                  `json:"match_none,omitempty"`
 }
 
 type boolean struct {
@@ -51,7 +52,11 @@ func is(field, value string) clause { return clause{Term: map[string]string{fiel
 func startsWith(field, start string) clause { return clause{Prefix: map[string]string{field: start}} }
 
 func between(field string, least, most int64) clause {
-	return clause{Range: map[string]wholeRange{field: {least, most}}}
+	return clause{Range: map[string]json.RawMessage{field: encode(wholeRange{least, most})}}
+}
+
+func sortsBetween(field, first, until string) clause {
+	return clause{Range: map[string]json.RawMessage{field: encode(map[string]string{"gte": first, "lt": until})}}
 }
 
 func allOf(clauses ...clause) clause {

@@ -31,6 +31,10 @@ type Entry struct {
 	Hash   string `json:"hash,omitempty"`
 	Doc    uint32 `json:"doc,omitempty"`
 	Object uint64 `json:"object,string"`
+	// Sections has the earlier documents of a content that has several.
+	Sections []uint32 `json:"sections,omitempty"`
+	HasParts bool     `json:"has_parts,omitempty"`
+	Problem  bool     `json:"problem,omitempty"`
 	// Sum differs whenever one of the others does. It has 53 bits, to pass any JSON.
 	Sum uint64 `json:"sum"`
 }
@@ -85,8 +89,22 @@ func (w *EntryWriter) Put(e Entry) error {
 		Within []string `json:"within"`
 		Grams  []string `json:"grams"`
 		Tagged bool     `json:"tagged"`
-	}{entryRole, e, within, grams(query.Fold(path.Base(string(e.Path)))), len(e.Tags) > 0}))
+		Holds  []string `json:"holds,omitempty"`
+	}{entryRole, e, within, grams(query.Fold(path.Base(string(e.Path)))), len(e.Tags) > 0, e.holds()}))
 	return w.bulk.err
+}
+
+// The values of the field holds.
+const holdsParts, holdsSections = "parts", "sections"
+
+func (e Entry) holds() (held []string) {
+	if e.HasParts {
+		held = append(held, holdsParts)
+	}
+	if len(e.Sections) > 0 {
+		held = append(held, holdsSections)
+	}
+	return held
 }
 
 // Delete is like Put.

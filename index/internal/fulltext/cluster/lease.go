@@ -87,23 +87,41 @@ func (s *Source) Prepare(ctx context.Context) (made bool, _ error) {
 	case err != nil:
 		return false, err
 	case existing != nil:
-		return false, s.replaceLeases(ctx, existing.leaseAliases())
+		return false, s.adopt(ctx, existing)
 	}
 	err = s.create(ctx)
 	return err == nil, err
 }
 
+// definition is the body of the request that makes an index.
+type definition struct {
+	Settings json.RawMessage `json:"settings"`
+	Mappings struct {
+		Dynamic    bool            `json:"dynamic"`
+		Source     json.RawMessage `json:"_source"`
+		Properties json.RawMessage `json:"properties"`
+	} `json:"mappings"`
+	Aliases map[string]struct{} `json:"aliases"`
+}
+
+func (s *Source) definition() (d definition) {
+	_ = json.Unmarshal(mapping, &d) // it is part of the program
+	d.Aliases = map[string]struct{}{s.target: {}}
+	return d
+}
+
 func (s *Source) create(ctx context.Context) error {
-	var definition struct {
-		Settings json.RawMessage     `json:"settings"`
-		Mappings json.RawMessage     `json:"mappings"`
-		Aliases  map[string]struct{} `json:"aliases"`
-	}
-	if err := json.Unmarshal(mapping, &definition); err != nil {
+	_, err := call[struct{}](ctx, s.client, http.MethodPut, "/"+s.index, encode(s.definition()))
+	return err
+}
+
+// adopt gives an index that an earlier release made the fields that it lacks.
+func (s *Source) adopt(ctx context.Context, existing *Source) error {
+	if err := s.replaceLeases(ctx, existing.leaseAliases()); err != nil {
 		return err
 	}
-	definition.Aliases = map[string]struct{}{s.target: {}}
-	_, err := call[struct{}](ctx, s.client, http.MethodPut, "/"+s.index, encode(definition))
+	fields := map[string]json.RawMessage{"properties": s.definition().Mappings.Properties}
+	_, err := call[struct{}](ctx, s.client, http.MethodPut, "/"+s.index+"/_mapping", encode(fields))
 	return err
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"dowsefs/index/internal/fulltext"
+	"dowsefs/index/internal/outline"
 	"dowsefs/query"
 )
 
@@ -19,7 +20,7 @@ var _ fulltext.Index = (*Source)(nil)
 
 // Find implements [fulltext.Index]. The mapping makes a term's score its count, but a
 // prefix or a word~ counts once in a piece.
-func (s *Source) Find(ctx context.Context, content *query.Content) (fulltext.Found, error) {
+func (s *Source) Find(ctx context.Context, content query.Lookup) (fulltext.Found, error) {
 	const fewEnoughToName = 5000
 	terms, exact := content.Terms()
 	found := fulltext.Found{Exact: exact, Anywhere: len(terms) == 0}
@@ -54,6 +55,8 @@ func clauseOf(term query.Term) clause {
 	switch {
 	case term.Prefix:
 		return once(inEither(startsWith, term.Text))
+	case term.Until != "":
+		return once(sortsBetween("parts", term.Text, term.Until))
 	case term.Edits > 0:
 		return once(inEither(func(field, text string) clause {
 			return clause{Fuzzy: map[string]likeness{field: {text, term.Edits, true, "constant_score"}}}
@@ -107,6 +110,26 @@ var ErrNoText = errors.New("a text is missing")
 
 var decoder = sync.OnceValue(func() *zstd.Decoder {
 	d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(pieceSize)) // constant options
+	return d
+})
+
+// Outline returns that of a text.
+func (s *Source) Outline(ctx context.Context, doc uint32) ([]byte, error) {
+	answer, err := call[struct {
+		Piece piece `json:"_source"`
+	}](ctx, s.client, http.MethodGet, "/"+s.target+"/_doc/"+s.pieceID(doc, 0)+"?realtime=false", nil)
+	if err != nil && !isAbsent(err) {
+		return nil, err
+	}
+	stored, err := outlineDecoder().DecodeAll(answer.Piece.Outline, nil)
+	if err != nil || answer.Piece.Doc != doc {
+		return nil, ErrNoText
+	}
+	return stored, nil
+}
+
+var outlineDecoder = sync.OnceValue(func() *zstd.Decoder {
+	d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(outline.MaxSize)) // constant options
 	return d
 })
 

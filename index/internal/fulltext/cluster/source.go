@@ -11,7 +11,8 @@ import (
 )
 
 // An index is called dowsefs-ROOT-EPOCH-vFORMAT. The epoch stands for the catalog that gave out its
-// document numbers. The format covers the mapping, the ids, and all in the documents.
+// document numbers. The format covers the ids and the fields that exist. A release may add fields,
+// so that an index is upgraded in place; its record then says so.
 const format = "-v1"
 
 var indexName = regexp.MustCompile(`^(dowsefs-([0-9a-f]{16})-[0-9a-f]{16})(-v[0-9]+)$`)
@@ -77,6 +78,8 @@ type Record struct {
 	Behind    bool `json:"behind"`
 	Unlisted  bool `json:"unlisted"`
 	NamesOnly bool `json:"names_only"`
+	// Format is that of the host's index folder, and 0 for the first.
+	Format int `json:"format,omitempty"`
 }
 
 // ErrUnfilled is the error for an index without a record.
