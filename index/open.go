@@ -164,9 +164,7 @@ func (ix *Index) wire(publishes bool) {
 	ix.reconciler = reconcile.New(ix.life, ix.volumes, ix.schedule, ix.model)
 	ix.searcher = &search.Searcher{
 		Folder: ix.folder, Volumes: ix.volumes, Schedule: ix.schedule, Model: ix.model, Contents: ix.contents,
-		Rejections: func() search.Rejections {
-			return search.Rejections{Docs: ix.contents.Rejections(), Entries: ix.publisher.Rejections()}
-		},
+		Rejections: ix.publisher.Rejections,
 	}
 	ix.reporter = &report.Reporter{
 		Folder: ix.folder, Volumes: ix.volumes, Schedule: ix.schedule, Model: ix.model, Contents: ix.contents,

@@ -34,7 +34,7 @@ func (f hitFormat) print(hits []query.Hit) error {
 			line = display.Path(hit)
 		}
 		if hit.Snippet.Text != "" {
-			line += "\n    " + display.Snippet(hit.Snippet, terminal)
+			line += "\n    " + display.Snippet(hit, terminal)
 		}
 		_, _ = out.WriteString(line + end) // Flush has the error
 	}

@@ -115,8 +115,8 @@ func Rehome(dir, source string) error {
 func (f *Folder) RaiseFormat() error {
 	current := fmt.Appendf(nil, formatLine, Format)
 	stored, err := os.ReadFile(f.Path(formatFile))
-	if err != nil || bytes.Equal(stored, current) {
-		return err
+	if errors.Is(err, fs.ErrNotExist) || bytes.Equal(stored, current) {
+		return nil
 	}
 	return replaceFile(f.Dir(), formatFile, current)
 }

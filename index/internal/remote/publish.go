@@ -80,16 +80,17 @@ func (p *Publisher) claim() {
 	p.mu.Broadcast()
 }
 
-// Rejections says of some entries, by the id that users see, why the cluster would not take them.
-func (p *Publisher) Rejections() map[uint64]string {
+// Rejections tells of the entries and the texts that the cluster would not take.
+func (p *Publisher) Rejections() search.Rejections {
+	docs := p.Contents.Rejections()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return maps.Clone(p.rejected)
+	return search.Rejections{Docs: docs, Entries: maps.Clone(p.rejected)}
 }
 
 // RetryRejected sends again what the cluster would not take.
 func (p *Publisher) RetryRejected() {
-	if len(p.Rejections()) > 0 {
+	if len(p.Rejections().Entries) > 0 {
 		p.Touch("", true)
 	}
 }
@@ -199,7 +200,7 @@ func (p *Publisher) sendEntries(session *contents.Session, touched map[string]bo
 	writer, owners := session.Cluster.NewEntryWriter(session), map[uint32][]string{}
 	rejected := map[uint64]string{}
 	if !touched[""] {
-		maps.Copy(rejected, p.Rejections())
+		maps.Copy(rejected, p.Rejections().Entries)
 	}
 	put := func(e outgoing) error {
 		delete(rejected, e.ID)
@@ -240,10 +241,10 @@ func (p *Publisher) record() cluster.Record {
 	host, _ := os.Hostname() // it is never missing on Linux
 	source, _ := folder.SourceOf(p.Folder.Dir())
 	r := cluster.Record{Host: host, Path: []byte(source), Updated: time.Now().UTC(), Behind: p.isBehind(), Format: folder.Format}
-	rejections := len(p.Rejections()) + len(p.Contents.Rejections())
+	rejections := p.Rejections()
 	v := p.Model.View()
 	defer v.Close()
 	_, r.Files = v.Counts()
-	r.NamesOnly, r.Unlisted = v.Settings().Mode == folder.Shallow, rejections+len(v.Unlisted()) > 0
+	r.NamesOnly, r.Unlisted = v.Settings().Mode == folder.Shallow, !rejections.IsEmpty() || len(v.Unlisted()) > 0
 	return r
 }

@@ -54,7 +54,7 @@ func (r *Reporter) Problems(ctx context.Context, caller query.Caller, scope stri
 }
 
 func (r *Reporter) problemsBelow(path string) (problems []Problem) {
-	rejected := r.Searcher.Rejections()
+	rejected := r.Publisher.Rejections()
 	v := r.Model.View()
 	defer v.Close()
 	scope := v.Find(path)

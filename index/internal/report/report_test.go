@@ -43,11 +43,12 @@ func newReporter(t *testing.T) *Reporter {
 	dir, err := os.Open(source)
 	must(t, err)
 	l, c := life.New(), catalog.New(nil)
-	r := &Reporter{Folder: &folder.Folder{}, Publisher: &remote.Publisher{}}
+	r := &Reporter{Folder: &folder.Folder{}}
 	r.Volumes = volumes.New(walker.NewSource(dir, walker.Own{}).WithRules(walker.Rules{Hidden: true}))
 	r.Schedule = schedule.New(schedule.Config{Now: time.Now, VolumeOf: r.Volumes.Top})
 	r.Model = model.New(l, r.Folder, c, r.Schedule, folder.Settings{Mode: folder.Content})
 	r.Contents = contents.New(l, r.Folder, c, r.Schedule, folder.Engine{})
+	r.Publisher = &remote.Publisher{Contents: r.Contents}
 	r.Reconciler = reconcile.New(l, r.Volumes, r.Schedule, r.Model)
 	t.Cleanup(func() {
 		l.Stop()

@@ -33,7 +33,7 @@ func (r *Reporter) Why(ctx context.Context, caller query.Caller, path string) (s
 	if rule := r.whySkipped(ctx, path); rule != "" {
 		return "not searchable: " + rule, nil
 	}
-	progress, unindexed, rejected := r.Schedule.Progress(), r.Contents.Unindexed(), r.Searcher.Rejections()
+	progress, unindexed, rejected := r.Schedule.Progress(), r.Contents.Unindexed(), r.Publisher.Rejections()
 	v := r.Model.View()
 	defer v.Close()
 	id := v.Find(path)

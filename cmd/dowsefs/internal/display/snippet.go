@@ -6,12 +6,15 @@ import (
 	"dowsefs/query"
 )
 
-// Snippet writes the passages, each after its place unless that is the one before.
-func Snippet(s query.Snippet, terminal bool) string {
+// Snippet writes the passages of a hit, each after its place unless that is the one before.
+func Snippet(hit query.Hit, terminal bool) string {
 	var passages []string
 	var last query.Place
-	for _, passage := range s.Split() {
+	for _, passage := range hit.Snippet.Split() {
 		text, place := marked(passage, terminal), passage.Passages[0].Place
+		if hit.Part != nil {
+			place.Part = "" // the line above has it
+		}
 		if place != last && place != (query.Place{}) {
 			text = "[" + Escape(place.String()) + "] " + text
 		}
