@@ -8,11 +8,11 @@ import (
 
 // record has the fields of every command's --json.
 type record struct {
-	Path, Host, ID, Hash, Thumbnail, Source, State, Index, Mountpoint string
-	ContentID                                                         string `json:"content_id"`
-	Size, Wasted                                                      int64
-	Files, Children, Skipped, Copies                                  int
-	Paths, Tags                                                       []string
+	Path, Part, Host, ID, Hash, Thumbnail, Source, State, Index, Mountpoint string
+	ContentID                                                               string `json:"content_id"`
+	Size, Wasted                                                            int64
+	Files, Children, Skipped, Copies                                        int
+	Paths, Tags                                                             []string
 }
 
 func recordsIn(t *testing.T, output string) (records []record) {
