@@ -11,6 +11,7 @@ import (
 
 	"dowsefs/index/internal/catalog"
 	"dowsefs/index/internal/contents"
+	"dowsefs/index/internal/crash"
 	"dowsefs/index/internal/extract"
 	"dowsefs/index/internal/folder"
 	"dowsefs/index/internal/ingest"
@@ -117,6 +118,7 @@ func (ix *Index) openStores(dir string, settings folder.Settings) (lostTexts []u
 		if err := ix.folder.RaiseFormat(); err != nil {
 			return nil, err
 		}
+		crash.At("format-raised")
 	}
 	err = ix.folder.OpenOrRebuild(folder.Store{
 		Name: "catalog", FatalCrashes: 3,

@@ -48,7 +48,7 @@ func TestEachMessageAttachmentAndMemberIsAFileInAResult(t *testing.T) {
 
 func TestTheColonFormOfANewFieldIsAlsoThePhraseThatItWas(t *testing.T) {
 	t.Parallel()
-	f := mounted(t, files{"a.eml": note("Big roof", "body"), "log.txt": "a call from Ann, subject: big old roof; written soon"})
+	f := mounted(t, files{"a.eml": note("Big roof", "body"), "log.txt": "a call from Ann, subject: big roof; written soon"})
 	f.expect("from:ann", "a.eml", "log.txt")
 	f.expect("from=ann", "a.eml")
 	f.expect("subject:{big roof}", "a.eml", "log.txt")
@@ -142,8 +142,11 @@ func TestAPartOfAFileThatHasChangedIsAsItIsNowOrAnError(t *testing.T) {
 	if old, err := io.ReadAll(open); string(old) != "otter old" {
 		t.Errorf("the open part has %q, %v", old, err)
 	}
+	index := f.status().Index
+	infoAt(t, index+"/parts")
+	check(t, open.Close())
 	f.unmount()
-	if left, _ := filepath.Glob(f.dir + "/state/*/*/parts/*"); len(left) > 0 {
+	if left, _ := filepath.Glob(index + "/parts/*"); len(left) > 0 {
 		t.Errorf("the cache still has %q", left)
 	}
 }

@@ -20,9 +20,9 @@ func TestSnippetsShowThePassagesThatMatched(t *testing.T) {
 	}
 	some := strings.Repeat("filler ", 10)
 	for query, want := range map[string]string{
-		"cafe {annual report} -okapi": `    The **Café**'s **annual report**\a is due.` + "\n",
+		"cafe {annual report} -okapi": `    [line 1] The **Café**'s **annual report**\a is due.` + "\n",
 		"platypus~":                   "    a **platypus** swims\n",
-		"zebu okap*":                  "    " + some + "first **okapi** here " + some + "… " + some + "last **zebu** there\n",
+		"zebu okap*":                  "    [line 1] " + some + "first **okapi** here " + some + "… " + some + "last **zebu** there\n",
 		"ibis":                        "",
 	} {
 		if got := snippet(query); got != want {

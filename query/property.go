@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // Lookup is a node that a text index is asked about: a [*Content], a [*Field] or a [Written].
@@ -160,10 +161,16 @@ func (p *parser) fieldOrText() (Node, error) {
 		p.at = asText.at
 		return text, err
 	}
+	whole := p.text[p.at:asField.at]
 	p.at, p.query.Timely = asField.at, asField.query.Timely
 	asText.end, asText.options = asField.at, map[string]string{}
+	either := Or{field}
 	if text, err := asText.all(); err == nil && text != nil {
-		return Or{field, text}, nil
+		either = append(either, text)
 	}
-	return field, nil
+	if strings.ContainsFunc(whole, unicode.IsSpace) { // as in subject:{big roof}, which was two terms
+		phrase := newContent(whole, false)
+		either = append(either, phrase, nameWithWords(phrase))
+	}
+	return either, nil
 }

@@ -2,6 +2,8 @@ package outline
 
 import (
 	"cmp"
+	"fmt"
+	"path"
 	"strconv"
 	"strings"
 	"unicode"
@@ -22,9 +24,7 @@ func SafePath(stored string) string {
 	return strings.Join(names[max(len(names)-deepest, 0):], "/")
 }
 
-// safeName keeps the extension of a name that it shortens.
 func safeName(name string) string {
-	const longestExtension = 16
 	name = strings.TrimSpace(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '
@@ -34,11 +34,22 @@ func safeName(name string) string {
 	if len(name) <= longestName {
 		return name
 	}
-	var extension string
-	if dot := strings.LastIndexByte(name, '.'); len(name)-dot <= longestExtension {
-		extension = name[dot:]
+	return withEnding(name, "")
+}
+
+// Numbered returns a safe path with a number before its extension.
+func Numbered(safe string, number uint32) string {
+	folder, name := path.Split(safe)
+	return folder + withEnding(name, fmt.Sprintf(" (%d)", number))
+}
+
+// withEnding shortens a name as needed, and keeps its extension.
+func withEnding(name, ending string) string {
+	const longestExtension = 16
+	if extension := path.Ext(name); len(extension) <= longestExtension {
+		name, ending = strings.TrimSuffix(name, extension), ending+extension
 	}
-	return strings.ToValidUTF8(name[:longestName-len(extension)], "") + extension
+	return strings.ToValidUTF8(name[:min(len(name), longestName-len(ending))], "") + ending
 }
 
 // messageName is that of a message as a file, which shows in a listing and is no path.

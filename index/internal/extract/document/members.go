@@ -2,13 +2,10 @@ package document
 
 import (
 	"cmp"
-	"fmt"
 	"hash/crc32"
 	"hash/maphash"
 	"io"
-	"path"
 	"slices"
-	"strings"
 
 	"dowsefs/index/internal/outline"
 )
@@ -192,8 +189,7 @@ func (p *part) distinct(name string) string {
 	if p.names[hash] == 1 {
 		return name
 	}
-	extension := path.Ext(name)
-	return p.distinct(fmt.Sprintf("%s (%d)%s", strings.TrimSuffix(name, extension), p.names[hash], extension))
+	return p.distinct(outline.Numbered(name, p.names[hash]))
 }
 
 // end takes nil for a part that was cut short.

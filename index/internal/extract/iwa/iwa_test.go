@@ -33,7 +33,7 @@ var letter = graph{
 func TestPagesGivesWhatIsShown(t *testing.T) {
 	letter.read(t).Reports("").HasParts().
 		Has("tugboat moored here", "footnote", "Too deep", "Pilot", "Agreed", "Running head", "A red sign", "Boxed warning").
-		Lacks("Lorem", "ipsum", "unused", "theme")
+		Has("Lorem ipsum").Lacks("unused", "theme")
 }
 
 var talk = graph{

@@ -12,15 +12,14 @@ import (
 const attributeEntries, attributeIndex, attributeObject = 1, 1, 2
 
 func (w *walker) storage(m message) {
-	const pieces, smartFields, deletions = 3, 11, 22
+	const pieces, deletions = 3, 22
 	const attachments, footnotes, sections, readings, highlights, overlappingHighlights = 9, 16, 17, 18, 23, 25
 	var text []byte
 	for piece := range m.children(pieces) {
 		text = append(text, piece...)
 	}
-	samples := rangesOf(m.child(smartFields), func(field id) bool { return w.objects.byID[field].kind == placeholderField })
 	deleted := rangesOf(m.child(deletions), func(change id) bool { return change != 0 })
-	w.line(shownText(text, samples, deleted))
+	w.line(shownText(text, deleted))
 	for _, table := range []protowire.Number{attachments, footnotes, readings, highlights, overlappingHighlights, sections} {
 		w.followEntries(m.child(table), attributeEntries, attributeObject)
 	}
@@ -52,16 +51,17 @@ func (c *rangeCursor) covers(index uint64) bool {
 	return c.passed%2 == 1
 }
 
-// shownText leaves out a template's sample text, tracked deletions, and the characters that stand for objects.
-func shownText(text []byte, samples, deleted ranges) []byte {
+// shownText leaves out tracked deletions, and the characters that stand for objects. A template's sample
+// text stays, as it is printed.
+func shownText(text []byte, deleted ranges) []byte {
 	const objectMark, lineSeparator, paragraphSeparator = '\ufffc', '\u2028', '\u2029'
 	shown := make([]byte, 0, len(text))
-	sample, deletion := rangeCursor{ranges: samples}, rangeCursor{ranges: deleted}
+	deletion := rangeCursor{ranges: deleted}
 	var index uint64
 	for _, r := range string(text) {
 		switch {
 		case deletion.covers(index):
-		case sample.covers(index), r < ' ' && r != '\t', r == lineSeparator, r == paragraphSeparator:
+		case r < ' ' && r != '\t', r == lineSeparator, r == paragraphSeparator:
 			shown = separated(shown, '\n')
 		case r == objectMark:
 			shown = separated(shown, ' ')

@@ -27,7 +27,6 @@ const (
 	textShape          kind = 2011
 	highlight          kind = 2013
 	stickyNote         kind = 2014
-	placeholderField   kind = 2031
 	rubyField          kind = 2042
 	textFlow           kind = 2410
 	shape              kind = 3004

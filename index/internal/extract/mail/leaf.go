@@ -60,8 +60,10 @@ func (l leaf) read(d *document.Document, body *bufio.Reader, depth int) error {
 		d.Member(document.Member{Name: l.name, ReadAs: "page.html", Decode: decode}, body)
 	case l.name != "" || l.attached:
 		d.Member(document.Member{Name: l.name, Decode: decode}, body)
-	case isHTML:
+	case isHTML && l.located: // a saved web page, whose title is the file's
 		return markup.HTML(d.With(decode(body)))
+	case isHTML:
+		return markup.HTMLBody(d.With(decode(body)))
 	case l.located && (subtype == "css" || subtype == "xml" || subtype == "octet-stream" || strings.HasSuffix(subtype, "script")):
 	case l.kind == "text/plain" && !marked || strings.HasPrefix(l.kind, "message/"):
 		return plainBody(d, textIn(label, body, d.Encoding), l.params)

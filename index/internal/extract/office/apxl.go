@@ -36,7 +36,7 @@ func (a *apxl) rules() rules {
 	return a.tableRules().with(rules{
 		"p": a.paragraph,
 		"br lnbr crbr pgbr sectbr contbr layoutbr footnotebr tab attachment-ref": gap,
-		"ghost-text ghost-text-ref calc-engine":                                  skip,
+		"ghost-text-ref calc-engine": skip,
 		// These have sample text, but also styles that the document uses.
 		"theme section-prototypes tabular-prototypes stylesheet": func(s *streamer, _ element) { a.hold(s.children) },
 		"master-slide": a.masterSlide,

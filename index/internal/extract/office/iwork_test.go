@@ -34,11 +34,11 @@ var oldPages = apxl("sl:document", `<sl:SLCreationDateProperty><sl:date sf:val="
 	<sf:metadata><sf:title><sf:string sfa:string="Harbour survey"/></sf:title>
 	<sf:authors><sf:array><sf:string sfa:string="Port Office"/></sf:array></sf:authors></sf:metadata>
 	<sl:section-prototypes><sf:p>prototype</sf:p></sl:section-prototypes><sf:header><sf:p>Running head</sf:p></sf:header>
-	<sf:p>tug<sf:span>boat</sf:span><sf:lnbr/>crew<sf:ghost-text>Lorem</sf:ghost-text></sf:p>`)
+	<sf:p>tug<sf:span>boat</sf:span><sf:lnbr/>crew <sf:ghost-text>Lorem</sf:ghost-text></sf:p>`)
 
 func TestOldPagesIsReadInEveryLayout(t *testing.T) {
 	for _, p := range []parts{{"index.xml": oldPages}, {"index.xml.gz": gzipped(t, oldPages)}, {"A.pages/index.xml": oldPages}} {
-		p.read(t).Reports("").HasParts().Has("tugboat crew", "Running head").Lacks("prototype", "Lorem").
+		p.read(t).Reports("").HasParts().Has("tugboat crew Lorem", "Running head").Lacks("prototype").
 			HasField(query.Title, "Harbour survey").HasField(query.Author, "Port Office").
 			Written(time.Date(2010, 5, 9, 19, 34, 38, 0, time.UTC))
 	}
