@@ -32,8 +32,8 @@ var letter = graph{
 
 func TestPagesGivesWhatIsShown(t *testing.T) {
 	letter.read(t).Reports("").HasParts().
-		Has("tugboat moored here", "footnote", "Too deep", "Pilot", "Agreed", "Running head", "A red sign", "Boxed warning").
-		Has("Lorem ipsum").Lacks("unused", "theme")
+		Has("tugboat Lorem ipsum moored here", "footnote", "Too deep", "Pilot", "Agreed", "Running head", "A red sign", "Boxed warning").
+		Lacks("unused", "theme")
 }
 
 var talk = graph{
