@@ -35,7 +35,7 @@ var rows = []row{
 	{"io", withPassthrough}, {"io-daemon", withoutPassthrough},
 	{"find", repeatedFind}, {"git", repeatedGitStatus}, {"tar", untar},
 	{"ls", longListing}, {"page", firstPage}, {"rename", renameFolder}, {"ephemeral", ephemeralMemory},
-	{"growth", growth}, {"wide", wideFolder}, {"clients", manyClients},
+	{"mailbox", mailbox}, {"growth", growth}, {"wide", wideFolder}, {"clients", manyClients},
 	{"share-index", shareFirstIndex}, {"share-rescan", shareRescan}, {"share-search", shareSearch},
 	{"share-scattered", shareScatteredSearch}, {"share-poll", sharePolling},
 	{"cold", coldSearch},

@@ -4,6 +4,7 @@ package extract
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"dowsefs/index/internal/extract/mail"
+	"dowsefs/index/internal/extract/office"
 )
 
 // HeadSize is how much of a file [Identify] wants to see.
@@ -98,7 +100,7 @@ func kindOfText(text []byte) string {
 	case bytes.HasPrefix(start, []byte("<")) && htmlStart.Match(start):
 		return html
 	case bytes.HasPrefix(start, []byte("<?xml")):
-		return xml
+		return cmp.Or(office.IdentifyXML(start), xml)
 	}
 	kind := eml
 	if bytes.HasPrefix(text, []byte("From ")) {

@@ -85,6 +85,7 @@ func entity(d *document.Document, h header, r *bufio.Reader, implied string, dep
 		return leaf{
 			kind: kind, name: charset.Clean(d, name), params: params,
 			located: h.get("content-location") != "", attached: disposition == "attachment",
+			elsewhere: h.get("x-apple-content-length") != "" && isBlank(body),
 		}.read(d, body, depth)
 	case depth >= maxMultiparts:
 		return TooManyLevels
@@ -92,6 +93,11 @@ func entity(d *document.Document, h header, r *bufio.Reader, implied string, dep
 		return multipart(d, body, params["boundary"], "message/rfc822", depth)
 	}
 	return multipart(d, body, params["boundary"], "text/plain", depth)
+}
+
+func isBlank(body *bufio.Reader) bool {
+	head, _ := body.Peek(lookAhead) // the next read meets the error again
+	return len(bytes.TrimSpace(head)) == 0
 }
 
 func multipart(d *document.Document, body *bufio.Reader, boundary, implied string, depth int) error {

@@ -36,6 +36,7 @@ var keptFields = map[string]fieldUse{
 	"bcc": shownField, "keywords": shownField, "comments": shownField, "newsgroups": shownField,
 	"content-type": technicalField, "content-transfer-encoding": technicalField, "content-disposition": technicalField,
 	"content-location": technicalField, "date": technicalField, "received": technicalField, "message-id": technicalField,
+	"x-apple-content-length": technicalField,
 }
 
 type header struct {

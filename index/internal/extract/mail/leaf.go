@@ -22,6 +22,8 @@ type leaf struct {
 	params     map[string]string
 	// located is set in what a saved web page refers to, and attached in what says that it is no body.
 	located, attached bool
+	// elsewhere is set in an attachment that Apple Mail keeps in a file of its own.
+	elsewhere bool
 }
 
 // ownEncoding has the starts of files that tell their own encoding, whatever their label.
@@ -51,7 +53,7 @@ func (l leaf) read(d *document.Document, body *bufio.Reader, depth int) error {
 	case bytes.HasPrefix(head, []byte(TNEFSignature)):
 		d.Mention(l.name)
 		return tnef(d, body, depth)
-	case subtype == "pkcs7-signature" || subtype == "pgp-signature" || subtype == "applefile":
+	case subtype == "pkcs7-signature" || subtype == "pgp-signature" || subtype == "applefile" || l.elsewhere:
 		d.Mention(l.name)
 	case l.kind == "message/rfc822" || l.kind == "message/global" || l.kind == "message/news":
 		d.Mention(l.name)
