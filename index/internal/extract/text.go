@@ -14,6 +14,7 @@ import (
 
 	"dowsefs/index/internal/extract/document"
 	"dowsefs/index/internal/extract/markup/charset"
+	"dowsefs/index/internal/extract/textfile"
 )
 
 // decoder gives UTF-8 by the text's byte-order mark, or else by the encoding. With
@@ -46,9 +47,9 @@ func copyText(w io.Writer, content io.Reader, e encoding.Encoding, buffer []byte
 	raw := bufio.NewReaderSize(content, 16)
 	mark, _ := raw.Peek(2) // an error comes again
 	// A decoder puts U+FFFD for what it cannot read. In UTF-8 that is a character.
-	decoded := e != nil || string(mark) == "\xff\xfe" || string(mark) == "\xfe\xff"
+	decoded := e != nil || marksUTF16(mark)
 	text := transform.NewReader(raw, decoder(e))
-	var terminal colours
+	var terminal textfile.Colours
 	for kept := 0; ; {
 		n, err := fill(text, buffer[kept:])
 		end := kept + n
@@ -59,7 +60,7 @@ func copyText(w io.Writer, content io.Reader, e encoding.Encoding, buffer []byte
 		if !utf8.Valid(buffer[:whole]) || charset.IsShifted(buffer[:whole]) || decoded && bytes.Contains(buffer[:whole], []byte("\ufffd")) {
 			problem = document.Undecodable
 		}
-		if _, err := w.Write(terminal.strip(buffer[:whole])); err != nil {
+		if _, err := w.Write(terminal.Strip(buffer[:whole])); err != nil {
 			return err
 		}
 		if err == io.EOF { //nolint:errorlint // io.Reader promises this very value
@@ -70,6 +71,10 @@ func copyText(w io.Writer, content io.Reader, e encoding.Encoding, buffer []byte
 		}
 		kept = copy(buffer, buffer[whole:end])
 	}
+}
+
+func marksUTF16(head []byte) bool {
+	return bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))
 }
 
 // fill reads until the buffer is full. [io.ReadFull] would give the same error for a

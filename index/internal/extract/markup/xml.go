@@ -16,20 +16,29 @@ import (
 // maxPiece is how much text is held before it is written.
 const maxPiece = 1 << 20
 
-// XML writes the character data of a file.
+// XML writes the character data of a file, and the labels of a diagram.
 func XML(d *document.Document) error {
 	r := bufio.NewReader(decoded(d, declaredInXML))
 	head, _ := r.Peek(r.Size()) // the next read meets the error again
 	if !bytes.HasPrefix(bytes.TrimLeft(head, "\ufeff \t\r\n"), []byte("<")) && !bytes.Contains(head, []byte("</")) {
 		return charset.Copy(d, r)
 	}
-	s := scanner{r: r, tree: &tree{d: d, prefixes: map[string]string{}}, entities: map[string]string{}}
 	declared := bytes.Contains(head, []byte("<?xml"))
-	s.scan()
-	if s.flushHTML(); len(s.stack) > 0 || declared && !s.rooted {
+	t := readTree(d, r, inFile)
+	if len(t.stack) > 0 || declared && !t.rooted {
 		return document.Damaged
 	}
 	return nil
+}
+
+// readTree returns the tree as the end of the XML leaves it.
+func readTree(d *document.Document, r *bufio.Reader, where nesting) *tree {
+	t := &tree{d: d, prefixes: map[string]string{}, diagram: diagram{nesting: where}}
+	s := scanner{r: r, tree: t, entities: map[string]string{}}
+	s.scan()
+	t.flushHTML()
+	t.flushDiagram()
+	return t
 }
 
 // scanner splits XML into tags and text for a tree. Unlike encoding/xml it goes on

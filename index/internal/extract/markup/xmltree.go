@@ -29,6 +29,7 @@ type tree struct {
 	parted bool
 	// escaped gathers the HTML that an element of a feed holds.
 	escaped []byte
+	diagram diagram
 }
 
 type element struct {
@@ -37,6 +38,8 @@ type element struct {
 	namespace        string
 	role             role
 	mixed, holdsHTML bool
+	// inModel is set within the shapes of a diagram.
+	inModel bool
 }
 
 func (t *tree) top() *element {
@@ -65,7 +68,9 @@ func (t *tree) open(name string, attributes []byte, empty bool) {
 		t.parted = t.parted || nextField || !inline && (empty || !parent.mixed || name == parent.name)
 		e.mixed = inline
 	}
+	e.inModel = parent.inModel || e.local == "mxGraphModel"
 	t.stack, t.rooted = append(t.stack, e), true
+	t.openInDiagram(attributes)
 }
 
 func (t *tree) identify(name string, attributes []byte) element {
@@ -104,6 +109,7 @@ func (t *tree) identify(name string, attributes []byte) element {
 
 func (t *tree) close(name string) {
 	t.flushHTML()
+	t.flushDiagram()
 	if t.beyond > 0 {
 		t.beyond, t.parted = t.beyond-1, true
 		return
@@ -130,6 +136,10 @@ func (t *tree) close(name string) {
 func (t *tree) text(text []byte) {
 	e := t.top()
 	if len(text) == 0 || e.role >= wrapper {
+		return
+	}
+	if t.isPage() {
+		t.gatherPage(text)
 		return
 	}
 	if e.holdsHTML {

@@ -1,18 +1,18 @@
-package extract
+package textfile
 
 import "bytes"
 
-// colours strips the control sequences that a log keeps from a terminal. Left in,
+// Colours strips the control sequences that a log keeps from a terminal. Left in,
 // the m that ends one would become part of the next word.
-type colours struct {
+type Colours struct {
 	// state is the last byte that opened a sequence still under way, or 0.
 	state byte
 }
 
 const escape = 0x1b
 
-// strip works in place, on one stretch of the text after another.
-func (c *colours) strip(text []byte) []byte {
+// Strip works in place, on one stretch of the text after another.
+func (c *Colours) Strip(text []byte) []byte {
 	if c.state == 0 && bytes.IndexByte(text, escape) < 0 {
 		return text
 	}
