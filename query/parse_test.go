@@ -56,6 +56,11 @@ func spell(node Node) string {
 			return "like:" + n.glob
 		}
 		return "name:" + n.Hint
+	case *Field:
+		names := map[Property]string{From: "from", To: "to", Subject: "subject", Title: "title", Author: "author"}
+		return names[n.Property] + "=" + strings.TrimPrefix(spell(n.words), "text:")
+	case Written:
+		return "written=" + n.From.Format(time.DateOnly) + ".." + n.Until.Format(time.DateOnly)
 	case Below:
 		return fmt.Sprintf("in:%d,%v", len(n.Folders), n.FromTop)
 	}
