@@ -13,6 +13,7 @@ import (
 
 	"dowsefs/index/internal/fulltext"
 	"dowsefs/index/internal/fulltext/cluster"
+	"dowsefs/index/internal/outline"
 	"dowsefs/query"
 )
 
@@ -285,5 +286,73 @@ func TestTextIsNeverSyntax(t *testing.T) {
 		e.wantDocs("{words:plain}")
 		e.wantDocs("{and or}", 2)
 		e.wantDocs(`{plain\" OR \"role}`)
+	})
+}
+
+// storeOutlined indexes one document with its fields.
+func (e *engine) storeOutlined(doc uint32, text string, marks ...[]byte) {
+	e.t.Helper()
+	b := e.NewBatch(e.t.Context())
+	b.Begin(doc, int64(len(text)), slices.Concat(marks...))
+	b.Feed([]byte(text), true)
+	_, err := b.Commit()
+	check(e.t, err)
+}
+
+func field(property query.Property, value string) []byte {
+	return outline.Append(nil, 0, outline.Field, value, uint64(property))
+}
+
+func (e *engine) lookUp(term string) fulltext.Found {
+	e.t.Helper()
+	q, err := query.Parse(term, time.Now().UTC())
+	check(e.t, err)
+	found, err := e.Find(e.t.Context(), q.Root.(query.Lookup))
+	check(e.t, err)
+	return found
+}
+
+func (e *engine) wantLookups(docs map[string][]uint32) {
+	e.t.Helper()
+	for term, want := range docs {
+		got := e.lookUp(term).Counts.List()
+		if !slices.Equal(got, want) {
+			e.t.Errorf("%s is in %v, want %v", term, got, want)
+		}
+	}
+}
+
+func TestAFieldsTermsAreApartFromTheTextAndFromOtherFields(t *testing.T) {
+	onBothEngines(t, func(t *testing.T, e *engine) {
+		e.storeOutlined(1, "plain", field(query.From, "Heron <heron@example.org>"), field(query.Subject, "The big roof"))
+		e.storeOutlined(2, "plain", field(query.To, "Heron"), field(query.Title, "Roofing"), field(query.Author, "防火墙"))
+		e.storeOutlined(3, "heron on the big roof")
+		e.wantLookups(map[string][]uint32{
+			"from=heron": {1}, "to=heron": {2}, "author=heron": nil, "text=heron": {3}, "from=plain": nil,
+			"from=heron@example.org": {1}, "subject={big roof}": {1}, "author=火墙": {2},
+			"title=roof": nil, "title=roof*": {2}, "text=roof*": {3},
+			"from=herons~": {1}, "text=heron~2": {3},
+		})
+		// An edit may fall on the sign that tells two fields apart.
+		near := e.lookUp("to=herons~2")
+		if near.Counts.Of(2) == 0 || near.Exact && near.Counts.Of(1) > 0 {
+			t.Errorf("a word~ in a field is in %v (exact: %v)", near.Counts.List(), near.Exact)
+		}
+		e.store(map[uint32]string{1: ""})
+		e.wantLookups(map[string][]uint32{"from=heron": nil, "to=heron": {2}})
+	})
+}
+
+func TestAWrittenDateIsFoundToTheSecond(t *testing.T) {
+	onBothEngines(t, func(_ *testing.T, e *engine) {
+		newYear := time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
+		for doc, date := range map[uint32]time.Time{1: newYear.AddDate(-70, 0, 0), 2: newYear.Add(-time.Second), 3: newYear} {
+			e.storeOutlined(doc, "plain", outline.Append(nil, 0, outline.Written, "", uint64(date.Unix())))
+		}
+		e.storeOutlined(4, "2024", field(query.Title, "2024"))
+		e.wantLookups(map[string][]uint32{
+			"written=1954": {1}, "written=2023": {2}, "written=2024": {3}, "written=2025": nil,
+			"written=..2023": {1, 2}, "written=2023..": {2, 3},
+		})
 	})
 }
