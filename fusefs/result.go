@@ -245,7 +245,7 @@ func isSamePart(a, b *query.Part) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.Path == b.Path && (a.CRC == b.CRC || !strings.Contains(a.Path, ".eml"))
+	return a.Path == b.Path && (a.CRC == b.CRC || !a.InMessage)
 }
 
 func (r *result) show(shown string, hit query.Hit) {

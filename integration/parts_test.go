@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"math/rand/v2"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -224,4 +225,44 @@ func TestAMessagePastALimitCostsNoOtherMessage(t *testing.T) {
 	f.expect("otter OR badger view=parts", "Bomb.eml", "After.eml", "b.txt")
 	f.expect("is=problem", "Inbox")
 	wantMention(t, f.ok("why", f.in("Inbox")), "a file inside it unpacks to more than")
+}
+
+func TestTheAttachmentOfADraftHasItsRecipient(t *testing.T) {
+	t.Parallel()
+	draft := regexp.MustCompile(`(?m)^From: .*\n`).ReplaceAllString(note("Draft", "no", "a.txt", "otter"), "")
+	f := mounted(t, files{"draft.eml": draft})
+	f.expect("to=example.org ext=txt view=parts", "a.txt")
+}
+
+func TestALimitAndAPageTakeTheBestOfVeryManyParts(t *testing.T) {
+	t.Parallel()
+	var members []string
+	for i := range 20_000 {
+		members = append(members, fmt.Sprintf("m%05d.txt", i*7919%20_000), "otter")
+	}
+	f := mounted(t, files{"many.zip": zipOf(t, members...)})
+	f.expect("otter view=parts sort=name limit=2", "m00000.txt", "m00001.txt")
+	f.expect("otter view=parts sort=-name limit=2", "m19999.txt", "m19998.txt")
+	wantMention(t, f.page("otter view=parts sort=name.html"), "20,000", "m00000.txt", "m00024.txt")
+}
+
+func TestAMailboxWhoseTextDoesNotFitOnTheDiskIsAProblemAndTakesNoRoom(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(1, 1))
+	var messages []string
+	for i := range 300 {
+		var body strings.Builder
+		for range 5000 {
+			fmt.Fprintf(&body, "%x\n", random.Uint64())
+		}
+		messages = append(messages, note(fmt.Sprint("Number ", i), "otter "+body.String()))
+	}
+	f := withSmallDisk(t, files{"small.txt": "otter"})
+	f.mount()
+	f.fillDisk(12 << 20)
+	files{"Inbox": mailboxOf(messages...)}.write(t, f.mnt)
+	f.ok("wait", f.mnt)
+	wantMention(t, f.ok("why", f.in("Inbox")), "does not fit on the disk of the index")
+	files{"later.txt": "otter"}.write(t, f.mnt)
+	f.expect("otter", "small.txt", "later.txt")
 }

@@ -92,6 +92,8 @@ type Part struct {
 	// Size and CRC tell its bytes from whatever has taken its place.
 	Size int64
 	CRC  uint32
+	// InMessage is set if a name in Path is a subject, which other messages may have too.
+	InMessage bool
 }
 
 // Snippet is the passages of a text that matched, as one line.

@@ -64,6 +64,7 @@ func (b *bench) admit(text string) uint32 {
 	b.must(err)
 	content := catalog.Content{Hash: sha256.Sum256([]byte(text)), TextSize: int64(len(text))}
 	content.Text, err = writer.Finish()
+	writer.Keep()
 	b.must(err)
 	content, err = b.Admit(content)
 	b.must(err)

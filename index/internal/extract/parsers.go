@@ -103,7 +103,10 @@ func (p Plan) request(size int64) request {
 func (p *Parsers) Read(ctx context.Context, file *os.File, size int64, plan Plan, start uint64, sink Sink) (problem string, _ error) {
 	job := plan.request(size)
 	job.Start = start
-	for withEngine, lives := job.MIME == portable, 2; ; sink.Reset() {
+	// Without the engine, the first PDF in a file has it read again from its start.
+	const worthTheEngine = 64 << 20
+	isLarge := plan.format.holdsFiles() && size >= worthTheEngine
+	for withEngine, lives := job.MIME == portable || isLarge, 2; ; sink.Reset() {
 		switch r, err := p.readMessages(ctx, file, job, withEngine, sink); {
 		case r.NeedsEngine && !withEngine:
 			withEngine = true

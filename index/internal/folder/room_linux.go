@@ -57,3 +57,9 @@ func (f *Folder) noteRoom(free, reserve uint64) {
 		f.OnRoom("")
 	}
 }
+
+// HasRoomFor reports whether so many more bytes would leave the index free to work.
+func (f *Folder) HasRoomFor(size int64) bool {
+	free, reserve := FreeSpace(f.Dir())
+	return reserve == 0 || free >= withMargin(reserve)+uint64(size)
+}

@@ -37,6 +37,9 @@ type batch struct {
 func (ix *Bleve) NewBatch(context.Context) Batch { return &batch{index: ix, changes: index.NewBatch()} }
 
 func (b *batch) Begin(doc uint32, size int64, outline []byte) {
+	if size > pieceTerms/4 {
+		b.Delete(doc) // with the words of an earlier format it may have had more pieces
+	}
 	b.doc, b.number, b.size = doc, 0, size
 	b.tokenizer.Reset()
 	b.pairs.current = [2]neighbour{}

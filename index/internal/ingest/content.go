@@ -146,7 +146,7 @@ func (o *opened) readContent() error {
 // storeText allows for a change since the file was hashed: a record must never pair one content's
 // hash with another's text.
 func (o *opened) storeText() (err error) {
-	o.text = text{life: o.Life, followsOthers: len(o.known.sections) > 0}
+	o.text = text{life: o.Life, folder: o.Folder, followsOthers: len(o.known.sections) > 0}
 	o.text.writer, err = o.Contents.Writer()
 	if err != nil {
 		return o.Life.Fail(err)

@@ -38,8 +38,13 @@ func (o *opened) hashContent() error {
 	}
 	o.hasher.Reset()
 	content, offset := o.bytes(), int64(0)
+	var docs []uint32
 	for _, section := range earlier {
-		if section.Next == 0 || dependsOn(section) > o.size {
+		docs = append(docs, section.Doc)
+		if section.Next == 0 {
+			continue // it ends in a message that was fatal, and the next one's hash covers it
+		}
+		if dependsOn(section) > o.size {
 			break
 		}
 		sum, err := o.hashOn(io.LimitReader(content, dependsOn(section)-offset))
@@ -50,7 +55,7 @@ func (o *opened) hashContent() error {
 			break
 		}
 		offset = dependsOn(section)
-		o.known = known{append(o.known.sections, section.Doc), section.Next, section.Note.Problem, o.hasher.Clone(), offset}
+		o.known = known{docs, section.Next, section.Note.Problem, o.hasher.Clone(), offset}
 	}
 	o.content.Hash, err = o.hashOn(content)
 	return err

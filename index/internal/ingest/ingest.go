@@ -94,11 +94,7 @@ func isAtHand(v *model.View, id tree.ID) bool {
 }
 
 func (r *reading) attempt() (isSettled bool) {
-	defer func() {
-		if r.text.writer != nil {
-			r.text.writer.Release()
-		}
-	}()
+	defer r.text.release()
 	if err := r.Folder.CheckRoom(); err != nil {
 		r.job.ReadAgain(r.path, schedule.Backlog, 0)
 		return true
@@ -118,6 +114,7 @@ func (r *reading) attempt() (isSettled bool) {
 	case r.err != nil && r.isFirst && r.traits.HasServer && !errors.Is(r.err, fs.ErrPermission):
 		return false // a server that has restarted knows no file that was open
 	case r.err == nil && !r.isUnhashed && r.content.Doc == 0:
+		r.text.keep()
 		r.content, r.err = r.Contents.Admit(r.content, r.text.sections...)
 	}
 	if errors.Is(r.err, contents.ErrSwept) {
@@ -222,6 +219,9 @@ func unsettled(st walker.Stat, grain time.Duration, now time.Time) time.Duration
 func problemOf(err error) string {
 	if errors.Is(err, fs.ErrPermission) {
 		return "dowsefs may not read it, so only its name is searched; " + volumes.Remedy(err)
+	}
+	if errors.Is(err, errNoRoom) {
+		return err.Error() + "; make room, and the next scan tries again"
 	}
 	if errors.Is(err, extract.ErrNoParser) {
 		return err.Error() + "; the next scan tries again"

@@ -2,8 +2,10 @@ package ingest
 
 import (
 	"cmp"
+	"errors"
 
 	"dowsefs/index/internal/catalog"
+	"dowsefs/index/internal/folder"
 	"dowsefs/index/internal/life"
 	"dowsefs/index/internal/outline"
 	"dowsefs/index/internal/textstore"
@@ -13,6 +15,7 @@ import (
 // errors, which so are told from those of the file being read.
 type text struct {
 	life   *life.Life
+	folder *folder.Folder
 	writer *textstore.Writer
 	// sections are finished, and size and outline are those of the one after them.
 	sections []catalog.Content
@@ -34,7 +37,13 @@ func (t *text) Take(text, outline []byte) error {
 	return err
 }
 
+// errNoRoom ends the reading of an archive or a mailbox, whose text may be far more than the disk's reserve.
+var errNoRoom = errors.New("its text does not fit on the disk of the index")
+
 func (t *text) Cut(next uint64, problem string) error {
+	if !t.folder.HasRoomFor(t.size) {
+		return errNoRoom
+	}
 	section := catalog.Content{IsSection: true, Next: next}
 	section.Note.Problem = problem
 	if len(t.sections) > 0 {
@@ -45,7 +54,6 @@ func (t *text) Cut(next uint64, problem string) error {
 	return err
 }
 
-// Reset leaves the finished sections to the next repacking.
 func (t *text) Reset() {
 	t.writer.Reset()
 	t.sections, t.size, t.outline = nil, 0, nil
@@ -77,4 +85,17 @@ func (t *text) storeOutline() (length int64, _ error) {
 	}
 	place, err := t.writer.Finish()
 	return place.Length, err
+}
+
+// keep comes before the records are admitted. What is not kept leaves the disk at its release.
+func (t *text) keep() {
+	if t.writer != nil {
+		t.writer.Keep()
+	}
+}
+
+func (t *text) release() {
+	if t.writer != nil {
+		t.writer.Release()
+	}
 }

@@ -194,8 +194,12 @@ func (p *Part) Locator() Locator {
 
 // isMail reports whether the part is a message, under whatever name.
 func (p *Part) isMail() bool {
-	return p.isMessage || slices.ContainsFunc(p.Fields, func(f FieldValue) bool { return f.Property == query.From })
+	isAddress := func(f FieldValue) bool { return f.Property == query.From || f.Property == query.To }
+	return p.isMessage || slices.ContainsFunc(p.Fields, isAddress)
 }
+
+// IsInMessage reports whether the part is a message of a mailbox, or lies in one.
+func (p *Part) IsInMessage() bool { return p != nil && (p.isMessage || p.Outer.IsInMessage()) }
 
 // withMessages yields the part, and then the messages that it is inside of.
 func (p *Part) withMessages() iter.Seq[*Part] {

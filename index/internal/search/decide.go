@@ -27,7 +27,7 @@ func (e *Evaluator) Decide(ctx context.Context, candidates []Candidate) ([]Candi
 	candidates = e.bySections(candidates)
 	// Document numbers follow the order of the stored texts.
 	slices.SortFunc(candidates, func(a, b Candidate) int { return cmp.Compare(a.doc, b.doc) })
-	var parts [][]Candidate
+	var parts []Candidate
 	err := e.inParallel(ctx, len(candidates), func(w *worker, i int) {
 		c := &candidates[i]
 		if !c.isSplit {
@@ -37,13 +37,32 @@ func (e *Evaluator) Decide(ctx context.Context, candidates []Candidate) ([]Candi
 		found := w.decideParts(c)
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		parts = append(parts, found)
+		parts = e.keepBest(append(parts, found...))
 	})
 	files := slices.DeleteFunc(candidates, func(c Candidate) bool { return !c.matches })
 	if len(parts) == 0 {
 		return files, err
 	}
-	return slices.Concat(append(parts, files)...), err
+	return append(parts, files...), err
+}
+
+// keepBest drops the parts that can no longer be among the wanted hits, and only counts them. A
+// mailbox may have millions.
+func (e *Evaluator) keepBest(parts []Candidate) []Candidate {
+	const slack = 4096
+	wanted := cmp.Or(e.wanted, e.Query.Limit)
+	if wanted == 0 || len(parts)/2 < wanted || len(parts) < slack {
+		return parts
+	}
+	best := make([]Candidate, 0, len(parts))
+	for i, part := range sorted(e.Query, parts) {
+		if i < wanted {
+			best = append(best, *part.Candidate)
+		} else {
+			e.passedOver.add(part.Candidate)
+		}
+	}
+	return best
 }
 
 func (w *worker) decide(c *Candidate, s subject) {

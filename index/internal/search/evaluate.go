@@ -31,10 +31,14 @@ type Evaluator struct {
 	unindexed contents.Unindexed
 	withText  *roaring.Bitmap
 	corpus    corpus
+	// wanted is how many of the first hits a page needs.
+	wanted int
 
 	mu sync.Mutex
 	// lost has the documents whose text could not be found.
 	lost []uint32
+	// passedOver has the matches that were not kept.
+	passedOver census
 }
 
 // Texts reads stored text, like [contents.TextReader].

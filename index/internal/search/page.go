@@ -21,29 +21,48 @@ func onPage(order []ranked, page query.Page) []ranked {
 	return order[:min(page.Size, len(order))]
 }
 
-// overviewOf counts the matches, of which limit= has left some number as hits. A narrower search
-// has the same limit.
-func overviewOf(matches []Candidate, hits int) query.Overview {
-	o := query.Overview{Hits: hits, Types: map[string]int{}, Years: map[string]int{}, Folders: map[string]int{}}
-	top, years := commonFolder(matches), map[int]int{}
+// census counts matches by what a page can narrow them by.
+type census map[traits]int
+
+type traits struct {
+	folder  string
+	year    int
+	classes [2]string
+}
+
+func (c *census) add(m *Candidate) {
+	if *c == nil {
+		*c = census{}
+	}
+	folder, _ := walker.Split(m.Path)
+	(*c)[traits{folder, m.Modified.Year(), classesOf(m)}]++
+}
+
+// overviewOf counts the matches, of which limit= may leave fewer as hits. A narrower search has the
+// same limit.
+func (e *Evaluator) overviewOf(matches []Candidate) query.Overview {
+	all := e.passedOver
 	for i := range matches {
-		m := &matches[i]
-		years[m.Modified.Year()]++
-		for _, class := range classesOf(m) {
-			o.Types[class]++
+		all.add(&matches[i])
+	}
+	o := query.Overview{Types: map[string]int{}, Years: map[string]int{}, Folders: map[string]int{}}
+	top := all.commonFolder()
+	for t, count := range all {
+		o.Hits += count
+		o.Years[strconv.Itoa(t.year)] += count
+		for _, class := range t.classes {
+			o.Types[class] += count
 		}
-		below, _ := walker.Below(top, m.Path)
-		if _, rest, isInFolder := strings.Cut(below, "/"); isInFolder {
-			o.Folders[m.Path[:len(m.Path)-len("/")-len(rest)]]++
+		below, _ := walker.Below(top, t.folder)
+		if name, _, _ := strings.Cut(below, "/"); name != "" {
+			o.Folders[walker.Join(top, name)] += count
 		}
 	}
+	o.Hits = withinLimit(e.Query, o.Hits)
 	delete(o.Types, "")
-	for year, count := range years {
-		o.Years[strconv.Itoa(year)] = count
-	}
 	for _, counts := range []map[string]int{o.Types, o.Years, o.Folders} {
 		for value, count := range counts {
-			counts[value] = min(count, hits)
+			counts[value] = min(count, o.Hits)
 		}
 	}
 	return o
@@ -62,13 +81,13 @@ func classesOf(c *Candidate) [2]string {
 }
 
 // commonFolder returns the deepest one that holds all matches.
-func commonFolder(matches []Candidate) (top string) {
-	for i := range matches {
-		folder, _ := walker.Split(matches[i].Path)
-		if i == 0 {
-			top = folder
+func (c census) commonFolder() (top string) {
+	isFirst := true
+	for t := range c {
+		if isFirst {
+			top, isFirst = t.folder, false
 		}
-		for !isAtOrAbove(top, folder) {
+		for !isAtOrAbove(top, t.folder) {
 			top, _ = walker.Split(top)
 		}
 	}

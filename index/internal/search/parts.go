@@ -97,7 +97,9 @@ func describePart(part *outline.Part) *query.Part {
 	if !part.IsWhole {
 		return nil
 	}
-	return &query.Part{Path: part.Path(), Locator: part.Locator().String(), Size: part.Size, CRC: part.CRC}
+	return &query.Part{
+		Path: part.Path(), Locator: part.Locator().String(), Size: part.Size, CRC: part.CRC, InMessage: part.IsInMessage(),
+	}
 }
 
 func (s *section) passes(node query.Node) bool {

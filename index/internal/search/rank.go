@@ -66,6 +66,13 @@ type ranked struct {
 
 // ordered sorts the matches, and applies the limit.
 func ordered(q *query.Query, matches []Candidate) []ranked {
+	order := sorted(q, matches)
+	return order[:withinLimit(q, len(order))]
+}
+
+func withinLimit(q *query.Query, hits int) int { return min(cmp.Or(q.Limit, hits), hits) }
+
+func sorted(q *query.Query, matches []Candidate) []ranked {
 	order := make([]ranked, len(matches))
 	for i := range matches {
 		order[i].Candidate = &matches[i]
@@ -93,9 +100,6 @@ func ordered(q *query.Query, matches []Candidate) []ranked {
 	})
 	if q.Reverse {
 		slices.Reverse(order)
-	}
-	if q.Limit > 0 {
-		return order[:min(q.Limit, len(order))]
 	}
 	return order
 }

@@ -84,6 +84,9 @@ func (r *Searcher) begin(ctx context.Context, request query.Request, q *query.Qu
 			Texts: func() Texts { return r.Contents.TextReader() },
 		},
 	}
+	if page := request.Page; page.Size > 0 {
+		s.wanted = max(page.Offset, 0) + page.Size
+	}
 	s.isScopeVisible = s.rights.Owner() ||
 		s.rights.MayOpen(ctx, s.place("", true)) || s.rights.MayOpen(ctx, s.place("", false))
 	return s
@@ -134,7 +137,7 @@ func (r *Searcher) Search(ctx context.Context, request query.Request) (query.Res
 	var result query.Result
 	order := ordered(q, matches)
 	if request.Page.Size > 0 {
-		result.Overview, order = overviewOf(matches, len(order)), onPage(order, request.Page)
+		result.Overview, order = s.overviewOf(matches), onPage(order, request.Page)
 	}
 	result.Hits, err = s.finish(ctx, order, request.Snippets, s.describe)
 	s.reportLostText()

@@ -14,6 +14,7 @@ type Writer struct {
 	pack        uint32
 	file        *os.File
 	start, end  int64 // of the text being written
+	kept        int64 // the end of the texts that stay
 	text, block []byte
 	// A shared encoder would take turns among its tables, and find none in the cache.
 	encoder *zstd.Encoder
@@ -81,7 +82,7 @@ func (w *Writer) Finish() (Place, error) {
 	return place, nil
 }
 
-// Copy writes a stored text again and returns its new place.
+// Copy writes a stored text again, keeps it, and returns its new place.
 func (w *Writer) Copy(from Place) (Place, error) {
 	file, err := os.Open(w.store.path(from.Pack))
 	if err != nil {
@@ -92,13 +93,22 @@ func (w *Writer) Copy(from Place) (Place, error) {
 	if w.end += n; err != nil {
 		return Place{}, lost(err)
 	}
+	defer w.Keep()
 	return w.Finish()
 }
 
-// Reset drops the current text.
-func (w *Writer) Reset() { w.text, w.end = w.text[:0], w.start }
+// Keep has the finished texts stay. It comes before the catalog gets their places.
+func (w *Writer) Keep() { w.kept = w.start }
 
-// Release gives the writer back, dropping an unfinished text.
+// Reset drops all that was written since the last [Writer.Keep], and gives its room back.
+func (w *Writer) Reset() {
+	if w.end > w.kept {
+		_ = w.file.Truncate(w.kept) // or else the next text overwrites it
+	}
+	w.text, w.start, w.end = w.text[:0], w.kept, w.kept
+}
+
+// Release resets the writer, and gives it back.
 func (w *Writer) Release() {
 	w.Reset()
 	s := w.store

@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 
 	"dowsefs/index/internal/extract"
+	"dowsefs/index/internal/extract/document"
 	"dowsefs/index/internal/folder"
 	"dowsefs/index/internal/model"
 	"dowsefs/index/internal/volumes"
@@ -19,16 +21,15 @@ import (
 
 // Unpacker is safe for concurrent use.
 type Unpacker struct {
-	folder  *folder.Folder
 	volumes *volumes.Volumes
 	model   *model.Model
 	parsers *extract.Parsers
-	cache   cache
+	cache   *cache
 }
 
 // New empties the cache that an earlier process has left.
 func New(f *folder.Folder, v *volumes.Volumes, m *model.Model, p *extract.Parsers) *Unpacker {
-	u := &Unpacker{folder: f, volumes: v, model: m, parsers: p, cache: cache{dir: f.Path(folder.PartsDir), capacity: capacity}}
+	u := &Unpacker{volumes: v, model: m, parsers: p, cache: newCache(f.Path(folder.PartsDir), capacity, f.HasRoomFor)}
 	u.Close()
 	return u
 }
@@ -50,12 +51,8 @@ func (u *Unpacker) Unpack(ctx context.Context, caller query.Caller, path string,
 		return "", err
 	}
 	defer func() { _, _ = file.Close() }()
-	key := key{path, stat, part}
-	name, err := u.cache.fill(ctx, key, func(out *os.File) error {
-		free, reserve := folder.FreeSpace(u.folder.Dir())
-		if reserve > 0 && free < reserve+uint64(part.Size) {
-			return ErrTooLarge
-		}
+	key := key{path, stat, part.Locator, document.Checksum{Size: part.Size, CRC: part.CRC}}
+	name, err := u.cache.fill(ctx, caller.UID, key, func(out io.Writer) error {
 		return file.Lend(func(ctx context.Context, file *os.File) error {
 			return u.parsers.Unpack(ctx, file, stat.Size, u.planOf(path), part, out)
 		})

@@ -12,8 +12,8 @@ const (
 	MaxDepth = 12
 	// A file may unpack to MaxText bytes, plus maxRatio times its own size.
 	maxRatio = 100
-	// markWeight is how much text a byte of the outline counts as, since a search holds that in memory.
-	markWeight = 4
+	// maxOutline bounds that of a section, since a search holds it in memory.
+	maxOutline = 64 << 20
 )
 
 // MostOutput is how much text and outline all the messages in a file of some size may give together.

@@ -114,9 +114,8 @@ func (d *Document) Member(m Member, content io.Reader) {
 	if standsAlone && d.isSectionFull() {
 		d.cut(outer, d.resumableAt(key))
 	}
-	if standsAlone && m.IsMessage && d.depth == 0 {
-		d.Flush()
-		d.stopAt(d.sink.Reach(key))
+	if standsAlone && m.IsMessage {
+		d.reach(key)
 	}
 	p := d.begin(m, key)
 	var sum *Checksum
@@ -137,6 +136,23 @@ func (d *Document) Member(m Member, content io.Reader) {
 	}
 	sum = cmp.Or(m.Declared, counted)
 	d.Break()
+}
+
+// Assemble is for a message that takes work before it is a [Document.Member]. If that work
+// panics, hangs or crashes, the messages after it are still read.
+func (d *Document) Assemble(key uint64, work func()) {
+	d.reach(key)
+	d.parse(d, func(*Document) error {
+		work()
+		return nil
+	})
+}
+
+func (d *Document) reach(key uint64) {
+	if d.depth == 0 {
+		d.Flush()
+		d.stopAt(d.sink.Reach(key))
+	}
 }
 
 // nextKey also returns what is wanted inside the member.

@@ -41,6 +41,8 @@ type output struct {
 	room int64
 	// The section's text has this length, and its last mark is at marked.
 	length, marked int64
+	// outlined is the size of its outline.
+	outlined int
 	// size and span count up to the section's cut.
 	size, span int64
 }
@@ -59,7 +61,7 @@ func (j *Job) wrote(n int) {
 	if len(j.text) > 0 {
 		j.last = j.text[len(j.text)-1]
 	}
-	if j.limits.text < 0 {
+	if j.limits.text < 0 || j.outlined > maxOutline {
 		panic(stop{TooMuchText, j.limits})
 	}
 	if len(j.text)+len(j.marks) >= worthSending {
@@ -78,7 +80,7 @@ func (j *Job) markAnyway(kind outline.Kind, text string, numbers ...uint64) {
 	before := len(j.marks)
 	j.marks = outline.Append(j.marks, j.length-j.marked, kind, text, numbers...)
 	j.marked = j.length
-	j.limits.text -= markWeight * int64(len(j.marks)-before)
+	j.outlined += len(j.marks) - before
 }
 
 // Flush sends on the text so far, which a later hang or crash then cannot lose.
@@ -109,7 +111,7 @@ func (o *output) isSectionFull() bool {
 func (j *Job) cut(inside *part, next uint64) {
 	j.Flush()
 	j.stopAt(j.sink.Cut(next, j.outcome.Problem))
-	j.length, j.marked, j.size, j.span = 0, 0, 0, 0
+	j.length, j.marked, j.outlined, j.size, j.span = 0, 0, 0, 0, 0
 	j.reopen(inside)
 }
 

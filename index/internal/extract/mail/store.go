@@ -25,18 +25,22 @@ func Store(d *document.Document) error {
 	}
 	s := &store{Store: file, d: d, names: storeNames(file), top: file.TopFolder()}
 	for node := range file.Messages(d.Start()) {
-		message := s.message(node)
-		isLost := len(message.values)+len(message.recipients)+len(message.attachments) == 0
-		if isLost || s.isFreeBusy(message) {
-			continue
-		}
-		folder := s.path(node.Parent, cmp.Or(d.Encoding, message.codePage()))
-		render(d, message, s.reportInside, func(content io.Reader) {
-			// Messages may share their blocks, and so be far larger than their file.
-			d.Member(document.Member{IsMessage: true, Name: folder, Key: uint64(node.ID)}, d.Unpacking(content))
-		})
+		d.Assemble(uint64(node.ID), func() { s.add(node) })
 	}
 	return nil
+}
+
+func (s *store) add(node pst.Node) {
+	d, message := s.d, s.message(node)
+	isLost := len(message.values)+len(message.recipients)+len(message.attachments) == 0
+	if isLost || s.isFreeBusy(message) {
+		return
+	}
+	folder := s.path(node.Parent, cmp.Or(d.Encoding, message.codePage()))
+	render(d, message, s.reportInside, func(content io.Reader) {
+		// Messages may share their blocks, and so be far larger than their file.
+		d.Member(document.Member{IsMessage: true, Name: folder, Key: uint64(node.ID)}, d.Unpacking(content))
+	})
 }
 
 type store struct {
