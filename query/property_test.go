@@ -48,6 +48,7 @@ func TestTheColonFormIsTheFieldOrThePhrase(t *testing.T) {
 
 func TestTheColonFormWithoutAReadableValueStaysText(t *testing.T) {
 	wantTrees(t, map[string]string{
+		"to::string":    "to·string",
 		"Subject: Roof": "(subject: & roof)",
 		"from:":         "from:",
 		"written:soon":  "written·soon",

@@ -14,8 +14,8 @@ const (
 
 // term parses a field or a bare term. It returns nil for what tests nothing.
 func (p *parser) term() (Node, error) {
-	name, _, hasColon := strings.Cut(p.text[p.at:p.termEnd(p.at)], ":")
-	if hasColon && !p.colonIsText && laterFields[strings.ToLower(name)] != nil {
+	name, rest, hasColon := strings.Cut(p.text[p.at:p.termEnd(p.at)], ":")
+	if hasColon && !strings.HasPrefix(rest, ":") && !p.colonIsText && laterFields[strings.ToLower(name)] != nil {
 		return p.fieldOrText()
 	}
 	return p.plainTerm()

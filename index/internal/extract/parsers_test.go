@@ -26,18 +26,27 @@ var subjectList = func() Plan {
 	return Plan{format: f}
 }()
 
-// parseSubjectList ends its process in a message whose subject is "fatal".
+// parseSubjectList ends its process in a message whose subject is "fatal", and before one that is "unbuildable".
 func parseSubjectList(d *document.Document) error {
 	d.Collects()
 	list, err := io.ReadAll(d)
-	for subject := range strings.SplitSeq(string(list), "\n") {
+	for i, subject := range strings.Split(string(list), "\n") {
+		key := uint64(i + 1)
+		if key < d.Start() {
+			continue
+		}
 		decode := func(content io.Reader) io.Reader {
 			if subject == "fatal" {
 				os.Exit(2)
 			}
 			return content
 		}
-		d.Member(document.Member{IsMessage: true, Decode: decode}, strings.NewReader(messageAbout(subject)))
+		d.Assemble(key, func() {
+			if subject == "unbuildable" {
+				os.Exit(2)
+			}
+			d.Member(document.Member{IsMessage: true, Key: key, Decode: decode}, strings.NewReader(messageAbout(subject)))
+		})
 	}
 	return err
 }
@@ -136,7 +145,7 @@ func TestAChildTellsOfEachPart(t *testing.T) {
 }
 
 func TestReadingGoesOnAfterAMessageThatEndsItsChild(t *testing.T) {
-	m := newMailbox(t, "fatal", "roof", "fatal", "fatal", "door", "fatal")
+	m := newMailbox(t, "fatal", "roof", "unbuildable", "fatal", "door", "fatal")
 	m.wantRead(document.Crashed.Inside(), partAbout("roof", "2"), partAbout("door", "5"))
 }
 

@@ -3,13 +3,15 @@ package unpack
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
-	"dowsefs/query"
+	"dowsefs/index/internal/extract/document"
 )
 
 func check(t *testing.T, err error) {
@@ -19,31 +21,31 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// bench is a cache with room for three small parts. Each part's file holds its locator.
+// bench is a cache with room for three small parts. Each part's file starts with its locator.
 type bench struct {
-	cache
-	t        *testing.T
-	unpacked []string
+	*cache
+	t          *testing.T
+	unpacked   []string
+	isDiskFull bool
 }
 
 func newBench(t *testing.T) *bench {
 	b := &bench{t: t}
-	b.dir = filepath.Join(t.TempDir(), "parts")
-	b.capacity = 3 * leastWeight
+	b.cache = newCache(filepath.Join(t.TempDir(), "parts"), 3*leastWeight, func(int64) bool { return !b.isDiskFull })
 	t.Cleanup(b.clear)
 	return b
 }
 
 func partKey(locator string, size int64) key {
-	return key{path: "box.zip", part: query.Part{Locator: locator, Size: size}}
+	return key{path: "box.zip", locator: locator, sum: document.Checksum{Size: size}}
 }
 
 // open returns the path of a part's file.
 func (b *bench) open(k key) string {
 	b.t.Helper()
-	name, err := b.fill(b.t.Context(), k, func(out *os.File) error {
-		b.unpacked = append(b.unpacked, k.part.Locator)
-		_, err := out.WriteString(k.part.Locator)
+	name, err := b.fill(b.t.Context(), 0, k, func(out io.Writer) error {
+		b.unpacked = append(b.unpacked, k.locator)
+		_, err := fmt.Fprintf(out, "%-*s", int(k.sum.Size), k.locator)
 		return err
 	})
 	check(b.t, err)
@@ -65,7 +67,7 @@ func (b *bench) wantOnDisk(want ...string) {
 	for _, path := range paths {
 		content, err := os.ReadFile(path)
 		check(b.t, err)
-		got = append(got, string(content))
+		got = append(got, strings.TrimSpace(string(content)))
 	}
 	slices.Sort(got)
 	if !slices.Equal(got, want) {
@@ -100,7 +102,7 @@ func TestAPartAboveTheCapIsRefusedAndEvictsNothing(t *testing.T) {
 	b := newBench(t)
 	b.openSmall("1")
 	for _, size := range []int64{b.capacity + 1, -1} {
-		_, err := b.fill(t.Context(), partKey("2", size), func(*os.File) error { return nil })
+		_, err := b.fill(t.Context(), 0, partKey("2", size), func(io.Writer) error { return nil })
 		if !errors.Is(err, ErrTooLarge) {
 			t.Errorf("a size of %d gives %v", size, err)
 		}
@@ -108,19 +110,44 @@ func TestAPartAboveTheCapIsRefusedAndEvictsNothing(t *testing.T) {
 	b.wantOnDisk("1")
 }
 
-func TestAPartThatIsBeingUnpackedCountsAgainstTheCap(t *testing.T) {
+func TestASizeThatIsOnlyClaimedEvictsNothingAndHoldsNobodyUp(t *testing.T) {
+	b := newBench(t)
+	b.openSmall("1")
+	_, err := b.fill(t.Context(), 0, partKey("2", b.capacity), func(io.Writer) error {
+		b.openSmall("3")
+		return io.ErrUnexpectedEOF
+	})
+	if !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("got %v", err)
+	}
+	b.wantOnDisk("1", "3")
+}
+
+func TestOnlyTheSamePartAndTheSameUsersWait(t *testing.T) {
 	b := newBench(t)
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	var second error
-	_, err := b.fill(t.Context(), partKey("1", b.capacity), func(*os.File) error {
-		_, second = b.fill(ended, partKey("2", 1), func(*os.File) error { return nil })
-		return nil
-	})
-	check(t, err)
-	if !errors.Is(second, context.Canceled) {
-		t.Errorf("the second part did not wait for room: %v", second)
+	for i := range mostAtOnce {
+		b.underway[partKey(fmt.Sprint(i), 1)] = 7
 	}
+	waits := func(user uint32, locator string) bool {
+		_, err := b.fill(ended, user, partKey(locator, 1), func(io.Writer) error { return nil })
+		return errors.Is(err, context.Canceled)
+	}
+	if !waits(7, "9") || !waits(8, "0") || waits(8, "9") {
+		t.Error("the wrong ones wait")
+	}
+}
+
+func TestAFullDiskEmptiesTheCacheBeforeItRefuses(t *testing.T) {
+	b := newBench(t)
+	b.openSmall("1")
+	b.isDiskFull = true
+	_, err := b.fill(t.Context(), 0, partKey("2", 1), func(io.Writer) error { return nil })
+	if !errors.Is(err, ErrTooLarge) {
+		t.Errorf("got %v", err)
+	}
+	b.wantOnDisk()
 }
 
 func TestAnOpenPartIsReadOnAfterItsEviction(t *testing.T) {
@@ -141,16 +168,16 @@ func TestRefusedBytesAreNotKeptAndGiveTheirRoomBack(t *testing.T) {
 	b := newBench(t)
 	refusal := errors.New("these are other bytes")
 	whole := partKey("1", b.capacity)
-	_, err := b.fill(t.Context(), whole, func(out *os.File) error {
-		_, err := out.WriteString("wrong")
+	_, err := b.fill(t.Context(), 0, whole, func(out io.Writer) error {
+		_, err := io.WriteString(out, "wrong")
 		return errors.Join(err, refusal)
 	})
 	if !errors.Is(err, refusal) {
 		t.Errorf("got %v", err)
 	}
 	b.wantOnDisk()
-	if b.reserved != 0 || b.unpacking != 0 {
-		t.Fatalf("%d bytes are still reserved for %d parts", b.reserved, b.unpacking)
+	if b.arriving != 0 || len(b.underway) != 0 {
+		t.Fatalf("%d bytes are still reserved for %d parts", b.arriving, len(b.underway))
 	}
 	b.open(whole)
 	b.wantOnDisk("1")
