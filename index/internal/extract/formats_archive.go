@@ -24,5 +24,5 @@ var archiveFormats = []format{
 	{"archive", "application/x-7z-compressed", "7z", archive.SevenZip, 1},
 	{"archive", "application/vnd.rar", "rar", archive.Rar, 1},
 	{"document", envelope, "p7m p7s p7z", mail.Signed, 1},
-	{"mail", emlx, "emlx", mail.EMLX, 1},
+	{"mail", emlx, "emlx", mail.EMLX, 2},
 }

@@ -11,6 +11,9 @@ import (
 // countLine has the length of the message that follows it.
 var countLine = regexp.MustCompile(`^(\d{1,18}) *\r?\n`)
 
+// afterMessage is the start of the property list, or nothing. All else is text that the length leaves out.
+var afterMessage = regexp.MustCompile(`^\s*(<\?xml|<!DOCTYPE plist|<plist|$)`)
+
 // CutCount returns a text without the line that Apple Mail puts before a message, and whether it had one.
 func CutCount(text []byte) (message []byte, found bool) {
 	if len(text) == 0 || text[0] < '0' || text[0] > '9' {
@@ -33,5 +36,12 @@ func EMLX(d *document.Document) error {
 	message := &io.LimitedReader{R: d, N: size}
 	d.Report(EML(d.With(message)))
 	_, err = io.CopyN(io.Discard, message, message.N)
+	if err != nil {
+		return err
+	}
+	rest, err := io.ReadAll(io.LimitReader(d, lookAhead))
+	if !afterMessage.Match(rest) {
+		return document.Damaged
+	}
 	return err
 }

@@ -1,6 +1,7 @@
 package mail_test
 
 import (
+	"bytes"
 	"fmt"
 	"testing"
 
@@ -28,6 +29,28 @@ func TestAnEMLXHasItsAttachmentsAsParts(t *testing.T) {
 	if got := extracttest.Read(t, "7.emlx", emlx(message)).Reports("").Open("plan.txt"); string(got) != "new pipes" {
 		t.Errorf("it opens as %q", got)
 	}
+}
+
+func TestAPartialEMLXNamesTheAttachmentThatIsKeptElsewhere(t *testing.T) {
+	const message = "Subject: Plan\nContent-Type: multipart/mixed; boundary=b\n\n--b\n\nSee the drawing\n--b\n" +
+		"Content-Disposition: attachment; filename=%s\nContent-Transfer-Encoding: base64\nX-Apple-Content-Length: 13\n\n%s\n--b--\n"
+	partial := emlx(fmt.Sprintf(message, "plan.pdf", "\n"))
+	extracttest.Read(t, "7.partial.emlx", partial).Reports("").Has("See the drawing", "plan.pdf").HasParts()
+
+	restored := emlx(fmt.Sprintf(message, "plan.txt", "bmV3IHBpcGVz"))
+	got := extracttest.Read(t, "7.emlx", restored).Reports("").Has("new pipes").Open("plan.txt")
+	if string(got) != "new pipes" {
+		t.Errorf("an attachment that was put back opens as %q", got)
+	}
+}
+
+func TestAnEMLXWhoseCountIsTooLowSaysSo(t *testing.T) {
+	// A transfer in text mode makes each line longer.
+	converted := bytes.ReplaceAll(emlx(appleMessage), []byte("\n"), []byte("\r\n"))
+	extracttest.Read(t, "7.emlx", converted).Reports(document.Damaged).HasField(query.Subject, "Gutter")
+
+	withoutFlags := fmt.Appendf(nil, "%d\n%s\n", len(appleMessage), appleMessage)
+	extracttest.Read(t, "7.emlx", withoutFlags).Reports("").Has("It leaks")
 }
 
 func TestAnEMLXThatIsCutOrHasNoCount(t *testing.T) {
