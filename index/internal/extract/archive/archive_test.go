@@ -103,6 +103,15 @@ func TestUnreadableMembersGiveTheirNames(t *testing.T) {
 		Has("altered", "later").Reports(document.Damaged)
 }
 
+func TestAnXZWithTooWideAWindowIsNotCalledDamaged(t *testing.T) {
+	const blockAt, lzma2Filter, oneGB = 12, "\x21\x01", 36
+	wide := extracttest.Fixture(t, "note.txt.xz")
+	header := wide[blockAt:][:4*int(wide[blockAt])]
+	header[bytes.Index(header, []byte(lzma2Filter))+len(lzma2Filter)] = oneGB
+	binary.LittleEndian.PutUint32(wide[blockAt+len(header):], crc32.ChecksumIEEE(header))
+	extracttest.Read(t, "note.txt.xz", wide).Reports(archive.Unsupported)
+}
+
 func TestZipWithoutDirectoryIsSalvaged(t *testing.T) {
 	whole := zipped(deflated("a.txt", "first"), stored("b.txt", "stored"), deflated("c.txt", string(prose())))
 	extracttest.Read(t, "a.zip", whole[:len(whole)/2]).Has("a.txt first b.txt stored c.txt opening words").Reports(document.Damaged)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/nwaples/rardecode/v2"
+	"github.com/ulikunitz/xz/lzma"
 
 	"dowsefs/index/internal/extract/document"
 )
@@ -24,6 +25,8 @@ const (
 // explain tells what a library cannot do from what is damaged.
 func explain(err error) error {
 	is := func(target error) bool { return errors.Is(err, target) }
+	var wideWindow *lzma.ErrDictSize
+	isWide := errors.As(err, &wideWindow)
 	switch {
 	case err == nil:
 		return nil
@@ -34,7 +37,7 @@ func explain(err error) error {
 	case is(rardecode.ErrDictionaryTooLarge):
 		return document.LargeMember
 	case is(rardecode.ErrUnsupportedDecoder), is(rardecode.ErrUnknownDecoder), is(rardecode.ErrMultipleDecoders),
-		is(zstd.ErrWindowSizeExceeded), is(zstd.ErrUnknownDictionary):
+		is(zstd.ErrWindowSizeExceeded), is(zstd.ErrUnknownDictionary), isWide:
 		return Unsupported
 	// The packages for xz and 7z export no error for this.
 	case strings.Contains(err.Error(), "unsupported filter"), strings.Contains(err.Error(), "unsupported compression"):
