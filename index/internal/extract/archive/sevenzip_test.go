@@ -2,7 +2,9 @@ package archive_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -77,4 +79,48 @@ func TestASolid7zUnpacksNoMoreThanItsLimit(t *testing.T) {
 	zeros := file{"a.bin", string(make([]byte, 300<<20))}
 	bomb := sevenZip(t, []file{zeros, {"z.txt", "after"}})[0]
 	extracttest.Read(t, "a.7z", bomb).Reports(document.TooPacked).Lacks("after")
+}
+
+const lzma2Method, lzmaMethod, ppmdMethod = "\x21", "\x03\x01\x01", "\x03\x04\x01"
+
+// storedLZMA2 is "text" as one chunk that is not compressed.
+const storedLZMA2 = "\x01\x00\x03text\x00"
+
+// sevenZipOf returns an archive whose headers are sound, and whose one member is named "a".
+func sevenZipOf(method string, properties, packed []byte, size uint16) []byte {
+	le := binary.LittleEndian
+	number := func(n int) []byte { return le.AppendUint64([]byte{0xff}, uint64(n)) }
+	const hasProperties = 0x20
+	coder := slices.Concat([]byte{hasProperties | byte(len(method))}, []byte(method), number(len(properties)), properties)
+	packInfo := slices.Concat([]byte{0x06, 0, 1, 0x09}, number(len(packed)), []byte{0})
+	unpackInfo := slices.Concat([]byte{0x07, 0x0b, 1, 0, 1}, coder, []byte{0x0c}, number(int(size)), []byte{0})
+	subStreamsInfo := []byte{0x08, 0}
+	filesInfo := []byte{0x05, 1, 0x11, 5, 0, 'a', 0, 0, 0, 0}
+	header := slices.Concat([]byte{0x01, 0x04}, packInfo, unpackInfo, subStreamsInfo, []byte{0}, filesInfo, []byte{0})
+
+	start := le.AppendUint64(nil, uint64(len(packed)))
+	start = le.AppendUint64(start, uint64(len(header)))
+	start = le.AppendUint32(start, crc32.ChecksumIEEE(header))
+	signature := le.AppendUint32([]byte("7z\xbc\xaf\x27\x1c\x00\x04"), crc32.ChecksumIEEE(start))
+	return slices.Concat(signature, start, packed, header)
+}
+
+func TestA7zWhoseCoderHasWrongProperties(t *testing.T) {
+	read := func(method, properties string) extracttest.Result {
+		return extracttest.Read(t, "a.7z", sevenZipOf(method, []byte(properties), []byte(storedLZMA2), 4))
+	}
+	read(lzma2Method, "\x28").Reports("").Has("text").HasParts("a")
+	read(lzma2Method, "\x29").Reports(document.Damaged).HasParts()
+	read(ppmdMethod, "\x06\xff\xff\xff\xff").Reports(document.LargeMember).HasParts()
+}
+
+// FuzzSevenZip keeps the headers sound, as their checksums would hide the decoders from it.
+func FuzzSevenZip(f *testing.F) {
+	methods := []string{lzma2Method, lzmaMethod, ppmdMethod}
+	f.Add(uint8(0), []byte{0}, []byte(storedLZMA2), uint16(4))
+	f.Add(uint8(1), []byte{0x5d, 0, 0, 1, 0}, make([]byte, 16), uint16(4))
+	f.Add(uint8(2), []byte{6, 0, 0, 1, 0}, make([]byte, 16), uint16(4))
+	f.Fuzz(func(t *testing.T, method uint8, properties, packed []byte, size uint16) {
+		extracttest.NeverPanics(t, archive.SevenZip, sevenZipOf(methods[int(method)%len(methods)], properties, packed, size))
+	})
 }
