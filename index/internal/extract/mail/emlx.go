@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"bytes"
 	"io"
 	"regexp"
 	"strconv"
@@ -33,6 +34,10 @@ func EMLX(d *document.Document) error {
 	}
 	size, _ := strconv.ParseInt(string(line[1]), 10, 64) // 18 digits fit
 	_, _ = io.CopyN(io.Discard, d, int64(len(line[0])))  // the head is in memory
+	beforeFlags := findFlags(d) - int64(len(line[0]))
+	if beforeFlags >= 0 {
+		size = beforeFlags
+	}
 	message := &io.LimitedReader{R: d, N: size}
 	d.Report(EML(d.With(message)))
 	_, err = io.CopyN(io.Discard, message, message.N)
@@ -44,4 +49,23 @@ func EMLX(d *document.Document) error {
 		return document.Damaged
 	}
 	return err
+}
+
+// findFlags returns the offset of the property list that ends a file, or -1. It still tells where the
+// message ends after a change of line ends has made the length wrong.
+func findFlags(d *document.Document) int64 {
+	const longestList = 16 << 10
+	if !d.IsSeekable() {
+		return -1
+	}
+	file, _ := d.Whole() // it is seekable
+	tail := make([]byte, min(file.Size(), longestList))
+	tailAt := file.Size() - int64(len(tail))
+	n, _ := file.ReadAt(tail, tailAt) // a short read leaves no end of a list
+	list := bytes.TrimSpace(tail[:n])
+	start := bytes.LastIndex(tail[:n], []byte("<?xml"))
+	if start < 0 || !bytes.HasSuffix(list, []byte("</plist>")) {
+		return -1
+	}
+	return tailAt + int64(start)
 }

@@ -3,6 +3,7 @@ package mail_test
 import (
 	"bytes"
 	"fmt"
+	"strings"
 	"testing"
 
 	"dowsefs/index/internal/extract/document"
@@ -44,10 +45,17 @@ func TestAPartialEMLXNamesTheAttachmentThatIsKeptElsewhere(t *testing.T) {
 	}
 }
 
-func TestAnEMLXWhoseCountIsTooLowSaysSo(t *testing.T) {
-	// A transfer in text mode makes each line longer.
-	converted := bytes.ReplaceAll(emlx(appleMessage), []byte("\n"), []byte("\r\n"))
-	extracttest.Read(t, "7.emlx", converted).Reports(document.Damaged).HasField(query.Subject, "Gutter")
+func TestAnEMLXWhoseLineEndsWereChanged(t *testing.T) {
+	longer := bytes.ReplaceAll(emlx(appleMessage), []byte("\n"), []byte("\r\n"))
+	shorter := bytes.ReplaceAll(emlx(strings.ReplaceAll(appleMessage, "\n", "\r\n")), []byte("\r"), nil)
+	for _, content := range [][]byte{longer, shorter} {
+		extracttest.Read(t, "7.emlx", content).Reports("").Has("It leaks").Lacks("flags", "xml")
+	}
+}
+
+func TestAnEMLXWithoutFlagsGoesByItsCount(t *testing.T) {
+	tooLow := fmt.Appendf(nil, "%d\n%s\n", len(appleMessage)-len("leaks"), appleMessage)
+	extracttest.Read(t, "7.emlx", tooLow).Reports(document.Damaged).HasField(query.Subject, "Gutter")
 
 	withoutFlags := fmt.Appendf(nil, "%d\n%s\n", len(appleMessage), appleMessage)
 	extracttest.Read(t, "7.emlx", withoutFlags).Reports("").Has("It leaks")
