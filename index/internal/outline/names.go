@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"dowsefs/query"
 )
 
 // longestName is in bytes. It leaves a listing the room to tell equal names apart.
@@ -83,4 +85,16 @@ func ParseLocator(text string) (l Locator, _ error) {
 		l = append(l, key)
 	}
 	return l, nil
+}
+
+// NameStock returns a text that has every run of letters and digits in the names of an outline's parts.
+// It takes a fraction of the time of [Read].
+func NameStock(stored []byte) []byte {
+	stock := []byte(messageName(""))
+	for m := range Marks(stored) {
+		if m.Kind == Member || m.Kind == Field && m.Property() == query.Subject {
+			stock = append(append(stock, '\n'), m.Text...)
+		}
+	}
+	return stock
 }

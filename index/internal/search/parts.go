@@ -4,6 +4,9 @@ import (
 	"math"
 	"path"
 	"slices"
+	"strings"
+	"sync"
+	"unicode"
 
 	"dowsefs/index/internal/extract"
 	"dowsefs/index/internal/outline"
@@ -27,7 +30,7 @@ func (e *Evaluator) bySections(candidates []Candidate) []Candidate {
 			continue
 		}
 		for _, c.doc = range texts.Sections(c.doc) {
-			if e.mayHold(c.plan, &c) {
+			if e.mayHold(c.plan, &c, func(*query.Name) bool { return true }) {
 				all = append(all, c)
 			}
 		}
@@ -36,14 +39,16 @@ func (e *Evaluator) bySections(candidates []Candidate) []Candidate {
 }
 
 // mayHold reports whether a part of a section may pass a step.
-func (e *Evaluator) mayHold(s *step, c *Candidate) bool {
+func (e *Evaluator) mayHold(s *step, c *Candidate, mayBeNamed func(*query.Name) bool) bool {
 	switch node := s.node.(type) {
 	case query.And:
-		return !slices.ContainsFunc(s.operands, func(o *step) bool { return !e.mayHold(o, c) })
+		return !slices.ContainsFunc(s.operands, func(o *step) bool { return !e.mayHold(o, c, mayBeNamed) })
 	case query.Or:
-		return slices.ContainsFunc(s.operands, func(o *step) bool { return e.mayHold(o, c) })
+		return slices.ContainsFunc(s.operands, func(o *step) bool { return e.mayHold(o, c, mayBeNamed) })
 	case query.Lookup:
 		return e.mayHave(e.Terms[node], c.doc)
+	case *query.Name:
+		return s.possible.Test(uint(c.id)) && mayBeNamed(node)
 	}
 	return s.possible.Test(uint(c.id))
 }
@@ -65,7 +70,11 @@ type section struct {
 
 // decideParts returns those of a section that match.
 func (w *worker) decideParts(file *Candidate) (matches []Candidate) {
-	s := &section{worker: w, file: file, outline: w.outline(file.doc), counts: map[*query.Content][]int{}}
+	stored := w.storedOutline(file.doc)
+	if !w.mayHold(file.plan, file, namesIn(stored, file.Path)) {
+		return nil
+	}
+	s := &section{worker: w, file: file, outline: outline.Read(stored), counts: map[*query.Content][]int{}}
 	for _, part := range s.outline.Parts {
 		if !s.turnTo(part) || !holds(file.plan, file.id, s.passes) {
 			continue
@@ -79,6 +88,15 @@ func (w *worker) decideParts(file *Candidate) (matches []Candidate) {
 		matches = append(matches, c)
 	}
 	return matches
+}
+
+// namesIn returns a quick test of whether a file, or a part in its outline, may have a name.
+func namesIn(stored []byte, file string) func(*query.Name) bool {
+	stock := sync.OnceValue(func() string { return query.Fold(path.Base(file) + "\n" + string(outline.NameStock(stored))) })
+	return func(name *query.Name) bool {
+		runs := strings.FieldsFunc(name.Hint, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		return !slices.ContainsFunc(runs, func(run string) bool { return !strings.Contains(stock(), run) })
+	}
 }
 
 // turnTo reports whether a part is listed. The file itself is, if it is more than its members.

@@ -81,10 +81,12 @@ func (w *worker) read(doc uint32, stride int, begin func(), visit func(text []by
 }
 
 // outline returns an empty one for a document that cannot be read.
-func (w *worker) outline(doc uint32) *outline.Outline {
+func (w *worker) outline(doc uint32) *outline.Outline { return outline.Read(w.storedOutline(doc)) }
+
+func (w *worker) storedOutline(doc uint32) []byte {
 	stored, err := w.texts.Outline(doc)
 	w.check(doc, err)
-	return outline.Read(stored)
+	return stored
 }
 
 // check notes the outcome of reading a document.
