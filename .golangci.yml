@@ -76,6 +76,7 @@ linters:
             - {pkg: dowsefs/index/internal/contents, desc: a store knows nothing of its users}
             - {pkg: dowsefs/index/internal/reconcile, desc: a store knows nothing of its users}
             - {pkg: dowsefs/index/internal/ingest, desc: a store knows nothing of its users}
+            - {pkg: dowsefs/index/internal/ocr, desc: a store knows nothing of its users}
             - {pkg: dowsefs/index/internal/search, desc: a store knows nothing of its users}
             - {pkg: dowsefs/index/internal/remote, desc: a store knows nothing of its users}
             - {pkg: dowsefs/index/internal/report, desc: a store knows nothing of its users}
@@ -90,6 +91,7 @@ linters:
             - {pkg: dowsefs/index/internal/contents, desc: it comes later}
             - {pkg: dowsefs/index/internal/reconcile, desc: it comes later}
             - {pkg: dowsefs/index/internal/ingest, desc: it comes later}
+            - {pkg: dowsefs/index/internal/ocr, desc: it comes later}
             - {pkg: dowsefs/index/internal/search, desc: it comes later}
             - {pkg: dowsefs/index/internal/remote, desc: it comes later}
             - {pkg: dowsefs/index/internal/report, desc: it comes later}
@@ -103,6 +105,7 @@ linters:
             - {pkg: dowsefs/index/internal/contents, desc: it comes later}
             - {pkg: dowsefs/index/internal/reconcile, desc: it comes later}
             - {pkg: dowsefs/index/internal/ingest, desc: it comes later}
+            - {pkg: dowsefs/index/internal/ocr, desc: it comes later}
             - {pkg: dowsefs/index/internal/search, desc: it comes later}
             - {pkg: dowsefs/index/internal/remote, desc: it comes later}
             - {pkg: dowsefs/index/internal/report, desc: it comes later}
@@ -113,6 +116,7 @@ linters:
             - {pkg: dowsefs/index/internal/contents, desc: it comes later}
             - {pkg: dowsefs/index/internal/reconcile, desc: it comes later}
             - {pkg: dowsefs/index/internal/ingest, desc: it comes later}
+            - {pkg: dowsefs/index/internal/ocr, desc: it comes later}
             - {pkg: dowsefs/index/internal/search, desc: it comes later}
             - {pkg: dowsefs/index/internal/remote, desc: it comes later}
             - {pkg: dowsefs/index/internal/report, desc: it comes later}
@@ -124,6 +128,7 @@ linters:
             - {pkg: dowsefs/index/internal/volumes, desc: contents knows no path}
             - {pkg: dowsefs/index/internal/reconcile, desc: it comes later}
             - {pkg: dowsefs/index/internal/ingest, desc: it comes later}
+            - {pkg: dowsefs/index/internal/ocr, desc: it comes later}
             - {pkg: dowsefs/index/internal/search, desc: it comes later}
             - {pkg: dowsefs/index/internal/remote, desc: it comes later}
             - {pkg: dowsefs/index/internal/report, desc: it comes later}
@@ -132,12 +137,13 @@ linters:
           files: ["**/index/internal/reconcile/*.go", "!$test"]
           deny:
             - {pkg: dowsefs/index/internal/ingest, desc: it comes later}
+            - {pkg: dowsefs/index/internal/ocr, desc: it comes later}
             - {pkg: dowsefs/index/internal/search, desc: it comes later}
             - {pkg: dowsefs/index/internal/remote, desc: it comes later}
             - {pkg: dowsefs/index/internal/report, desc: it comes later}
             - {pkg: dowsefs/index/internal/upkeep, desc: it comes later}
         ingest:
-          files: ["**/index/internal/ingest/*.go", "!$test"]
+          files: ["**/index/internal/{ingest,ocr}/*.go", "!$test"]
           deny:
             - {pkg: dowsefs/index/internal/search, desc: it comes later}
             - {pkg: dowsefs/index/internal/remote, desc: it comes later}
@@ -148,6 +154,7 @@ linters:
           deny:
             - {pkg: dowsefs/index/internal/reconcile, desc: a search changes nothing}
             - {pkg: dowsefs/index/internal/ingest, desc: a search changes nothing}
+            - {pkg: dowsefs/index/internal/ocr, desc: a search changes nothing}
             - {pkg: dowsefs/index/internal/remote, desc: it comes later}
             - {pkg: dowsefs/index/internal/report, desc: it comes later}
             - {pkg: dowsefs/index/internal/upkeep, desc: it comes later}

@@ -104,11 +104,21 @@ func (ix *Index) LetGo(ctx context.Context, path string) (wasInUse bool) {
 func (ix *Index) TakeBack(path string) { ix.volumes.TakeBack(path) }
 
 // Wait returns when all work that was known at the call, and all that scans found since, is done
-// and on disk. It gives up on a cluster that stays down.
+// and on disk. It gives up on a cluster that stays down, and on an OCR program that is missing.
 func (ix *Index) Wait(ctx context.Context) error {
+	if err := ix.catchUp(ctx, ix.awaitScans); err != nil {
+		return err
+	}
+	if progress := ix.schedule.Progress().OCR; progress.IsBusy && progress.Fault != "" {
+		return errors.New("scans wait to be read, because " + progress.Fault)
+	}
+	return nil
+}
+
+func (ix *Index) catchUp(ctx context.Context, await func(context.Context) error) error {
 	began := time.Now()
 	return ix.life.Do(ctx, func(ctx context.Context) error {
-		if err := ix.awaitFiles(ctx); err != nil {
+		if err := await(ctx); err != nil {
 			return err
 		}
 		ix.keeper.ShowThumbnails()
@@ -125,6 +135,13 @@ func (ix *Index) awaitFiles(ctx context.Context) error {
 		schedule.Startup, schedule.Look, schedule.Scan, schedule.Read, schedule.Hash, schedule.Repair,
 	}
 	return ix.schedule.Wait(ctx, ix.schedule.Mark(schedule.Scope{Kinds: kinds}))
+}
+
+func (ix *Index) awaitScans(ctx context.Context) error {
+	if err := ix.awaitFiles(ctx); err != nil {
+		return err
+	}
+	return ix.schedule.Wait(ctx, ix.schedule.Mark(schedule.Scope{Kinds: []schedule.Kind{schedule.Recognize}}))
 }
 
 // Generation returns a number that grows whenever a search may give another result. While it
@@ -152,7 +169,7 @@ func (ix *Index) Rescan() {
 	})
 }
 
-// Pause holds scans, and the reading of what they or the watcher find, or lets them go on. What is
+// Pause holds scans, OCR, and the reading of what they or the watcher find, or lets them go on. What is
 // written through the mount is indexed all the same.
 func (ix *Index) Pause(paused bool) { ix.schedule.Pause(paused) }
 

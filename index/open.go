@@ -17,6 +17,7 @@ import (
 	"dowsefs/index/internal/ingest"
 	"dowsefs/index/internal/life"
 	"dowsefs/index/internal/model"
+	"dowsefs/index/internal/ocr"
 	"dowsefs/index/internal/reconcile"
 	"dowsefs/index/internal/remote"
 	"dowsefs/index/internal/report"
@@ -188,6 +189,11 @@ func (ix *Index) startReading() {
 	ix.schedule.Attend(schedule.Read, ingester.Run)
 	ix.schedule.Attend(schedule.Hash, ingester.Run)
 	ix.contents.StartFeeding()
+	recognizer := &ocr.Recognizer{
+		Life: ix.life, Folder: ix.folder, Volumes: ix.volumes, Schedule: ix.schedule, Model: ix.model, Contents: ix.contents,
+		Reconciler: ix.reconciler, Parsers: ix.parsers,
+	}
+	recognizer.Start()
 	if ix.isOnCluster {
 		ix.publisher.Start()
 	}
@@ -250,7 +256,7 @@ func (ix *Index) finish() {
 		return
 	}
 	for range tidyRounds {
-		if err := ix.Wait(ix.life); err != nil {
+		if err := ix.catchUp(ix.life, ix.awaitFiles); err != nil {
 			return
 		}
 		_ = ix.life.Fail(ix.keeper.Tidy())

@@ -23,7 +23,7 @@ type Status struct {
 	// Engine is bleve, or the address of a cluster. EngineError says why that is down.
 	Engine      string `json:"engine"`
 	EngineError string `json:"engine_error,omitempty"`
-	// Phase is scanning, reading, storing or done.
+	// Phase is scanning, reading, storing, ocr or done.
 	Phase   string `json:"phase"`
 	Files   int    `json:"files"` // links and special files too
 	Folders int    `json:"folders"`
@@ -49,6 +49,19 @@ type Status struct {
 	Searches  int64 `json:"searches"`
 	// Volumes has the source's own first.
 	Volumes []Volume `json:"volumes,omitempty"`
+	// OCR is zero while that is off.
+	OCR OCRStatus `json:"ocr,omitzero"`
+}
+
+// OCRStatus is the progress of the reading of scanned pages. Only the owner of the index gets its numbers.
+type OCRStatus struct {
+	Languages string `json:"languages"`
+	// PagesDone counts those of the current stretch of work.
+	PagesDone  int     `json:"pages_done"`
+	PagesLeft  int     `json:"pages_left"`
+	ETASeconds float64 `json:"eta_seconds"`
+	// Error says why the work waits.
+	Error string `json:"error,omitempty"`
 }
 
 // Volume is a file system in the source, and what it is trusted for. See [walker.Traits].
@@ -81,7 +94,7 @@ func (ix *Index) Status(ctx context.Context, caller query.Caller) (Status, error
 		Engine: s.Engine, EngineError: s.EngineError, Phase: s.Phase, Files: s.Files, Folders: s.Folders,
 		Pending: s.Pending, Done: s.Done, Skipped: s.Skipped, Problems: s.Problems, Unlisted: s.Unlisted,
 		Offline: s.Offline, Watch: s.Watch, Polled: s.Polled, WatchNote: s.WatchNote,
-		Rate: s.Rate, ETASeconds: s.ETASeconds,
+		Rate: s.Rate, ETASeconds: s.ETASeconds, OCR: OCRStatus(s.OCR),
 		Volumes: convert(s.Volumes, func(v report.Volume) Volume { return Volume(v) }),
 	}
 	if s.IsForOwner {

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"dowsefs/index/internal/extract"
 	"dowsefs/index/internal/folder"
 	"dowsefs/walker"
 )
@@ -31,6 +32,23 @@ type Settings struct {
 	Engine    Engine       `toml:"engine,omitempty"`
 	// Deepened has the folders whose mode is above Mode.
 	Deepened []Deepened `toml:"deepened"`
+	OCR      OCR        `toml:"ocr,omitempty"`
+}
+
+// OCR says which scans are read.
+type OCR struct {
+	// Languages are as Tesseract takes them, such as eng+deu. Without any, OCR is off.
+	Languages string `toml:"languages,omitempty"`
+	// Pictures are gitignore patterns, for those that are read too.
+	Pictures []string `toml:"pictures,omitempty"`
+}
+
+// CheckProgram returns why this machine cannot read the languages, and what to install.
+func (o OCR) CheckProgram() error {
+	if o.Languages == "" {
+		return nil
+	}
+	return extract.CheckOCR(o.Languages)
 }
 
 // Deepened is a folder with a mode of its own.
@@ -45,13 +63,13 @@ func (s Settings) stored() folder.Settings {
 	})
 	return folder.Settings{
 		Mode: folder.Mode(s.Mode), Encodings: s.Encodings, Rules: s.Rules,
-		Engine: folder.Engine(s.Engine), Deepened: deepened,
+		Engine: folder.Engine(s.Engine), Deepened: deepened, OCR: folder.OCR(s.OCR),
 	}
 }
 
 func settingsOf(s folder.Settings) Settings {
 	deepened := convert(s.Deepened, func(d folder.Deepened) Deepened { return Deepened{d.Path, Mode(d.Mode)} })
-	return Settings{Mode(s.Mode), s.Encodings, s.Rules, Engine(s.Engine), deepened}
+	return Settings{Mode(s.Mode), s.Encodings, s.Rules, Engine(s.Engine), deepened, OCR(s.OCR)}
 }
 
 // convert leads between the exported types, which are promises, and those inside, which may change.

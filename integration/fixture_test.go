@@ -43,6 +43,8 @@ type fixture struct {
 	dir, source, mnt string
 	// as is the user who runs commands; nil for the test's own.
 	as *syscall.Credential
+	// env is added to that of commands.
+	env []string
 	// mayLog allows messages in the mount's log, which otherwise fail the test.
 	mayLog bool
 	// share is what the source lies on, or nil for a plain folder. It is the first of shares.
@@ -108,6 +110,7 @@ func (f *fixture) command(program string, args ...string) *exec.Cmd {
 	command.Dir, command.WaitDelay = f.dir, 5*time.Second
 	command.Env = append(os.Environ(), "XDG_STATE_HOME="+filepath.Join(f.dir, "state"), "XDG_CACHE_HOME="+filepath.Join(f.dir, "cache"),
 		"LC_ALL=C.UTF-8", "GORACE=atexit_sleep_ms=0")
+	command.Env = append(command.Env, f.env...)
 	command.SysProcAttr = &syscall.SysProcAttr{Credential: f.as}
 	return command
 }

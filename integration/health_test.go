@@ -19,8 +19,13 @@ type health struct {
 	Engine      string `json:"engine"`
 	EngineError string `json:"engine_error"`
 	Offline     []string
-	Volumes     []volume
-	Data        []struct {
+	OCR         struct {
+		PagesDone int     `json:"pages_done"`
+		PagesLeft int     `json:"pages_left"`
+		Seconds   float64 `json:"eta_seconds"`
+	}
+	Volumes []volume
+	Data    []struct {
 		Path, Reason string
 		Passthrough  bool
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"dowsefs/integration/internal/scanner"
 )
 
 // zipOf packs names and contents, given in turn.
@@ -46,18 +48,12 @@ func pdfOf(line string, pages, times int) string {
 	objects := []string{
 		"<</Type/Catalog/Pages 2 0 R>>", "", fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content),
 	}
-	var kids, file, table strings.Builder
+	var kids strings.Builder
 	for range pages {
 		objects = append(objects, "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 3 0 R"+
 			"/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>")
 		fmt.Fprintf(&kids, "%d 0 R ", len(objects))
 	}
 	objects[1] = fmt.Sprintf("<</Type/Pages/Count %d/Kids[%s]>>", pages, &kids)
-	file.WriteString("%PDF-1.4\n")
-	for i, object := range objects {
-		fmt.Fprintf(&table, "%010d 00000 n \n", file.Len())
-		fmt.Fprintf(&file, "%d 0 obj\n%s\nendobj\n", i+1, object)
-	}
-	return fmt.Sprintf("%sxref\n0 %d\n0000000000 65535 f \n%strailer\n<</Size %[2]d/Root 1 0 R>>\nstartxref\n%[4]d\n%%%%EOF\n",
-		&file, len(objects)+1, &table, file.Len())
+	return scanner.Assemble(objects)
 }

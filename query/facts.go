@@ -23,6 +23,8 @@ const (
 	Empty
 	// Problem is a file whose text is missing or cut short, or a folder that could not be listed.
 	Problem
+	// Scan is a PDF with pages that have no text, a picture that is named for OCR, or a file that holds one.
+	Scan
 )
 
 // Hash holds for files whose BLAKE3 hash starts with these lower-case hex digits.
@@ -59,8 +61,11 @@ func (p *parser) isField(v value) (Node, error) {
 			return Empty, nil
 		case "problem":
 			return Problem, nil
+		case "scan":
+			p.needsContent = true
+			return Scan, nil
 		}
-		return nil, errors.New("is= takes duplicate, empty or problem")
+		return nil, errors.New("is= takes duplicate, empty, problem or scan")
 	})
 }
 

@@ -19,10 +19,10 @@ import (
 // indexOptions are the flags that mount and index share.
 type indexOptions struct {
 	*invocation
-	rules, exclude, encodings []string
-	depth                     int
-	mode, movedFrom           string
-	engine                    *engineOptions
+	rules, exclude, encodings, pictures []string
+	depth                               int
+	mode, movedFrom, ocr                string
+	engine                              *engineOptions
 }
 
 func indexFlags(in *invocation) *indexOptions {
@@ -37,6 +37,10 @@ func indexFlags(in *invocation) *indexOptions {
 		"such as '*.csv=windows-1252'; repeatable; replaces the remembered ones, and '' clears them")
 	flags.IntVar(&o.depth, "depth", 0,
 		"index `N` levels only; 1 is the folder's own entries, and 0 all (default: as before, at first all)")
+	flags.StringVar(&o.ocr, "ocr", "", "read PDF pages that have no text, in these `LANGS` of Tesseract such as eng+deu, "+
+		"or none (default: as before, at first none)")
+	flags.StringArrayVar(&o.pictures, "ocr-pictures", nil, "have OCR read the pictures that match this `PATTERN` too, "+
+		"in gitignore syntax; repeatable; replaces the remembered ones, and '' clears them")
 	o.engine = engineFlags(flags, "keep the text index on the OpenSearch or Elasticsearch cluster at `URL`, "+
 		"or with bleve in the index folder (default: as before, at first bleve)")
 	flags.StringVar(&o.movedFrom, "moved-from", "", "take over the index of the source that was at `PATH`")
@@ -62,6 +66,15 @@ func (o *indexOptions) apply(settings *index.Settings) error {
 	if o.flags.Changed("encoding") {
 		settings.Encodings = given(o.encodings)
 	}
+	if o.flags.Changed("ocr") {
+		settings.OCR.Languages = o.ocr
+		if o.ocr == "none" {
+			settings.OCR.Languages = ""
+		}
+	}
+	if o.flags.Changed("ocr-pictures") {
+		settings.OCR.Pictures = given(o.pictures)
+	}
 	if o.flags.Changed("exclude") {
 		rules.Exclude = given(o.exclude)
 	}
@@ -82,8 +95,12 @@ func (o *indexOptions) apply(settings *index.Settings) error {
 
 // claim opens a source, takes its index and stores the settings.
 func (o *indexOptions) claim(source string) (config supervisor.Config, err error) {
-	if err := o.apply(&index.Settings{Mode: index.Content}); err != nil {
+	given := index.Settings{Mode: index.Content}
+	if err := o.apply(&given); err != nil {
 		return config, err
+	}
+	if err := given.OCR.CheckProgram(); err != nil {
+		return config, fmt.Errorf("--ocr: %w", err)
 	}
 	if source, err = home.Real(source); err != nil {
 		return config, err
@@ -117,7 +134,7 @@ func (o *indexOptions) store(dir string) error {
 	if err := o.apply(&settings); err != nil {
 		return err
 	}
-	given := slices.ContainsFunc([]string{"mode", "rules", "exclude", "encoding", "depth", "engine"}, o.flags.Changed)
+	given := slices.ContainsFunc([]string{"mode", "rules", "exclude", "encoding", "depth", "engine", "ocr", "ocr-pictures"}, o.flags.Changed)
 	if unreadable != nil && !given {
 		warn(unreadable.Error())
 		return nil

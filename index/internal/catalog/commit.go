@@ -24,7 +24,7 @@ func (c *Catalog) enqueue(ch change) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for i := range ch.writes {
-		if w := &ch.writes[i]; w.key[0] == contentKey || w.key[0] == digestKey {
+		if w := &ch.writes[i]; w.key[0] == contentKey || w.key[0] == digestKey || w.key[0] == pageKey {
 			c.unwritten[string(w.key)] = w
 		}
 	}

@@ -64,9 +64,36 @@ func (c *Catalog) PutContent(content Content, rows ...Row) {
 	c.enqueue(change{writes: withRows(rows, content.writes(content.encode(), encode([]uint64{uint64(content.Doc)}))...)})
 }
 
+// MoveText stores a record whose text has another place.
+func (c *Catalog) MoveText(content Content) {
+	c.enqueue(change{writes: []write{{keyOfDoc(content.Doc), content.encode()}}})
+}
+
+// Retire comes before another record gets the hash and the method of this one. [Catalog.Hashes] goes on
+// to list both.
+func (c *Catalog) Retire(content Content) {
+	c.enqueue(change{writes: []write{{keyOfRetired(content), encode([]uint64{uint64(content.Doc)})}}})
+}
+
+func keyOfRetired(c Content) []byte {
+	return binary.BigEndian.AppendUint32(append(keyOfDigest(c.Hash, c.Note.Method), 0), c.Doc)
+}
+
 // DeleteContent removes a record, in one transaction with the outbox rows given.
-func (c *Catalog) DeleteContent(content Content, rows ...Row) {
-	c.enqueue(change{writes: withRows(rows, content.writes(nil, nil)...)})
+func (c *Catalog) DeleteContent(content Content, rows ...Row) error {
+	writes := content.writes(nil, nil)
+	if content.Note.Scans.Pages > 0 && !content.IsSection {
+		latest, err := c.Find(content.Hash, content.Note.Method)
+		if err != nil {
+			return err
+		}
+		if latest.Doc != content.Doc {
+			writes = writes[:1]
+		}
+		writes = append(writes, write{key: keyOfRetired(content)})
+	}
+	c.enqueue(change{writes: withRows(rows, writes...)})
+	return nil
 }
 
 // writes leaves out the hash of a section, which is not that of a file.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 
+	"dowsefs/index/internal/outline"
 	"dowsefs/index/internal/textstore"
 	"dowsefs/index/internal/tree"
 	"dowsefs/query"
@@ -14,7 +15,8 @@ import (
 const (
 	pathKey    = 'p' // and a path: an Entry
 	contentKey = 'c' // and a document number: a Content
-	digestKey  = 'h' // and a hash and a method: their document number
+	digestKey  = 'h' // and a hash and a method: their document number. See also [Catalog.Retire]
+	pageKey    = 's' // and the digest of a PDF or picture, and the number of a scanned page: a Page
 	outboxKey  = 'o' // and a sequence number: a Row
 	moveKey    = 'm' // the two paths of an unfinished folder move
 	epochKey   = 'e' // the catalog's own random number
@@ -47,6 +49,8 @@ type Content struct {
 	HasParts, IsSection bool
 	// Next is the key from which the file can be read on after a section, or 0.
 	Next uint64
+	// Originals has the PDFs and pictures that the scanned pages of its own section are from.
+	Originals []outline.Digest
 	// Sections has the documents of the earlier ones, in order.
 	Sections []uint32
 }
@@ -116,12 +120,28 @@ func bit(isSet bool) uint64 {
 	return 0
 }
 
+// The flags that start a note. Its scans follow it only if it has any.
+const hasThumbnail, hasScans = 1, 2
+
 func encodeNote(note tree.Note) []byte {
-	return encode([]uint64{bit(note.HasThumbnail)}, note.MIME, note.Method, note.Problem)
+	scans := note.Scans
+	flags := hasThumbnail*bit(note.HasThumbnail) | hasScans*bit(scans.Pages > 0)
+	value := encode([]uint64{flags}, note.MIME, note.Method, note.Problem)
+	if scans.Pages == 0 {
+		return value
+	}
+	return append(value, encode([]uint64{uint64(scans.Pages), uint64(scans.Read), uint64(scans.Lack)}, scans.Languages, scans.Problem)...)
 }
 
 func (d *decoder) note() tree.Note {
-	return tree.Note{HasThumbnail: d.number() == 1, MIME: d.text(), Method: d.text(), Problem: d.text()}
+	flags := d.number()
+	note := tree.Note{HasThumbnail: flags&hasThumbnail != 0, MIME: d.text(), Method: d.text(), Problem: d.text()}
+	if flags&hasScans != 0 {
+		note.Scans = outline.Scans{
+			Pages: uint32(d.number()), Read: uint32(d.number()), Lack: outline.Lack(d.number()), Languages: d.text(), Problem: d.text(),
+		}
+	}
+	return note
 }
 
 func (e Entry) encode() []byte {
@@ -151,7 +171,12 @@ func (c Content) encode() []byte {
 	if c.OutlineLength == 0 && !c.IsSection && len(c.Sections) == 0 {
 		return value
 	}
-	numbers := []uint64{uint64(c.OutlineLength), bit(c.HasParts), bit(c.IsSection), c.Next}
+	var originals []byte
+	for _, digest := range c.Originals {
+		originals = append(originals, digest[:]...)
+	}
+	value = append(value, encode([]uint64{uint64(c.OutlineLength), bit(c.HasParts), bit(c.IsSection), c.Next}, string(originals))...)
+	var numbers []uint64
 	var before uint32
 	for _, doc := range c.Sections {
 		numbers, before = append(numbers, uint64(doc-before)), doc
@@ -170,6 +195,9 @@ func decodeContent(value []byte) (Content, error) {
 	c.Note = d.note()
 	if len(d.rest) > 0 {
 		c.OutlineLength, c.HasParts, c.IsSection, c.Next = int64(d.number()), d.number() == 1, d.number() == 1, d.number()
+		for digests := []byte(d.text()); len(digests) >= len(outline.Digest{}); digests = digests[len(outline.Digest{}):] {
+			c.Originals = append(c.Originals, outline.Digest(digests))
+		}
 	}
 	for doc := uint32(0); len(d.rest) > 0 && d.err == nil; {
 		doc += uint32(d.number())

@@ -58,8 +58,8 @@ type Store struct {
 	// condemned had no entry at the last sweep. They go at the next, which leaves a search that is
 	// under way the time to finish with them.
 	condemned roaring.Bitmap
-	// untidy is set if the packs may hold text without a record.
-	untidy bool
+	// untidy is set if the packs may hold text without a record, and lostScans if the catalog may hold such pages.
+	untidy, lostScans bool
 	// admitted counts the new contents since the last checkpoint.
 	admitted int
 	outbox   outbox

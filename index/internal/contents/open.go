@@ -53,7 +53,7 @@ func (s *Store) loadOutbox() error {
 	var open []catalog.Row
 	s.mu.Change(func() {
 		o := &s.outbox
-		s.untidy = true
+		s.untidy, s.lostScans = true, true
 		for _, row := range rows {
 			s.catalog.Sequences.Pass(row.Sequence)
 			o.underway[row.Doc]++

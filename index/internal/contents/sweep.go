@@ -82,18 +82,17 @@ func (s *Store) dropRecord(doc uint32, goAhead func(uint32) bool) (rows []catalo
 	if !isDropped {
 		return nil, nil
 	}
-	if content.Note.HasThumbnail {
+	if content.Note.HasThumbnail && !s.isShared(content) {
 		_ = os.Remove(s.folder.Path(ThumbnailFile(content)))
 	}
 	if content.TextSize > 0 {
 		rows = append(rows, s.newRow(doc))
 		s.mu.Change(func() {
 			s.withText.Remove(doc)
-			s.untidy = true
+			s.untidy, s.lostScans = true, s.lostScans || len(content.Originals) > 0
 		})
 	}
-	s.catalog.DeleteContent(content, rows...)
-	return rows, nil
+	return rows, s.catalog.DeleteContent(content, rows...)
 }
 
 // CompactWords is [fulltext.Bleve.Compact], if the text index is local.
@@ -186,7 +185,7 @@ func (s *Store) moveTextsOut(packs []uint32) error {
 	s.writer.Lock()
 	for _, c := range moved {
 		if s.Has(c.Doc) {
-			s.catalog.PutContent(c)
+			s.catalog.MoveText(c)
 		}
 	}
 	s.writer.Unlock()

@@ -27,7 +27,7 @@ var textFormats = []format{
 	{"text", html, "html htm xhtml", markup.HTML, 2},
 	{"text", xml, "xml", markup.XML, 2},
 	{"text", "application/vnd.jgraph.mxfile", "drawio dio", markup.XML, 1},
-	{"document", portable, "pdf", pdf.Parse, 2},
+	{"document", portable, "pdf", pdf.Parse, 3},
 	{"spreadsheet", "text/csv", "csv", nil, 0},
 	{"spreadsheet", "text/tab-separated-values", "tsv", nil, 0},
 	{"image", "image/svg+xml", "svg", markup.XML, 2},

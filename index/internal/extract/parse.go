@@ -9,6 +9,7 @@ import (
 
 	"dowsefs/index/internal/extract/document"
 	"dowsefs/index/internal/extract/markup/charset"
+	"dowsefs/index/internal/extract/media"
 	"dowsefs/index/internal/extract/office"
 	"dowsefs/index/internal/extract/pdf"
 	"dowsefs/index/internal/extract/sandbox"
@@ -30,6 +31,8 @@ func answer(message []byte, file *sandbox.File, out io.Writer) []byte {
 		r.MIME = containers[job.MIME](content)
 	case job.Thumbnail:
 		r.Problem = document.Parse(out, content, nil, drawPicture, nil).Problem
+	case job.Render > 0:
+		r.Problem = document.Parse(out, content, nil, pdf.Render(job.Render, media.MaxScanPixels), nil).Problem
 	case job.Part != nil:
 		if err := document.Open(out, job.source(content), job.Part); err != nil {
 			r.Problem, r.NeedsEngine = document.Damaged.Error(), errors.Is(err, pdf.NoEngine)
@@ -45,9 +48,11 @@ func answer(message []byte, file *sandbox.File, out io.Writer) []byte {
 
 func (job request) source(content *io.SectionReader) document.Source {
 	encodings, _ := ParseEncodings(job.Encodings)
+	pictures, _ := ParsePictures(job.Pictures)
 	return document.Source{
 		File: content, Encoding: charset.Registered(job.Label),
-		Parser: byMIME[job.MIME].parser, Members: Options{Encodings: encodings}.parseMember,
+		Parser:  Plan{format: byMIME[job.MIME], isScan: job.IsScan}.parse,
+		Members: Options{Encodings: encodings, Pictures: pictures}.parseMember,
 	}
 }
 
@@ -94,7 +99,7 @@ func (o Options) parse(d *document.Document, name string) error {
 		d.OnLine(1)
 		return copyText(d, d, d.Encoding, make([]byte, min(32<<10, 4*len(head)+64)))
 	case plan.HasText():
-		return plan.format.parser(d)
+		return plan.parse(d)
 	}
 	return nil
 }

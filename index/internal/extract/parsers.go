@@ -54,6 +54,10 @@ type request struct {
 	Size      int64
 	Label     string
 	Encodings []string
+	Pictures  []string
+	IsScan    bool
+	// Render is the number of a PDF's page, whose picture is wanted.
+	Render int
 	// Start is the key of the first member to read, and Part leads to the one whose bytes are wanted.
 	Start uint64
 	Part  outline.Locator
@@ -95,7 +99,11 @@ type Sink interface {
 }
 
 func (p Plan) request(size int64) request {
-	return request{MIME: p.format.mime, Size: size, Label: p.label, Encodings: p.specs}
+	job := request{Size: size, Label: p.label, Encodings: p.specs, Pictures: p.pictures, IsScan: p.isScan}
+	if p.format != nil {
+		job.MIME = p.format.mime
+	}
+	return job
 }
 
 // Read gives a sink the text of the first size bytes of a file, from the member with the key start
@@ -105,7 +113,7 @@ func (p *Parsers) Read(ctx context.Context, file *os.File, size int64, plan Plan
 	job.Start = start
 	// Without the engine, the first PDF in a file has it read again from its start.
 	const worthTheEngine = 64 << 20
-	isLarge := plan.format.holdsFiles() && size >= worthTheEngine
+	isLarge := plan.format != nil && plan.format.holdsFiles() && size >= worthTheEngine
 	for withEngine, lives := job.MIME == portable || isLarge, 2; ; sink.Reset() {
 		switch r, err := p.readMessages(ctx, file, job, withEngine, sink); {
 		case r.NeedsEngine && !withEngine:
@@ -149,18 +157,29 @@ var ErrOtherBytes = errors.New("the file does not have that part any more, or it
 // Unpack writes the bytes of a part, and fails unless they are those that it is known by.
 func (p *Parsers) Unpack(ctx context.Context, file *os.File, size int64, plan Plan, part query.Part, out io.Writer) error {
 	locator, err := outline.ParseLocator(part.Locator)
-	if err != nil || !plan.HasText() || plan.IsPlain() {
+	if err != nil {
 		return ErrOtherBytes
 	}
-	job := plan.request(size)
-	job.Part = locator
 	var sum document.Checksum
-	out = &bounded{io.MultiWriter(out, &sum), part.Size}
-	r, err := p.ask(ctx, file, job, job.MIME == portable, out)
-	if r.NeedsEngine && sum.Size == 0 {
-		r, err = p.ask(ctx, file, job, true, out)
+	err = p.Open(ctx, file, size, plan, locator, part.Size, io.MultiWriter(out, &sum))
+	if err == nil && sum != (document.Checksum{Size: part.Size, CRC: part.CRC}) {
+		return ErrOtherBytes
 	}
-	if err == nil && (r.Problem != "" || sum != document.Checksum{Size: part.Size, CRC: part.CRC}) {
+	return err
+}
+
+// Open writes at most so many of the bytes that a locator leads to. The caller checks them.
+func (p *Parsers) Open(ctx context.Context, file *os.File, size int64, plan Plan, part outline.Locator, most int64, out io.Writer) error {
+	if !plan.HasText() || plan.IsPlain() {
+		return ErrOtherBytes
+	}
+	job, limited := plan.request(size), &bounded{out, most}
+	job.Part = part
+	r, err := p.ask(ctx, file, job, job.MIME == portable, limited)
+	if r.NeedsEngine && limited.room == most {
+		r, err = p.ask(ctx, file, job, true, limited)
+	}
+	if err == nil && r.Problem != "" {
 		return ErrOtherBytes
 	}
 	return err

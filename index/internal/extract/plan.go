@@ -5,7 +5,9 @@ import (
 	"hash/crc32"
 	"strings"
 
+	"dowsefs/index/internal/extract/document"
 	"dowsefs/index/internal/extract/markup/charset"
+	"dowsefs/index/internal/extract/media"
 )
 
 // Options are the user's say in how files are read.
@@ -13,7 +15,11 @@ type Options struct {
 	// Deep adds the tags of pictures and sound, and thumbnails.
 	Deep      bool
 	Encodings Encodings
+	Pictures  Pictures
 }
+
+// DependOnPaths reports whether a file that is moved may have to be read in another way.
+func (o Options) DependOnPaths() bool { return !o.Encodings.IsEmpty() || len(o.Pictures.patterns) > 0 }
 
 // Plan is the way in which one file is read.
 type Plan struct {
@@ -21,7 +27,10 @@ type Plan struct {
 	Method string
 	format *format // nil if there is no text
 	label  string
-	specs  []string
+	// specs and pictures are the options for the files inside.
+	specs, pictures []string
+	// isScan is set for a picture that is for OCR to read.
+	isScan bool
 	// drawnAs is the type of a content that gets a thumbnail.
 	drawnAs string
 }
@@ -39,7 +48,29 @@ func (o Options) Plan(path, identified string) Plan {
 	return p
 }
 
+// scanMethod is part of the method of a picture for OCR.
+const scanMethod = " scan/1"
+
 func (o Options) planText(path, identified string) Plan {
+	p := o.planParser(path, identified)
+	if len(o.Pictures.patterns) == 0 {
+		return p
+	}
+	if isPicture(identified) && o.Pictures.match(path) {
+		p.Method, p.isScan = p.Method+scanMethod, true
+	}
+	if p.format != nil && p.format.holdsFiles() {
+		p.pictures = o.Pictures.inside(path)
+		p.Method += " pictures " + digestOf(p.pictures)
+	}
+	return p
+}
+
+func digestOf(options []string) string {
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(strings.Join(options, "\n"))))
+}
+
+func (o Options) planParser(path, identified string) Plan {
 	f := readAs(path, identified)
 	var label string
 	if !o.Encodings.IsEmpty() && (f == nil || f.holdsFiles() || f.isWrittenAsText()) {
@@ -57,7 +88,7 @@ func (o Options) planText(path, identified string) Plan {
 	}
 	if f.holdsFiles() && !o.Encodings.IsEmpty() {
 		p.specs = o.Encodings.specs
-		p.Method += fmt.Sprintf(" %08x", crc32.ChecksumIEEE([]byte(strings.Join(p.specs, "\n"))))
+		p.Method += " " + digestOf(p.specs)
 	}
 	return p
 }
@@ -72,10 +103,21 @@ func hidesText(label string) bool {
 }
 
 // HasText reports whether there is anything to read.
-func (p Plan) HasText() bool { return p.format != nil }
+func (p Plan) HasText() bool { return p.format != nil || p.isScan }
 
 // IsPlain reports whether [Plan.Text] reads the file, rather than [Parsers.Read].
 func (p Plan) IsPlain() bool { return p.format != nil && p.format.parser == nil }
+
+// parse is for a plan that has text, and is not plain.
+func (p Plan) parse(d *document.Document) error {
+	if p.format == nil {
+		return media.Scan(d)
+	}
+	if p.isScan {
+		d.Report(media.Scan(d))
+	}
+	return p.format.parser(d)
+}
 
 func (f *format) holdsFiles() bool {
 	return f.class == "archive" || f.class == "mail" || f.mime == envelope

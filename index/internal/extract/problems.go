@@ -76,6 +76,8 @@ func Unread(path, identified, method string) string {
 	f := readAs(path, identified)
 	hasText := !strings.HasPrefix(method, noText)
 	switch {
+	case strings.Contains(method, scanMethod):
+		return ""
 	case hasText && f == byMIME[compound]:
 		return "only the title, the author and an embedded file are read from OLE files of this kind"
 	case hasText && f != nil && f.isMedia():

@@ -71,9 +71,11 @@ func (p *Parsers) Thumbnail(ctx context.Context, file *os.File, size int64, plan
 func (p *Parsers) drawFrame(ctx context.Context, file *os.File, out io.Writer, drawn *bytes.Buffer) error {
 	fit := fmt.Sprintf("scale=iw*sar:ih,scale='min(%d,iw)':'min(%[1]d,ih)':force_original_aspect_ratio=decrease,setsar=1", thumbnailSide)
 	for _, start := range []string{"3", "0"} {
-		err := p.pool.RunProgram(ctx, file, out, maxSilence, ffmpeg(),
+		args := []string{
 			"-nostdin", "-threads", "1", "-protocol_whitelist", "file", "-ss", start, "-i", sandbox.ProgramInput,
-			"-an", "-sn", "-frames:v", "1", "-vf", fit, "-pix_fmt", "rgb24", "-c:v", "png", "-f", "image2pipe", "pipe:1")
+			"-an", "-sn", "-frames:v", "1", "-vf", fit, "-pix_fmt", "rgb24", "-c:v", "png", "-f", "image2pipe", "pipe:1",
+		}
+		err := p.pool.RunProgram(ctx, sandbox.Program{Path: ffmpeg(), Args: args, Limit: maxSilence}, file, out)
 		if err != nil && !errors.Is(err, sandbox.ErrCrashed) && !errors.Is(err, sandbox.ErrHung) {
 			return err
 		}

@@ -120,3 +120,15 @@ func replaceFile(dir, name string, content []byte) error {
 	}
 	return durable.Sync(dir)
 }
+
+// Scratch returns a new file without a name, on the disk of the index.
+func (f *Folder) Scratch() (*os.File, error) {
+	if err := os.MkdirAll(f.Path(PartsDir), 0o700); err != nil {
+		return nil, err
+	}
+	file, err := os.CreateTemp(f.Path(PartsDir), "scratch")
+	if err == nil {
+		_ = os.Remove(file.Name()) // or else the next start does
+	}
+	return file, err
+}

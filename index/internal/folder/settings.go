@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"dowsefs/index/internal/extract"
+	"dowsefs/index/internal/extract/tesseract"
 	"dowsefs/walker"
 )
 
@@ -21,6 +23,13 @@ type Settings struct {
 	Rules     walker.Rules `toml:"rules"`
 	Engine    Engine       `toml:"engine,omitempty"`
 	Deepened  []Deepened   `toml:"deepened"`
+	OCR       OCR          `toml:"ocr,omitempty"`
+}
+
+// OCR says which scans are read.
+type OCR struct {
+	Languages string   `toml:"languages,omitempty"`
+	Pictures  []string `toml:"pictures,omitempty"`
 }
 
 // Deepened is a folder with a mode of its own.
@@ -62,6 +71,12 @@ func (s Settings) Check() error {
 	}
 	if _, err := extract.ParseEncodings(s.Encodings); err != nil {
 		return fmt.Errorf("--encoding: %w", err)
+	}
+	if _, err := extract.ParsePictures(s.OCR.Pictures); err != nil {
+		return fmt.Errorf("--ocr-pictures: %w", err)
+	}
+	if err := tesseract.CheckNames(cmp.Or(s.OCR.Languages, "none")); err != nil {
+		return fmt.Errorf("--ocr: %w", err)
 	}
 	if err := s.Rules.Check(); err != nil {
 		return fmt.Errorf("--exclude: %w", err)

@@ -165,7 +165,12 @@ func (o *opened) storeText() (err error) {
 	}
 	c := &o.content
 	c.Sections, c.Note.Problem = o.known.sections, cmp.Or(o.known.problem, problem, c.Note.Problem)
-	return o.text.finish(c)
+	err = o.text.finish(c)
+	c.Note.Scans = c.Note.Scans.Plus(o.known.scans)
+	for _, section := range o.text.sections {
+		c.Note.Scans = c.Note.Scans.Plus(section.Note.Scans)
+	}
+	return err
 }
 
 func (o *opened) parse() (problem string, err error) {

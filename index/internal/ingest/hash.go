@@ -9,6 +9,7 @@ import (
 	"dowsefs/index/internal/catalog"
 	"dowsefs/index/internal/extract/document"
 	"dowsefs/index/internal/model"
+	"dowsefs/index/internal/outline"
 	"dowsefs/index/internal/schedule"
 )
 
@@ -22,6 +23,7 @@ type known struct {
 	// next is the key from which it is read on, and problem is that of the sections.
 	next    uint64
 	problem string
+	scans   outline.Scans
 	// hasher has had the file's bytes up to offset.
 	hasher *blake3.Hasher
 	offset int64
@@ -39,8 +41,9 @@ func (o *opened) hashContent() error {
 	o.hasher.Reset()
 	content, offset := o.bytes(), int64(0)
 	var docs []uint32
+	var scans outline.Scans
 	for _, section := range earlier {
-		docs = append(docs, section.Doc)
+		docs, scans = append(docs, section.Doc), scans.Plus(section.Note.Scans)
 		if section.Next == 0 {
 			continue // it ends in a message that was fatal, and the next one's hash covers it
 		}
@@ -55,7 +58,7 @@ func (o *opened) hashContent() error {
 			break
 		}
 		offset = dependsOn(section)
-		o.known = known{docs, section.Next, section.Note.Problem, o.hasher.Clone(), offset}
+		o.known = known{docs, section.Next, section.Note.Problem, scans, o.hasher.Clone(), offset}
 	}
 	o.content.Hash, err = o.hashOn(content)
 	return err

@@ -63,28 +63,20 @@ func (t *text) Reset() {
 func (t *text) finish(record *catalog.Content) (err error) {
 	record.HasParts = record.IsSection || t.followsOthers || len(t.sections) > 0 ||
 		outline.Has(t.outline, outline.Member, outline.Message)
-	if t.size == 0 && (record.HasParts || outline.Has(t.outline, outline.Written)) {
+	if t.size == 0 && (record.HasParts || outline.Has(t.outline, outline.Written, outline.Scan)) {
 		_, err = t.Write([]byte("\n")) // only what has text is in the text index
 	}
 	if err != nil || t.size == 0 {
 		return err
 	}
 	record.TextSize = t.size
-	record.Text, err = t.writer.Finish()
-	if err == nil && len(t.outline) > 0 {
-		record.OutlineLength, err = t.storeOutline()
-		record.Text.Length += record.OutlineLength
+	if outline.Has(t.outline, outline.Scan) {
+		read := outline.Read(t.outline)
+		record.Note.Scans, record.Originals = outline.Scans{Pages: uint32(len(read.Scanned)), Lack: read.Lack}, read.Originals()
 	}
+	record.Text, record.OutlineLength, err = t.writer.FinishWith(t.outline)
 	t.size, t.outline = 0, t.outline[:0]
 	return t.life.Fail(err)
-}
-
-func (t *text) storeOutline() (length int64, _ error) {
-	if _, err := t.writer.Write(t.outline); err != nil {
-		return 0, err
-	}
-	place, err := t.writer.Finish()
-	return place.Length, err
 }
 
 // keep comes before the records are admitted. What is not kept leaves the disk at its release.

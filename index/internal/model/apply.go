@@ -130,7 +130,7 @@ func (tx *Tx) move(s *Sight, f Finding, cause schedule.Cause) {
 		tx.QueueUnread(id, cause)
 		return
 	}
-	if !tx.m.encodings.IsEmpty() || len(tx.m.settings.Deepened) > 0 {
+	if tx.m.options.DependOnPaths() || len(tx.m.settings.Deepened) > 0 {
 		tx.reviseBelow(id, cause) // the place of a file decides how it is read
 	}
 	if wasLive {

@@ -18,7 +18,9 @@ func (v *View) isShallow(path string) bool { return v.m.settings.ModeAt(path) ==
 
 // OptionsAt says how the file at a path is to be read.
 func (v *View) OptionsAt(path string) extract.Options {
-	return extract.Options{Deep: v.m.settings.ModeAt(path) == folder.Deep, Encodings: v.m.encodings}
+	options := v.m.options
+	options.Deep = v.m.settings.ModeAt(path) == folder.Deep
+	return options
 }
 
 // IsOutdated reports whether a file would now be read in another way than a note says: its name,

@@ -15,6 +15,7 @@ import (
 	"dowsefs/index/internal/schedule"
 	"dowsefs/index/internal/tree"
 
+	"dowsefs/index/internal/extract/tesseract"
 	"github.com/bits-and-blooms/bitset"
 )
 
@@ -36,15 +37,19 @@ type Model struct {
 	mu       sync.RWMutex
 	isWanted atomic.Bool
 
-	tree      *tree.Tree
-	settings  folder.Settings
-	encodings extract.Encodings
+	tree     *tree.Tree
+	settings folder.Settings
+	// options and languages are what the settings say of reading files, and of OCR.
+	options   extract.Options
+	languages string
 	// unlisted has the folders that could not be listed; their notes say why.
 	unlisted map[tree.ID]bool
 	// outages has the last one of each share, by its path.
 	outages map[string]Outage
 	// troubled has the entries with a problem, so that nobody need walk the tree for them.
 	troubled bitset.BitSet
+	// awaitingOCR has the files with scanned pages that are not read.
+	awaitingOCR bitset.BitSet
 	// skipped has the names in each folder that the rules leave out, once it has been listed.
 	skipped map[tree.ID]map[string]bool
 	removed removed
@@ -62,7 +67,9 @@ func New(l *life.Life, f *folder.Folder, c *catalog.Catalog, s *schedule.Schedul
 		tree: tree.New(), unlisted: map[tree.ID]bool{}, skipped: map[tree.ID]map[string]bool{},
 		observers: observers{sights: map[*Sight]bool{}, paused: map[*View]bool{}},
 	}
-	m.encodings, _ = extract.ParseEncodings(settings.Encodings) // they were checked
+	m.options.Encodings, _ = extract.ParseEncodings(settings.Encodings) // they were checked
+	m.options.Pictures, _ = extract.ParsePictures(settings.OCR.Pictures)
+	m.languages = tesseract.Set(settings.OCR.Languages)
 	return m
 }
 
@@ -145,6 +152,7 @@ func (tx *Tx) setInTree(id tree.ID, e tree.Entry) {
 func (tx *Tx) noteChange(id tree.ID) {
 	tx.changed = true
 	tx.m.troubled.SetTo(uint(id), tx.Problem(id) != "")
+	tx.noteScans(id, tx.Details(id))
 }
 
 // SetStarting marks the root until the index has been compared with the whole source.

@@ -44,6 +44,10 @@ const (
 	Line
 	Sheet
 	Unplaced
+	// Scan is a [ScannedPage]: its numbers, and the digest of its original.
+	Scan
+	// Lacking has a [Lack].
+	Lacking
 )
 
 // Mark is one step of an outline.

@@ -16,6 +16,9 @@ type Outline struct {
 	Parts []*Part
 	// Runs has the stretches of the text, in order and without a gap. The last goes on to its end.
 	Runs []Run
+	// Scanned has the pages for OCR, in order.
+	Scanned []ScannedPage
+	Lack    Lack
 }
 
 // Part is a message, an attachment or a member; or the file that holds them.
@@ -30,8 +33,10 @@ type Part struct {
 	MIME    string
 
 	IsCollection bool
-	Fields       []FieldValue
-	Written      []time.Time
+	// IsScan is set if it has scanned pages of its own.
+	IsScan  bool
+	Fields  []FieldValue
+	Written []time.Time
 
 	isMessage bool
 	keys      []uint64
@@ -90,6 +95,12 @@ func Read(stored []byte) *Outline {
 			continue
 		case Written:
 			open.Written = append(open.Written, m.Date())
+			continue
+		case Scan:
+			o.Scanned, open.IsScan = append(o.Scanned, m.scannedPage(open)), true
+			continue
+		case Lacking:
+			o.Lack = max(o.Lack, Lack(m.number(0)))
 			continue
 		default:
 			open.place = place{kind: m.Kind, number: int(uint32(m.number(0))), sheet: m.Text}

@@ -28,14 +28,14 @@ func outgoingOf(v *model.View, id tree.ID) outgoing {
 	o := outgoing{owner: e.Owner, isHashed: v.HashedDoc(id) != 0, Entry: cluster.Entry{
 		Path: []byte(v.PathOf(id)), ID: e.Serial, Kind: e.Kind, Size: e.Size, Modified: e.Modified,
 		Tags: tree.SplitTags(v.Tags(e.Tags)), Empty: v.IsEmpty(id), MIME: v.Note(e.Note).MIME, Doc: e.Doc,
-		Problem: v.IsTroubled(id),
+		Problem: v.IsTroubled(id), Scan: v.Details(id).Scans.Pages > 0,
 	}}
 	if e.Kind == query.File {
 		o.Object = v.Object(id)
 	}
 	// The format decides how its name is folded.
 	o.Sum = cluster.Digest(fmt.Appendln(nil, folder.Format,
-		o.ID, o.Kind, o.Size, o.Modified, o.Empty, o.Doc, o.Object, o.owner, o.isHashed, o.MIME, o.Tags, o.Problem)) >> 11
+		o.ID, o.Kind, o.Size, o.Modified, o.Empty, o.Doc, o.Object, o.owner, o.isHashed, o.MIME, o.Tags, o.Problem, o.Scan)) >> 11
 	return o
 }
 

@@ -234,7 +234,8 @@ func (p *Publisher) isBehind() bool {
 	lacksText := !unindexed.Fresh.IsEmpty() || !unindexed.Missing.IsEmpty()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return lacksText || len(p.next.touched) > 0 || p.Schedule.Progress().Behind
+	progress := p.Schedule.Progress()
+	return lacksText || len(p.next.touched) > 0 || progress.Behind || progress.OCR.PagesLeft > 0
 }
 
 func (p *Publisher) record() cluster.Record {

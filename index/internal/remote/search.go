@@ -156,7 +156,7 @@ func (p *page) Test(node query.Node) func(tree.ID) bool {
 		case query.Hash:
 			return strings.HasPrefix(e.Hash, string(n))
 		case query.Is:
-			return n == query.Empty && e.Empty || n == query.Problem && e.Problem || n == query.Duplicate && p.repeated[e.Hash]
+			return [...]bool{query.Empty: e.Empty, query.Problem: e.Problem, query.Scan: e.Scan, query.Duplicate: p.repeated[e.Hash]}[n]
 		}
 		panic("remote: a query node without a test")
 	}

@@ -22,8 +22,17 @@ type Status struct {
 	Polled                        int
 	Rate, ETASeconds              float64
 	Volumes                       []Volume
+	OCR                           OCRStatus
 	// IsForOwner is set if the caller may learn of the work.
 	IsForOwner bool
+}
+
+// OCRStatus is that of package index.
+type OCRStatus struct {
+	Languages            string
+	PagesDone, PagesLeft int
+	ETASeconds           float64
+	Error                string
 }
 
 // Status gives guests counts of what they may open, and none of the work.
@@ -32,6 +41,7 @@ func (r *Reporter) Status(ctx context.Context, caller query.Caller) (s Status, e
 	s.Mode, s.Engine, s.Ephemeral = settings.Mode, cmp.Or(settings.Engine.URL, "bleve"), r.Folder.Dir() == ""
 	s.IsForOwner = r.Volumes.Rights(caller, "").Owner()
 	s.Volumes = r.volumes(ctx, caller)
+	s.OCR.Languages = settings.OCR.Languages
 	r.noteWork(&s)
 	if s.IsForOwner {
 		r.countAll(&s)
@@ -57,6 +67,8 @@ func (r *Reporter) noteWork(s *Status) {
 	_, failure := r.Contents.Session()
 	p := r.Schedule.Progress()
 	switch {
+	case p.IsIdle() && p.OCR.IsBusy:
+		s.State, s.Phase = "indexing", "ocr"
 	case p.IsIdle() || p.Unattended:
 		s.State, s.Phase = "idle", "done"
 	case p.Scanning:
@@ -69,12 +81,18 @@ func (r *Reporter) noteWork(s *Status) {
 	if s.IsForOwner {
 		s.Pending = p.Pending
 	}
+	s.OCR.Error = p.OCR.Fault
+	if s.IsForOwner && s.OCR.Languages != "" {
+		s.OCR.PagesDone, s.OCR.PagesLeft, s.OCR.ETASeconds = p.OCR.PagesDone, p.OCR.PagesLeft, p.OCR.TimeLeft.Seconds()
+	}
 	switch {
 	case failure != nil:
 		s.State, s.Reason, s.EngineError = "offline", "content cannot be searched; "+failure.Error(), failure.Error()
 	case p.Unattended:
 	case p.IsHeld():
 		s.State, s.Reason = "paused", holdReason(p)
+	case s.Phase == "ocr" && p.OCR.Fault != "":
+		s.State, s.Reason = "paused", "scans wait to be read, because "+p.OCR.Fault
 	case s.IsForOwner:
 		rate, left := p.Pace()
 		s.Done, s.Rate, s.ETASeconds = p.Done, rate, left.Seconds()

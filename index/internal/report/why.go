@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"dowsefs/index/internal/extract"
 	"dowsefs/index/internal/model"
 	"dowsefs/index/internal/schedule"
@@ -55,7 +57,7 @@ func (r *Reporter) Why(ctx context.Context, caller query.Caller, path string) (s
 	case e.Flags&tree.Unread != 0 || unindexed.Missing.Contains(e.Doc):
 		return "searchable by name; " + whyUnread(progress), nil
 	}
-	return howSearchable(v, id, rejected.ProblemOf(v, id)), nil
+	return howSearchable(v, id, rejected.ProblemOf(v, id)) + howScanned(v, id, progress), nil
 }
 
 // look gives any failure as the entry's.
@@ -140,4 +142,25 @@ func howSearchable(v *model.View, id tree.ID, problem string) string {
 		return "searchable by name; " + reason
 	}
 	return "searchable by name and content"
+}
+
+// howScanned returns the end of the sentence, for a file with scanned pages.
+func howScanned(v *model.View, id tree.ID, p schedule.Progress) (text string) {
+	scans, languages := v.Details(id).Scans, v.OCRLanguages()
+	if scans.Read > 0 {
+		text = "; the text of " + english.Plural(int(scans.Read), "scanned page", "") + " came from OCR"
+	}
+	switch {
+	case !scans.Await(languages) || v.Problem(id) != "":
+		return text
+	case languages == "":
+		return text + "; its scanned pages are read with --ocr"
+	case p.Unattended:
+		return text + "; its scanned pages wait for OCR, so run dowsefs index"
+	case p.IsHeld():
+		return text + "; its scanned pages wait for OCR, and " + holdReason(p)
+	case p.OCR.Fault != "":
+		return text + "; its scanned pages wait for OCR, and " + p.OCR.Fault
+	}
+	return text + "; its scanned pages wait for OCR"
 }

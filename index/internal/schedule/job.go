@@ -57,15 +57,15 @@ func (j Job) IsOvertaken() bool {
 	return j.task.overtaken
 }
 
-// ErrSuperseded ends the hashing of a file that has changed again.
+// ErrSuperseded ends the work on a file that has changed again.
 var ErrSuperseded = errors.New("the file was queued again")
 
-// Proceed is for the steps of a long hashing. It waits while indexing is paused.
+// Proceed is for the steps of a long hashing or recognition. It waits while such work is held.
 func (j Job) Proceed(ctx context.Context) error {
 	s := j.schedule
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	err := s.mu.Await(ctx, func() bool { return !s.paused || j.task.superseded })
+	err := s.mu.Await(ctx, func() bool { return !s.isHeld(j.Kind, j.Class) || j.task.superseded })
 	if j.task.superseded {
 		return ErrSuperseded
 	}

@@ -63,6 +63,8 @@ func (s *Schedule) limit(l *lane) int {
 		return serverReads
 	case l.kind == Read:
 		return min(max(s.Cores, 2), 8)
+	case l.kind == Recognize:
+		return 2 * s.Cores // they share the cores, and half may be copying or storing
 	case l.kind != Scan:
 		return 1
 	case !l.hasServer:
@@ -89,6 +91,8 @@ func (s *Schedule) isHeld(kind Kind, class Class) bool {
 		return false
 	case s.workers[kind] == nil || s.lackOfRoom != "":
 		return true
+	case kind == Recognize:
+		return s.isOCRHeld()
 	case s.paused:
 		return isBacklog || kind == Hash || kind == Scan && class != Urgent
 	}
@@ -185,8 +189,11 @@ func (s *Schedule) release(t *task) {
 		return
 	}
 	s.remove(t)
-	if t.Kind == Read || t.Kind == Hash {
+	switch t.Kind {
+	case Read, Hash:
 		s.finishReading(t)
+	case Recognize:
+		s.finishRecognition(t)
 	}
 }
 

@@ -15,6 +15,8 @@ type Progress struct {
 	// Pending and Done count files in the current stretch of work, which began Age ago.
 	Pending, Done int
 	Age           time.Duration
+	// OCR counts in none of the above.
+	OCR OCRProgress
 }
 
 func (s *Schedule) count(upTo Class, of ...Kind) (n int) {
@@ -41,6 +43,7 @@ func (s *Schedule) Progress() Progress {
 		Backlogged: starting || s.counts[Read][Backlog] > 0 || s.lackOfRoom != "",
 		Unattended: s.workers[Scan] == nil,
 		Paused:     s.paused,
+		OCR:        s.ocrProgress(),
 		LackOfRoom: s.lackOfRoom,
 		Pending:    s.pendingFiles(),
 		Age:        s.Now().Sub(s.busySince),

@@ -42,6 +42,7 @@ type Schedule struct {
 	// backlog has the files that lanes hold by their id alone.
 	backlog bitset.BitSet
 	waiters map[*waiter]bool
+	ocr     ocr
 	// sequence numbers the causes.
 	sequence uint64
 
@@ -62,6 +63,7 @@ func New(config Config) *Schedule {
 		Config: config, generation: 1,
 		lanes: map[laneKey]*lane{}, scans: map[string]*task{}, files: map[tree.ID]*file{}, waiters: map[*waiter]bool{},
 	}
+	s.ocr.tasks = map[uint32]*task{}
 	for kind := range s.tasks {
 		s.tasks[kind] = map[*task]bool{}
 	}
@@ -86,7 +88,7 @@ func (s *Schedule) Attend(kind Kind, worker func(Job)) {
 	s.change(func() { s.workers[kind] = worker })
 }
 
-// Pause holds scans, their backlog and hashing, or lets them go on.
+// Pause holds scans, their backlog, hashing and OCR, or lets them go on.
 func (s *Schedule) Pause(paused bool) {
 	s.change(func() {
 		s.paused = paused

@@ -11,14 +11,15 @@ type Kind uint8
 
 // The kinds of task. The last three are done without the schedule; see [Schedule.Claim].
 const (
-	Look    Kind = iota // at some paths that have changed
-	Scan                // one folder, and queue those in it
-	Read                // a file's type, hash and text
-	Hash                // a large file without text, whose type is known
-	Repair              // the files whose stored text is lost
-	Startup             // compare the index with the whole source
-	Store               // bring a row of the outbox to disk
-	Publish             // send entries to the cluster
+	Look      Kind = iota // at some paths that have changed
+	Scan                  // one folder, and queue those in it
+	Read                  // a file's type, hash and text
+	Hash                  // a large file without text, whose type is known
+	Repair                // the files whose stored text is lost
+	Recognize             // the scanned pages of a content, by OCR
+	Startup               // compare the index with the whole source
+	Store                 // bring a row of the outbox to disk
+	Publish               // send entries to the cluster
 	kinds
 )
 
@@ -159,6 +160,8 @@ type task struct {
 	// its worker.
 	isSlow     bool
 	extensions int
+	// pages is how many a recognition has left.
+	pages int
 }
 
 // Details say what a task is to do.
@@ -167,7 +170,7 @@ type Details struct {
 	// Path is the file or folder, or the top of the volume for a look. The backlog has none.
 	Path  string
 	Entry tree.ID
-	// Docs are the documents of a repair.
+	// Docs are the documents of a repair, or the one of a recognition.
 	Docs []uint32
 	// Descended is set on the scan of a folder whose own entry has just been compared.
 	Descended bool

@@ -65,6 +65,9 @@ func (s *Schedule) notice(w *waiter, t *task) {
 func (w *waiter) deadline(t *task) time.Time { return t.written.Add(max(w.Patience, urgentFor)) }
 
 func (s *Schedule) hasGivenUp(w *waiter, t *task) bool {
+	if t.Kind == Recognize {
+		return s.ocr.fault != ""
+	}
 	return w.WritesOnly && (!s.Now().Before(w.deadline(t)) || s.isHeld(t.Kind, t.class))
 }
 

@@ -192,6 +192,9 @@ func (n *narrowing) evaluate(node query.Node, within *bitset.BitSet) *step {
 	default:
 		s.sure = n.filter(within, n.test(node))
 		s.possible = s.sure
+		if node == query.Scan { // a file that has some may have other parts too
+			s.sure = s.sure.Difference(n.split)
+		}
 	}
 	return s
 }

@@ -116,6 +116,9 @@ func (v *view) noteGaps() []doubt {
 	case lacksWords || isUnread:
 		s.gap(s.backlogGap(progress))
 	}
+	if len(s.Terms) > 0 && v.OCRLanguages() != "" && v.AwaitingOCR(v.within).Any() {
+		s.gap(ocrGap(progress))
+	}
 	if isStarting {
 		s.gap(v.scanGap(progress))
 	} else if v.scope == 0 && s.isScopeVisible {
@@ -159,6 +162,17 @@ func (s *search) backlogGap(progress schedule.Progress) string {
 	if _, left := progress.Pace(); left > 0 {
 		percent := 100 * progress.Done / (progress.Done + progress.Pending)
 		gap += fmt.Sprintf(" (%d%% done, about %s left)", percent, left.Round(time.Second))
+	}
+	return gap + "."
+}
+
+func ocrGap(progress schedule.Progress) string {
+	const gap = "Some scans here are still to be read by OCR"
+	switch {
+	case progress.Unattended:
+		return gap + "; run dowsefs index to finish."
+	case progress.Paused || progress.OCR.Fault != "":
+		return gap + ", which waits; dowsefs status tells why."
 	}
 	return gap + "."
 }

@@ -126,6 +126,8 @@ func (s *section) passes(node query.Node) bool {
 		return s.mentions(node) > 0
 	case *query.Name:
 		return node.Match(s.name, &s.finder) != query.NoFit
+	case query.Is:
+		return s.part.IsScan // the tree decides the other states
 	case query.Size:
 		return node.Contains(s.size)
 	case query.Type:

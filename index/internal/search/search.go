@@ -161,6 +161,7 @@ func (s *search) survey() (err error) {
 		case query.Hash:
 			s.hashes[n], s.needsContent, s.needsHashes = roaring.New(), true, true
 		case query.Is:
+			s.needsContent = s.needsContent || n == query.Scan
 			if n == query.Problem {
 				s.rejected, s.needsContent = s.Rejections(), true
 			}

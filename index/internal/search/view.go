@@ -91,6 +91,9 @@ func (v *view) Test(node query.Node) func(tree.ID) bool {
 		if n == query.Empty {
 			return v.IsEmpty
 		}
+		if n == query.Scan {
+			return func(id tree.ID) bool { return v.Details(id).Scans.Pages > 0 }
+		}
 		if n == query.Problem {
 			return v.hasProblem
 		}

@@ -82,6 +82,24 @@ func (w *Writer) Finish() (Place, error) {
 	return place, nil
 }
 
+// FinishWith is Finish for a text with an outline, which follows it in blocks of its own. The place
+// covers both.
+func (w *Writer) FinishWith(outline []byte) (_ Place, outlineLength int64, _ error) {
+	text, err := w.Finish()
+	if err != nil || len(outline) == 0 {
+		return text, 0, err
+	}
+	if _, err := w.Write(outline); err != nil {
+		return text, 0, err
+	}
+	after, err := w.Finish()
+	text.Length += after.Length
+	return text, after.Length, err
+}
+
+// Restart drops the current text.
+func (w *Writer) Restart() { w.text, w.end = w.text[:0], w.start }
+
 // Copy writes a stored text again, keeps it, and returns its new place.
 func (w *Writer) Copy(from Place) (Place, error) {
 	file, err := os.Open(w.store.path(from.Pack))

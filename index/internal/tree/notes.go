@@ -3,6 +3,8 @@ package tree
 import (
 	"slices"
 	"strings"
+
+	"dowsefs/index/internal/outline"
 )
 
 // Note is what reading a file showed. Few distinct notes exist, so entries share
@@ -15,6 +17,7 @@ type Note struct {
 	// Problem gives the cause of missing content, and the remedy.
 	Problem      string
 	HasThumbnail bool
+	Scans        outline.Scans
 }
 
 // NoteID stands for a [Note]; 0 is the empty one.

@@ -80,7 +80,7 @@ func (k *Keeper) Tidy() error {
 			return err
 		}
 	}
-	if err := k.Contents.Repack(); err != nil {
+	if err := errors.Join(k.Contents.SweepPages(), k.Contents.Repack()); err != nil {
 		return err
 	}
 	if progress := k.Schedule.Progress(); progress.IsIdle() && !progress.IsHeld() {

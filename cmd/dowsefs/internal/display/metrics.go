@@ -44,6 +44,7 @@ func Metrics(s control.Health) string {
 	metric("offline_shares", float64(len(s.Offline)), "Shares that are absent.")
 	metric("polled_folders", float64(s.Polled), "Folders that are polled for want of events.")
 	metric("eta_seconds", s.ETASeconds, "Time left of the current stretch of work.")
+	metric("ocr_pages_left", float64(s.OCR.PagesLeft), "Scanned pages that wait for OCR.")
 	metric("files_read_total", float64(s.FilesRead), "Files whose content this indexer process has read.")
 	metric("searches_total", float64(s.Searches), "Searches that this indexer process has run.")
 	return out.String()

@@ -40,16 +40,25 @@ func Progress(ctx context.Context, client *control.Client, caller query.Caller) 
 			bar = newBar(screen, &latest)
 			defer bar.Abort(true)
 		}
-		bar.SetTotal(int64(s.Done+s.Pending), false)
-		bar.SetCurrent(int64(s.Done))
+		done, total := stepsOf(&s)
+		bar.SetTotal(total, false)
+		bar.SetCurrent(done)
 	}
+}
+
+// stepsOf counts files, and in the last phase pages.
+func stepsOf(s *control.Health) (done, total int64) {
+	if s.Phase == "ocr" {
+		return int64(s.OCR.PagesDone), int64(s.OCR.PagesDone + s.OCR.PagesLeft)
+	}
+	return int64(s.Done), int64(s.Done + s.Pending)
 }
 
 func newBar(screen *mpb.Progress, latest *atomic.Pointer[control.Health]) *mpb.Bar {
 	return screen.AddBar(0,
 		mpb.PrependDecorators(decor.Any(func(decor.Statistics) string {
-			s := latest.Load()
-			return s.Phase + " " + humanize.Comma(int64(s.Done)) + "/" + humanize.Comma(int64(s.Done+s.Pending))
+			done, total := stepsOf(latest.Load())
+			return latest.Load().Phase + " " + humanize.Comma(done) + "/" + humanize.Comma(total)
 		})),
 		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return pace(latest.Load().Status) })),
 	)

@@ -41,6 +41,7 @@ func Status(s control.Health) string {
 	if s.Pending > 0 {
 		row("Pending", strings.TrimSuffix(Count(s.Pending, "file")+", "+pace(s.Status), ", "))
 	}
+	row("OCR", scans(s.OCR))
 	if s.Skipped > 0 {
 		row("Skipped", humanize.Comma(int64(s.Skipped))+" by the rules")
 	}
@@ -70,11 +71,32 @@ func Count(n int, noun string) string {
 }
 
 func pace(s index.Status) string {
+	if s.Phase == "ocr" {
+		return pages(s.OCR)
+	}
 	if s.Rate == 0 {
 		return ""
 	}
 	left := time.Duration(s.ETASeconds * float64(time.Second)).Round(time.Second)
 	return fmt.Sprintf("%s files/s, %s left", humanize.Comma(int64(s.Rate+0.5)), max(left, time.Second))
+}
+
+func scans(s index.OCRStatus) string {
+	switch {
+	case s.Error != "":
+		return s.Languages + "; it waits, because " + s.Error
+	case s.PagesLeft > 0:
+		return s.Languages + "; " + pages(s)
+	}
+	return s.Languages
+}
+
+func pages(s index.OCRStatus) string {
+	text := Count(s.PagesDone, "page") + " done, " + humanize.Comma(int64(s.PagesLeft)) + " left"
+	if left := time.Duration(s.ETASeconds * float64(time.Second)).Round(time.Second); left > 0 {
+		text += ", about " + left.String()
+	}
+	return text
 }
 
 // Problems returns the text of @problems.txt: a line for each.

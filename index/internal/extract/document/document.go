@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
+
+	"dowsefs/index/internal/outline"
 )
 
 // Parser writes the text of a document. It returns a [Problem] if it knows one;
@@ -31,6 +33,8 @@ type Document struct {
 	depth  int
 	stream io.Reader
 	whole  *io.SectionReader
+	// original is set once it has a scanned page.
+	original *outline.Original
 }
 
 // Read reads the file from its start, in order.

@@ -104,10 +104,7 @@ func (d *Document) Member(m Member, content io.Reader) {
 	if !isWanted {
 		return
 	}
-	if d.IsOpening() && len(wanted) == 0 {
-		_, err := io.Copy(d.opened, content)
-		d.Stop(cmp.Or(err, errOpened))
-	}
+	d.deliver(wanted, content)
 	outer := d.layer.part
 	standsAlone := outer.isOnlyInCollections()
 	d.Break()
@@ -152,6 +149,14 @@ func (d *Document) reach(key uint64) {
 	if d.depth == 0 {
 		d.Flush()
 		d.stopAt(d.sink.Reach(key))
+	}
+}
+
+// deliver ends a job that has come to the bytes which it is to open.
+func (d *Document) deliver(wanted outline.Locator, content io.Reader) {
+	if d.IsOpening() && len(wanted) == 0 {
+		_, err := io.Copy(d.opened, content)
+		d.Stop(cmp.Or(err, errOpened))
 	}
 }
 
@@ -243,6 +248,7 @@ func (d *Document) include(name string, content io.Reader, isEmbedded bool) {
 	if !isWanted {
 		return
 	}
+	d.deliver(wanted, content)
 	keys := append(slices.Clone(d.layer.keys), key)
 	d.Break()
 	d.descend(name, &layer{part: d.layer.part, keys: keys, wanted: wanted, isEmbedded: isEmbedded}, content)

@@ -141,3 +141,17 @@ func (r Result) PlaceOf(text string) query.Place {
 	r.t.Fatalf("%s lacks %q; its text is %.2000q", r.name, text, r.Text)
 	return query.Place{}
 }
+
+// HasScans checks the numbers of the pages for OCR, and what a file without another problem lacks until then.
+func (r Result) HasScans(lack outline.Lack, pages ...uint32) Result {
+	r.t.Helper()
+	read := outline.Read(r.sections[0].outline)
+	var got []uint32
+	for _, page := range read.Scanned {
+		got = append(got, page.Number)
+	}
+	if read.Lack != lack || !slices.Equal(got, pages) {
+		r.t.Errorf("%s has the scanned pages %v and the lack %d, want %v and %d", r.name, got, read.Lack, pages, lack)
+	}
+	return r.Reports("")
+}

@@ -42,10 +42,16 @@ type tiffFile struct {
 }
 
 func (t *tags) tiff(file *io.SectionReader) {
+	f, first := t.openTIFF(file)
+	f.directory(first, true)
+}
+
+// openTIFF also returns the offset of the first directory, or 0.
+func (t *tags) openTIFF(file *io.SectionReader) (_ tiffFile, first int64) {
 	header := t.at(file, 0, 8)
 	if len(header) < 8 || string(header[:2]) != "II" && string(header[:2]) != "MM" {
 		t.Report(document.Damaged)
-		return
+		return tiffFile{}, 0
 	}
 	f := tiffFile{t, file, binary.LittleEndian, 4}
 	if header[0] == 'M' {
@@ -54,7 +60,7 @@ func (t *tags) tiff(file *io.SectionReader) {
 	if f.order.Uint16(header[2:]) == 43 {
 		f.word = 8
 	}
-	f.directory(f.number(t.at(file, f.word, f.word)), true)
+	return f, f.number(t.at(file, f.word, f.word))
 }
 
 func (f tiffFile) number(data []byte) int64 {
@@ -69,17 +75,24 @@ func (f tiffFile) number(data []byte) int64 {
 	return 0
 }
 
+// entries returns those of a directory, and the offset of the next one or 0.
+func (f tiffFile) entries(offset int64) (entries [][]byte, next int64) {
+	countSize, entrySize := max(2, 2*f.word-8), 4+2*f.word
+	count := min(f.number(f.at(f.file, offset, countSize)), 1<<12)
+	table := f.at(f.file, offset+countSize, count*entrySize)
+	table = table[:int64(len(table))/entrySize*entrySize]
+	link := make([]byte, f.word)
+	n, _ := f.file.ReadAt(link, offset+countSize+count*entrySize) // EXIF often ends before it
+	return slices.Collect(slices.Chunk(table, int(entrySize))), f.number(link[:n])
+}
+
 // directory reads the tags at an offset. Only the first leads on to others.
 func (f tiffFile) directory(offset int64, first bool) {
 	if offset == 0 {
 		return
 	}
-	countSize, entrySize := max(2, 2*f.word-8), 4+2*f.word
-	count := min(f.number(f.at(f.file, offset, countSize)), 1<<12)
-	for entry := range slices.Chunk(f.at(f.file, offset+countSize, count*entrySize), int(entrySize)) {
-		if int64(len(entry)) < entrySize {
-			return
-		}
+	entries, _ := f.entries(offset)
+	for _, entry := range entries {
 		size, place := f.number(entry[4:4+f.word]), entry[4+f.word:]
 		if f.order.Uint16(entry[2:]) == 4 { // Photoshop counts IPTC in LONGs
 			size *= 4

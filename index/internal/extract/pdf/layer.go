@@ -6,28 +6,31 @@ import (
 	"github.com/klippa-app/go-pdfium/enums"
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
+
+	"dowsefs/index/internal/outline"
 )
 
-// layer counts pages by the state of their text layer.
-type layer struct{ readable, scanned, unmapped int }
+// layer counts pages by the state of their text layer. Those that are drawn have no text, and are no
+// scan either: a figure, or letters that were turned into curves.
+type layer struct{ readable, scanned, unmapped, drawn int }
 
-// problem tells what the text layer lacks. Many a sound book has two covers that are
+// lack tells what the text layer lacks. Many a sound book has two covers that are
 // pictures, or a table of symbols, so a page or two among many are no problem.
-func (l layer) problem(pages int) error {
+func (l layer) lack(pages int) outline.Lack {
 	matter := func(n int) bool { return n > 2 || n*10 > pages }
 	switch {
-	case l.readable+l.unmapped == 0:
-		return NoText
+	case l.readable+l.unmapped == 0 && l.scanned+l.drawn > 0:
+		return outline.LacksAll
 	case matter(l.unmapped):
-		return Unmapped
+		return outline.LacksLetters
 	case matter(l.scanned):
-		return SomeScans
+		return outline.LacksPages
 	}
-	return nil
+	return outline.LacksLittle
 }
 
-// judge counts a page.
-func (r *reader) judge(p *textPage) {
+// judge counts a page, and reports whether it is one for OCR.
+func (r *reader) judge(p *textPage) (needsOCR bool) {
 	var visible, letters, plain int
 	for _, c := range p.codes {
 		switch {
@@ -51,7 +54,13 @@ func (r *reader) judge(p *textPage) {
 		r.layer.scanned++
 	case letters > 0:
 		r.layer.readable++
+		return false
+	case get(r.pdfium.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: p.page})).Count == 0:
+		return false
+	default:
+		r.layer.drawn++
 	}
+	return true
 }
 
 // isMostlyUnmapped reports whether half of a sample of the characters have no Unicode.
@@ -69,8 +78,7 @@ func (p *textPage) isMostlyUnmapped() bool {
 // isScan reports whether pictures cover most of a page. One that lies on its side
 // and has some text is a slide.
 func (r *reader) isScan(page requests.Page, hasText bool) bool {
-	width := get(r.pdfium.FPDF_GetPageWidthF(&requests.FPDF_GetPageWidthF{Page: page})).PageWidth
-	height := get(r.pdfium.FPDF_GetPageHeightF(&requests.FPDF_GetPageHeightF{Page: page})).PageHeight
+	width, height := r.sizeOf(page)
 	objects := get(r.pdfium.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: page})).Count
 	if hasText && width > height || objects > maxScanObjects {
 		return false
@@ -83,7 +91,7 @@ func (r *reader) isScan(page requests.Page, hasText bool) bool {
 			covered += (box.Right - box.Left) * (box.Top - box.Bottom)
 		}
 	}
-	return covered > 0.7*width*height
+	return float64(covered) > 0.7*width*height
 }
 
 // maxScanObjects allows for scanners that cut a page into strips or layers.

@@ -5,6 +5,7 @@ import (
 	"github.com/klippa-app/go-pdfium/requests"
 
 	"dowsefs/index/internal/extract/document"
+	"dowsefs/index/internal/outline"
 )
 
 func (r *reader) page(index int) {
@@ -26,9 +27,12 @@ func (r *reader) page(index int) {
 	}
 	text := &textPage{pdfium: r.pdfium, page: page, handle: chars}
 	text.load()
-	r.judge(text)
+	needsOCR := r.judge(text)
 	r.tex.decode(text)
 	r.Line(words(text.text(r.byGaps)))
+	if needsOCR {
+		r.Scanned(index+1, outline.PDFPage)
+	}
 	for _, line := range notes.lines {
 		r.Line(line)
 	}

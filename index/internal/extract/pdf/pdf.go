@@ -24,12 +24,6 @@ const (
 	// NoEngine stops a job in a process that has not called [Start].
 	NoEngine document.Problem = "it needs the PDF engine"
 
-	NoText document.Problem = "it has no text layer, so what its pages show is not searched; " +
-		"add one by OCR, as with ocrmypdf"
-	SomeScans document.Problem = "it has scanned pages with no text layer, which are not searched; " +
-		"add one by OCR, as with ocrmypdf --redo-ocr"
-	Unmapped document.Problem = "it has fonts that do not say which letters they draw, so words in them are not found; " +
-		"replace its text by OCR, as with ocrmypdf --force-ocr"
 	TooLarge document.Problem = "it is larger than 4 GB or needs more than 1 GB of memory, so its text may be missing; " +
 		"split it, or print it to a new PDF"
 )
@@ -58,28 +52,34 @@ type reader struct {
 // Parse writes a PDF's properties, its pages with their annotations and form
 // fields, its bookmarks and the files attached to it.
 func Parse(d *document.Document) error {
-	pool := started()
-	if pool == nil {
-		d.Stop(NoEngine)
-	}
-	file, err := d.Whole()
-	switch {
-	case err != nil:
+	r, err := newReader(d)
+	if err != nil {
 		return err
-	case file.Size() == 0:
-		return document.Damaged
-	case file.Size() > math.MaxUint32:
-		return TooLarge
 	}
-	r := &reader{Document: d, file: file}
 	for range maxTraps {
 		before := r.step
-		if err = r.run(pool); !errors.As(err, new(trap)) || r.step == before {
+		if err = r.withDocument(r.readOn); !errors.As(err, new(trap)) || r.step == before {
 			break
 		}
 		d.Report(err)
 	}
 	return err
+}
+
+func newReader(d *document.Document) (*reader, error) {
+	if started() == nil {
+		d.Stop(NoEngine)
+	}
+	file, err := d.Whole()
+	switch {
+	case err != nil:
+		return nil, err
+	case file.Size() == 0:
+		return nil, document.Damaged
+	case file.Size() > math.MaxUint32:
+		return nil, TooLarge
+	}
+	return &reader{Document: d, file: file}, nil
 }
 
 // trap is the panic that leaves an instance which can no longer be trusted.
@@ -99,10 +99,10 @@ func get[T any](answer *T, err error) T {
 	return *answer
 }
 
-// run reads on from r.step in a new instance.
-func (r *reader) run(pool pdfium.Pool) (err error) {
+// withDocument opens the file in a new instance.
+func (r *reader) withDocument(use func() error) (err error) {
 	refused := refusals.Load()
-	if r.pdfium, err = pool.GetInstanceWithContext(context.Background()); err != nil {
+	if r.pdfium, err = started().GetInstanceWithContext(context.Background()); err != nil {
 		return errors.Join(document.Crashed, err)
 	}
 	defer func() {
@@ -125,6 +125,11 @@ func (r *reader) run(pool pdfium.Pool) (err error) {
 	if r.doc, r.form, r.kept = get(opened, err).Document, "", nil; err != nil {
 		return err
 	}
+	return use()
+}
+
+// readOn starts at r.step.
+func (r *reader) readOn() error {
 	pages := get(r.pdfium.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: r.doc})).PageCount
 	if r.IsOpening() {
 		r.open(r.Start(), pages)
@@ -148,7 +153,7 @@ func (r *reader) run(pool pdfium.Pool) (err error) {
 		if !encrypted && r.hasBrokenStream() {
 			r.Report(document.Damaged)
 		}
-		r.Report(r.layer.problem(pages))
+		r.Lacks(r.layer.lack(pages))
 		r.Unplaced()
 		r.bookmarks()
 		r.xfa()

@@ -15,6 +15,7 @@ import (
 	"dowsefs/index/internal/extract/document"
 	"dowsefs/index/internal/extract/extracttest"
 	"dowsefs/index/internal/extract/pdf"
+	"dowsefs/index/internal/outline"
 	"dowsefs/query"
 )
 
@@ -208,12 +209,13 @@ func TestBookmarksInACircleEnd(t *testing.T) {
 
 func TestMissingTextLayer(t *testing.T) {
 	text, glyphs := say("typed page"), page{content: "BT /G 12 Tf 50 700 Td <002B0048004F004F0052> Tj ET"}
-	read(t, file{info: "/Title(receipt)", pages: []page{scan}}.bytes()).Has("receipt").Reports(pdf.NoText)
-	read(t, pages(text, scan)).Has("typed page").Reports(pdf.SomeScans)
-	read(t, pages(page{content: scan.content + " " + say("Scanned by a phone").content})).Reports(pdf.NoText)
-	read(t, pages(text, glyphs)).Has("typed page").Reports(pdf.Unmapped)
-	read(t, pages(text, page{})).Reports("")
-	read(t, pages(append(slices.Repeat([]page{text}, 20), scan)...)).Reports("")
+	read(t, file{info: "/Title(receipt)", pages: []page{scan}}.bytes()).Has("receipt").HasScans(outline.LacksAll, 1)
+	read(t, pages(text, scan)).Has("typed page").HasScans(outline.LacksPages, 2)
+	read(t, pages(page{content: scan.content + " " + say("Scanned by a phone").content})).HasScans(outline.LacksAll, 1)
+	read(t, pages(text, glyphs)).Has("typed page").HasScans(outline.LacksLetters, 2)
+	read(t, pages(text, page{})).HasScans(outline.LacksLittle)
+	read(t, pages(text, page{content: "0 0 m 90 90 l S"})).HasScans(outline.LacksLittle, 2)
+	read(t, pages(append(slices.Repeat([]page{text}, 20), scan)...)).HasScans(outline.LacksLittle, 21)
 }
 
 func TestDamageIsAProblem(t *testing.T) {

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -34,16 +35,27 @@ func CanRunPrograms() bool {
 	return err == nil && version > 0
 }
 
+// Program is one that is installed.
+type Program struct {
+	Path string
+	Args []string
+	// Limit is on its processor time.
+	Limit time.Duration
+	// IsIdle gives it only the time that nothing else wants.
+	IsIdle bool
+}
+
+// ErrExhausted is the error for a program that has used up its time.
+var ErrExhausted = fmt.Errorf("%w, as its time was up", ErrCrashed)
+
 // RunProgram runs an installed program with a child's limits. Of all files it can read
 // its own, the system's libraries and [ProgramInput], and write none. It ends with ctx as Run does.
-func (p *Pool) RunProgram(
-	ctx context.Context, file *os.File, output io.Writer, limit time.Duration, argv ...string,
-) error {
+func (p *Pool) RunProgram(ctx context.Context, program Program, file *os.File, output io.Writer) error {
 	return p.untilClosed(ctx, func(ctx context.Context) error {
 		// The wall clock is for one that stands still, and allows for a busy machine.
-		ctx, cancel := context.WithTimeout(ctx, 6*limit)
+		ctx, cancel := context.WithTimeout(ctx, 6*program.Limit)
 		defer cancel()
-		err := p.runProgram(ctx, file, output, append([]string{programArgument, limit.String()}, argv...))
+		err := p.runProgram(ctx, program, file, output)
 		if err != nil && !errors.Is(err, ErrStart) && ctx.Err() != nil {
 			return ErrHung
 		}
@@ -51,7 +63,8 @@ func (p *Pool) RunProgram(
 	})
 }
 
-func (p *Pool) runProgram(ctx context.Context, file *os.File, output io.Writer, args []string) error {
+func (p *Pool) runProgram(ctx context.Context, wanted Program, file *os.File, output io.Writer) error {
+	args := append([]string{programArgument, wanted.Limit.String(), wanted.Path}, wanted.Args...)
 	ours, theirs, err := os.Pipe()
 	if err != nil {
 		return errors.Join(ErrStart, err)
@@ -63,6 +76,10 @@ func (p *Pool) runProgram(ctx context.Context, file *os.File, output io.Writer, 
 		return errors.Join(ErrStart, err)
 	}
 	defer program.end()
+	if wanted.IsIdle {
+		const lowest = 19
+		_ = unix.Setpriority(unix.PRIO_PROCESS, program.Pid, lowest) // its main thread is the one that becomes the program
+	}
 	if err := program.send([]byte("input"), file); err != nil {
 		return errors.Join(ErrStart, err)
 	}
@@ -74,10 +91,17 @@ func (p *Pool) runProgram(ctx context.Context, file *os.File, output io.Writer, 
 		return ctx.Err()
 	case <-program.exited:
 	}
-	if program.state == nil || !program.state.Success() {
+	switch state := program.state; {
+	case state == nil:
 		return ErrCrashed
+	case state.Success():
+		return nil
+	case state.UserTime()+state.SystemTime() >= wanted.Limit:
+		return ErrExhausted
+	case program.wasKilled():
+		return ErrKilled
 	}
-	return nil
+	return ErrCrashed
 }
 
 // becomeProgram returns only if it fails.
@@ -101,7 +125,8 @@ func becomeProgram(limit string, args []string) error {
 	if err != nil {
 		return err
 	}
-	libraries := []string{"/usr", "/lib", "/lib64", "/nix/store", filepath.Join(path, "..", "..", "lib")}
+	prefix := filepath.Join(path, "..", "..")
+	libraries := []string{"/usr", "/lib", "/lib64", "/nix/store", prefix + "/lib", prefix + "/share/tessdata"}
 	err = landlock.V3.BestEffort().RestrictPaths(
 		landlock.RODirs(libraries...).IgnoreIfMissing(),
 		landlock.ROFiles(path, ProgramInput, "/etc/ld.so.cache").IgnoreIfMissing())
@@ -111,5 +136,5 @@ func becomeProgram(limit string, args []string) error {
 	if err != nil {
 		return err
 	}
-	return syscall.Exec(path, args, nil)
+	return syscall.Exec(path, args, []string{"OMP_THREAD_LIMIT=1"})
 }

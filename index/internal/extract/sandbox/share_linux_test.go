@@ -143,7 +143,7 @@ func cat(t *testing.T) work {
 		t.Skip("the kernel has no Landlock")
 	}
 	return func(ctx context.Context, pool *Pool, file *os.File, output io.Writer) error {
-		return pool.RunProgram(ctx, file, output, outage, path, ProgramInput)
+		return pool.RunProgram(ctx, Program{Path: path, Args: []string{ProgramInput}, Limit: outage}, file, output)
 	}
 }
 

@@ -109,7 +109,7 @@ func (k Known) leaf(node query.Node) (_ clause, exact bool) {
 		if n == query.Problem {
 			return is("problem", "true"), true
 		}
-		if len(k.Repeated) <= mostNamed/10 {
+		if n == query.Duplicate && len(k.Repeated) <= mostNamed/10 {
 			return among("hash", slices.Collect(maps.Keys(k.Repeated))), false
 		}
 	}

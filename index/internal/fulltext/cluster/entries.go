@@ -35,6 +35,7 @@ type Entry struct {
 	Sections []uint32 `json:"sections,omitempty"`
 	HasParts bool     `json:"has_parts,omitempty"`
 	Problem  bool     `json:"problem,omitempty"`
+	Scan     bool     `json:"scan,omitempty"`
 	// Sum differs whenever one of the others does. It has 53 bits, to pass any JSON.
 	Sum uint64 `json:"sum"`
 }

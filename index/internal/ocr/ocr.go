@@ -1,0 +1,178 @@
+// Package ocr has the scanned pages of each content read, and then gives its files the content that
+// has their text. The schedule says which content is next, and holds the work between two pages.
+package ocr
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"dowsefs/index/internal/catalog"
+	"dowsefs/index/internal/contents"
+	"dowsefs/index/internal/extract"
+	"dowsefs/index/internal/extract/tesseract"
+	"dowsefs/index/internal/folder"
+	"dowsefs/index/internal/life"
+	"dowsefs/index/internal/model"
+	"dowsefs/index/internal/outline"
+	"dowsefs/index/internal/reconcile"
+	"dowsefs/index/internal/schedule"
+	"dowsefs/index/internal/textstore"
+	"dowsefs/index/internal/volumes"
+)
+
+// Recognizer is safe for concurrent use.
+type Recognizer struct {
+	Life       *life.Life
+	Folder     *folder.Folder
+	Volumes    *volumes.Volumes
+	Schedule   *schedule.Schedule
+	Model      *model.Model
+	Contents   *contents.Store
+	Reconciler *reconcile.Reconciler
+	Parsers    *extract.Parsers
+
+	// cores has room for as many pages as may be read at once.
+	cores chan struct{}
+	// originals has those that are being read, so that two contents do not both read one.
+	originals claims
+
+	mu sync.Mutex
+	// program is the last that was found, for these languages.
+	program   tesseract.Program
+	languages string
+}
+
+// Start has scanned pages read from now on. With OCR off, it still gives a file that is parsed anew
+// the pages that were once read.
+func (r *Recognizer) Start() {
+	r.cores = make(chan struct{}, life.Cores)
+	if r.wantedLanguages() == "" && !r.Contents.HasPages() {
+		return
+	}
+	r.Schedule.Attend(schedule.Recognize, r.run)
+	r.queueAll()
+	r.Life.Go(r.keepTrying)
+}
+
+func (r *Recognizer) wantedLanguages() string { return model.Read(r.Model, (*model.View).OCRLanguages) }
+
+func (r *Recognizer) queueAll() {
+	v := r.Model.View()
+	defer v.Close()
+	v.QueueScans()
+}
+
+// keepTrying looks out for a program that is missing, and takes up what a fault of a share or a disk has left.
+func (r *Recognizer) keepTrying() {
+	const lookInterval, retryInterval = 2 * time.Second, time.Minute
+	for retried := time.Now(); r.Life.Sleep(lookInterval); {
+		languages, progress := r.wantedLanguages(), r.Schedule.Progress().OCR
+		switch {
+		case languages == "":
+		case progress.Fault != "":
+			_, _ = r.findProgram(languages)
+		case !progress.IsBusy && time.Since(retried) >= retryInterval:
+			retried = time.Now()
+			r.queueAll()
+		}
+	}
+}
+
+// findProgram tells the schedule whether it is missing.
+func (r *Recognizer) findProgram(languages string) (_ tesseract.Program, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.languages == languages && r.program.IsThere() {
+		return r.program, nil
+	}
+	r.program, err = r.Parsers.FindOCR(r.Life, languages)
+	r.languages = languages
+	if err != nil {
+		r.Schedule.LackOCR(err.Error())
+	} else {
+		r.Schedule.LackOCR("")
+	}
+	return r.program, err
+}
+
+// awaitProgram returns when OCR may go on.
+func (r *Recognizer) awaitProgram(ctx context.Context, job schedule.Job, languages string) (tesseract.Program, error) {
+	for {
+		if err := job.Proceed(ctx); err != nil {
+			return tesseract.Program{}, err
+		}
+		program, err := r.findProgram(languages)
+		if err == nil {
+			return program, nil
+		}
+	}
+}
+
+// unreachable is the problem of the pages that no file gives as it did when it was parsed.
+const unreachable = "it has a scanned page that could not be unpacked for OCR; unpack it, or save it anew"
+
+func (r *Recognizer) run(job schedule.Job) {
+	doc, languages := job.Docs[0], r.wantedLanguages()
+	var err error
+	if languages != "" {
+		err = r.readPages(job, languages)
+	}
+	if err == nil {
+		err = r.handOver(doc, catalog.Page{Languages: languages, Problem: unreachable})
+	}
+	if errors.Is(err, textstore.ErrLost) {
+		r.Schedule.Repair(job.Docs)
+	}
+}
+
+func (r *Recognizer) readPages(job schedule.Job, languages string) error {
+	pages, err := r.Contents.UnreadPages(job.Docs[0], languages)
+	if err != nil {
+		return err
+	}
+	job.Expect(len(pages))
+	for _, same := range byOriginal(pages) {
+		reading := &reading{Recognizer: r, job: job, languages: languages, pages: same}
+		if err := reading.run(); err != nil && !errors.Is(err, extract.ErrOtherBytes) {
+			return err
+		}
+	}
+	return nil
+}
+
+func byOriginal(pages []outline.ScannedPage) (groups [][]outline.ScannedPage) {
+	for i, page := range pages {
+		if i == 0 || page.Digest != pages[i-1].Digest {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], page)
+	}
+	return groups
+}
+
+// handOver gives the files of a content its successor, once searches find the words of that.
+func (r *Recognizer) handOver(doc uint32, missing catalog.Page) error {
+	if err := r.Folder.CheckRoom(); err != nil {
+		return err
+	}
+	successor, err := r.Contents.Successor(doc, missing)
+	if err != nil || successor.Doc == doc {
+		return err
+	}
+	searchable := make(chan struct{})
+	r.Contents.Expedite(successor.Doc, func() { close(searchable) })
+	select {
+	case <-searchable:
+	case <-r.Life.Done():
+		return context.Cause(r.Life)
+	}
+	return r.Model.Update(func(tx *model.Tx) {
+		for _, id := range tx.ScansOf(doc) {
+			if r.Contents.Keep(successor.Doc) {
+				tx.SetScans(id, successor.Doc, successor.Note.Scans)
+			}
+		}
+	})
+}
