@@ -45,7 +45,7 @@ func (f *fixture) useTesseract(onPage string) {
 	f.t.Helper()
 	program, err := exec.LookPath("tesseract")
 	check(f.t, err)
-	script := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = --list-langs ] || %s\nexec %s \"$@\"\n", onPage, program)
+	script := fmt.Sprintf("#!/bin/bash\n[ \"$1\" = --list-langs ] || %s\nexec %s \"$@\"\n", onPage, program)
 	check(f.t, os.MkdirAll(f.dir+"/bin", 0o755))
 	// A shell writes it, since no program starts while a fork of this process has it open.
 	f.shell("rm -f bin/tesseract; cat > bin/new <<'END'\n" + script + "END\nchmod +x bin/new; mv bin/new bin/tesseract")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"strings"
 	"time"
 
@@ -32,20 +31,18 @@ const (
 
 // CheckOCR returns why OCR cannot read these languages on this machine.
 func CheckOCR(languages string) error {
-	_, err := findOCR(languages, func(path string, args ...string) (string, error) {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-		defer cancel()
-		command := exec.CommandContext(ctx, path, args...)
-		command.Env = []string{} // as in the sandbox
-		output, err := command.Output()
-		return string(output), err
-	})
+	p := &Parsers{sandbox.NewPool("")}
+	defer p.Close()
+	_, err := p.FindOCR(context.Background(), languages)
 	return err
 }
 
-// FindOCR is [CheckOCR] for a process that has files of the source open, and so must start no other itself.
+// FindOCR returns the program, if it runs confined and has these languages.
 func (p *Parsers) FindOCR(ctx context.Context, languages string) (tesseract.Program, error) {
-	return findOCR(languages, func(path string, args ...string) (string, error) {
+	if !sandbox.CanRunPrograms() {
+		return tesseract.Program{}, errors.New("the kernel has no Landlock, without which tesseract cannot be confined; it takes Linux 5.13 or later")
+	}
+	return tesseract.Find(languages, func(path string, args ...string) (string, error) {
 		nothing, err := os.Open(os.DevNull)
 		if err != nil {
 			return "", err
@@ -53,13 +50,6 @@ func (p *Parsers) FindOCR(ctx context.Context, languages string) (tesseract.Prog
 		defer nothing.Close()
 		return p.runOCR(ctx, nothing, path, args)
 	})
-}
-
-func findOCR(languages string, run func(string, ...string) (string, error)) (tesseract.Program, error) {
-	if !sandbox.CanRunPrograms() {
-		return tesseract.Program{}, errors.New("the kernel has no Landlock, without which tesseract cannot be confined; it takes Linux 5.13 or later")
-	}
-	return tesseract.Find(languages, run)
 }
 
 func (p *Parsers) runOCR(ctx context.Context, input *os.File, path string, args []string) (string, error) {

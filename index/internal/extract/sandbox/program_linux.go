@@ -27,6 +27,7 @@ var programCalls = []string{
 	"execve", "open", "openat", "access", "stat", "fstat", "newfstatat", "statx", "stat64", "fstat64", "lseek", "_llseek",
 	"readlink", "readlinkat", "getdents64", "arch_prctl", "set_tid_address", "set_thread_area", "set_tls",
 	"getrusage", "sysinfo", "uname", "getuid", "geteuid", "getgid", "getegid", "poll", "ppoll",
+	"getpgrp", "getpgid", "getcwd", // for bash, in which some systems wrap their programs
 }
 
 // CanRunPrograms reports whether the kernel has the Landlock that [Pool.RunProgram] needs.

@@ -48,7 +48,7 @@ func Find(languages string, run func(path string, args ...string) (string, error
 	heading, list, _ := strings.Cut(output, "\n")
 	quoted := strings.Split(heading, `"`)
 	if err != nil || len(quoted) != 3 {
-		return Program{}, fmt.Errorf("%s does not list its languages; install the package tesseract-ocr, version 5 or later", path)
+		return Program{}, fmt.Errorf("%s does not run confined, or does not list its languages; install the package tesseract-ocr, version 5 or later", path)
 	}
 	installed := strings.Fields(list)
 	for name := range strings.SplitSeq(languages+"+"+turns, "+") {
