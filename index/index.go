@@ -17,6 +17,7 @@ import (
 	"dowsefs/index/internal/folder"
 	"dowsefs/index/internal/life"
 	"dowsefs/index/internal/model"
+	"dowsefs/index/internal/ocr"
 	"dowsefs/index/internal/reconcile"
 	"dowsefs/index/internal/remote"
 	"dowsefs/index/internal/report"
@@ -41,6 +42,7 @@ type Index struct {
 	reconciler *reconcile.Reconciler
 	parsers    *extract.Parsers                // nil while no file is read
 	unpacker   atomic.Pointer[unpack.Unpacker] // likewise
+	recognizer atomic.Pointer[ocr.Recognizer]  // likewise
 	searcher   *search.Searcher
 	publisher  *remote.Publisher
 	reporter   *report.Reporter
@@ -104,16 +106,19 @@ func (ix *Index) LetGo(ctx context.Context, path string) (wasInUse bool) {
 func (ix *Index) TakeBack(path string) { ix.volumes.TakeBack(path) }
 
 // Wait returns when all work that was known at the call, and all that scans found since, is done
-// and on disk. It gives up on a cluster that stays down, and on an OCR program that is missing.
+// and on disk. It gives up on a cluster that stays down, and on scans that OCR cannot get at.
 func (ix *Index) Wait(ctx context.Context) error {
 	if err := ix.catchUp(ctx, ix.awaitScans); err != nil {
 		return err
 	}
-	if progress := ix.schedule.Progress().OCR; progress.IsBusy && progress.Fault != "" {
-		return errors.New("scans wait to be read, because " + progress.Fault)
+	if obstacle := ix.schedule.Progress().OCR.Obstacle(); obstacle != "" {
+		return errors.New("scans wait for OCR: " + obstacle)
 	}
 	return nil
 }
+
+// WaitBeforeOCR is [Index.Wait] for all but the scanned pages, which may take days.
+func (ix *Index) WaitBeforeOCR(ctx context.Context) error { return ix.catchUp(ctx, ix.awaitFiles) }
 
 func (ix *Index) catchUp(ctx context.Context, await func(context.Context) error) error {
 	began := time.Now()
@@ -140,6 +145,9 @@ func (ix *Index) awaitFiles(ctx context.Context) error {
 func (ix *Index) awaitScans(ctx context.Context) error {
 	if err := ix.awaitFiles(ctx); err != nil {
 		return err
+	}
+	if ix.schedule.Progress().OCR.PutOff != "" {
+		ix.recognizer.Load().TakeUp()
 	}
 	return ix.schedule.Wait(ctx, ix.schedule.Mark(schedule.Scope{Kinds: []schedule.Kind{schedule.Recognize}}))
 }

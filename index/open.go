@@ -194,6 +194,7 @@ func (ix *Index) startReading() {
 		Reconciler: ix.reconciler, Parsers: ix.parsers,
 	}
 	recognizer.Start()
+	ix.recognizer.Store(recognizer)
 	if ix.isOnCluster {
 		ix.publisher.Start()
 	}
@@ -256,7 +257,7 @@ func (ix *Index) finish() {
 		return
 	}
 	for range tidyRounds {
-		if err := ix.catchUp(ix.life, ix.awaitFiles); err != nil {
+		if err := ix.WaitBeforeOCR(ix.life); err != nil {
 			return
 		}
 		_ = ix.life.Fail(ix.keeper.Tidy())

@@ -40,12 +40,13 @@ func scannedPDF(t *testing.T, pages ...string) string {
 	return scanner.PDF(scanResolution, sheets...)
 }
 
-// useTesseract puts a script first on the PATH. It lists the real program's languages, and then runs a command.
+// useTesseract puts a script first on the PATH. It runs a command before each page, but not before the
+// trials by which dowsefs finds the program.
 func (f *fixture) useTesseract(onPage string) {
 	f.t.Helper()
 	program, err := exec.LookPath("tesseract")
 	check(f.t, err)
-	script := fmt.Sprintf("#!/bin/bash\n[ \"$1\" = --list-langs ] || %s\nexec %s \"$@\"\n", onPage, program)
+	script := fmt.Sprintf("#!/bin/bash\n[[ $1 = --list-langs || $* = *'dpi 72'* ]] || %s\nexec %s \"$@\"\n", onPage, program)
 	check(f.t, os.MkdirAll(f.dir+"/bin", 0o755))
 	// A shell writes it, since no program starts while a fork of this process has it open.
 	f.shell("rm -f bin/tesseract; cat > bin/new <<'END'\n" + script + "END\nchmod +x bin/new; mv bin/new bin/tesseract")
@@ -121,7 +122,6 @@ func TestEachScanIsReadOnce(t *testing.T) {
 	f.expect("otter", "copy.pdf", "moved.pdf")
 	f.expect("is=duplicate", "copy.pdf", "moved.pdf")
 	files{"in.zip": zipOf(t, "b.pdf", letter)}.write(t, f.mnt)
-	f.ok("wait", f.mnt)
 	f.expect("otter", "copy.pdf", "moved.pdf", "in.zip")
 	index := f.status().Index
 	f.unmount()
@@ -134,7 +134,6 @@ func TestEachScanIsReadOnce(t *testing.T) {
 
 	f.mount("--ocr=none")
 	f.shell(`cat >> mnt/Inbox <<'END'` + "\n" + mailboxOf(note("Two", "no")) + "END")
-	f.ok("wait", f.mnt)
 	f.expect("otter OR stoat", "copy.pdf", "moved.pdf", "in.zip", "Inbox")
 	wantList(t, f.problems())
 	f.unmount()
@@ -220,11 +219,20 @@ func TestAMissingProgramIsRefusedAtTheFlagAndAwaitedLater(t *testing.T) {
 	f.mount("--ocr=eng")
 	check(t, os.Rename(f.dir+"/bin/tesseract", f.dir+"/aside"))
 	files{"letter.pdf": scan}.write(t, f.mnt)
-	wantRefusal(t, f.run("wait", f.mnt), "scans wait to be read", "tesseract-ocr")
+	wantRefusal(t, f.run("wait", f.mnt), "scans wait for OCR", "tesseract-ocr")
 	wantMention(t, f.ok("status", f.mnt), "paused", "not on the PATH")
 	wantList(t, f.problems())
 	check(t, os.Rename(f.dir+"/aside", f.dir+"/bin/tesseract"))
 	eventually(t, func() error { return f.lists("otter", "letter.pdf") })
+
+	// A program that is there, but fails on every page, costs no file its text.
+	f.env = nil
+	f.shell(`mv bin/tesseract aside; printf '#!/bin/bash\nexit 127' > bin/new; chmod +x bin/new; mv bin/new bin/tesseract`)
+	files{"second.pdf": scannedPDF(t, "badger")}.write(t, f.mnt)
+	wantRefusal(t, f.run("wait", f.mnt), "scans wait for OCR")
+	wantList(t, f.problems())
+	check(t, os.Rename(f.dir+"/aside", f.dir+"/bin/tesseract"))
+	eventually(t, func() error { return f.lists("badger", "second.pdf") })
 }
 
 func TestAPageThatOCRCannotReadIsAProblemOfItsFileAlone(t *testing.T) {

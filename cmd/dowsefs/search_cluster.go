@@ -82,7 +82,8 @@ func awaitOwnMounts(engine index.Engine) (gaps []answer) {
 	ctx, cancel := context.WithTimeout(context.Background(), control.ShortWait)
 	defer cancel()
 	for _, place := range places {
-		if settings, _ := index.LoadSettings(place.Index); settings.Engine.URL != engine.URL {
+		settings, _ := index.LoadSettings(place.Index)
+		if settings.Engine.URL != engine.URL {
 			continue
 		}
 		holder := home.HolderOf(place.Index)
@@ -91,7 +92,7 @@ func awaitOwnMounts(engine index.Engine) (gaps []answer) {
 		}
 		group.Go(func() {
 			defer holder.Close()
-			if _, err := control.Wait.Do(ctx, holder.Client, false); err != nil {
+			if err := awaitAllButOCR(ctx, holder.Client, settings); err != nil {
 				mu.Lock()
 				defer mu.Unlock()
 				late := query.Result{Gaps: []string{"The latest changes have not reached the cluster yet."}}
@@ -101,4 +102,13 @@ func awaitOwnMounts(engine index.Engine) (gaps []answer) {
 	}
 	group.Wait()
 	return gaps
+}
+
+func awaitAllButOCR(ctx context.Context, client *control.Client, settings index.Settings) (err error) {
+	if settings.OCR.Languages == "" {
+		_, err = control.Wait.Do(ctx, client, false)
+	} else {
+		_, err = control.WaitBeforeOCR.Do(ctx, client, control.Nothing{})
+	}
+	return err
 }

@@ -171,11 +171,11 @@ func (c Content) encode() []byte {
 	if c.OutlineLength == 0 && !c.IsSection && len(c.Sections) == 0 {
 		return value
 	}
-	var originals []byte
-	for _, digest := range c.Originals {
-		originals = append(originals, digest[:]...)
+	value = append(value, encode([]uint64{uint64(c.OutlineLength), bit(c.HasParts), bit(c.IsSection), c.Next})...)
+	if c.Note.Scans.Pages > 0 {
+		digests, _ := binary.Append(nil, binary.BigEndian, c.Originals) // fails only on other types
+		value = append(value, encode(nil, string(digests))...)
 	}
-	value = append(value, encode([]uint64{uint64(c.OutlineLength), bit(c.HasParts), bit(c.IsSection), c.Next}, string(originals))...)
 	var numbers []uint64
 	var before uint32
 	for _, doc := range c.Sections {
@@ -195,9 +195,11 @@ func decodeContent(value []byte) (Content, error) {
 	c.Note = d.note()
 	if len(d.rest) > 0 {
 		c.OutlineLength, c.HasParts, c.IsSection, c.Next = int64(d.number()), d.number() == 1, d.number() == 1, d.number()
-		for digests := []byte(d.text()); len(digests) >= len(outline.Digest{}); digests = digests[len(outline.Digest{}):] {
-			c.Originals = append(c.Originals, outline.Digest(digests))
-		}
+	}
+	if c.Note.Scans.Pages > 0 {
+		digests := []byte(d.text())
+		c.Originals = make([]outline.Digest, len(digests)/len(outline.Digest{}))
+		_, _ = binary.Decode(digests, binary.BigEndian, c.Originals) // there are enough
 	}
 	for doc := uint32(0); len(d.rest) > 0 && d.err == nil; {
 		doc += uint32(d.number())

@@ -102,7 +102,7 @@ func (s *Store) Hashes(start string, visit func(hash [32]byte, doc uint32)) erro
 // Writer returns a writer for a new text, to be released after [Store.Admit].
 func (s *Store) Writer() (*textstore.Writer, error) { return s.texts.Writer() }
 
-// ErrSwept is the error for a content that would share a section which has been dropped.
+// ErrSwept is the error for a content that would be built on one that has been dropped or superseded.
 var ErrSwept = errors.New("an earlier section is gone")
 
 // Admit returns the record of a content that has been read, making it if it is new. Its Sections are

@@ -49,6 +49,8 @@ type scannedSection struct {
 	outline []byte
 	pages   []outline.ScannedPage
 	lack    outline.Lack
+	// now sums up its pages as they are stored now.
+	now outline.Scans
 }
 
 func (s *Store) scannedSections(doc uint32, languages string) (sections []scannedSection, _ error) {
@@ -73,42 +75,76 @@ func (s *Store) scannedSections(doc uint32, languages string) (sections []scanne
 	return sections, nil
 }
 
-// Successor returns the content that has the pages of another as they are stored now, and makes it if
-// need be. A page that is not stored in the languages of missing, if that has any, is taken to be missing.
-func (s *Store) Successor(doc uint32, missing catalog.Page) (catalog.Content, error) {
+// Failures are pages that OCR is not to try again in some languages, though nothing is stored for them.
+type Failures struct {
+	Languages string
+	// Problems has that of each original whose pages those are.
+	Problems map[outline.Digest]string
+}
+
+// Successor returns the content that has the pages of another as they are stored now, and makes it if need be.
+func (s *Store) Successor(doc uint32, failures Failures) (catalog.Content, error) {
 	content, err := s.latest(doc)
 	if err != nil {
 		return content, err
 	}
-	sections, err := s.scannedSections(content.Doc, missing.Languages)
+	sections, err := s.scannedSections(content.Doc, failures.Languages)
 	if err != nil {
 		return content, err
+	}
+	var sum outline.Scans
+	for i := range sections {
+		if sections[i].now, err = s.sumUp(sections[i], failures); err != nil {
+			return content, err
+		}
+		sum = sum.Plus(sections[i].now)
+	}
+	if sum == content.Note.Scans {
+		return content, nil
 	}
 	writer, err := s.texts.Writer()
 	if err != nil {
 		return content, s.life.Fail(err)
 	}
 	defer writer.Release()
-	texts := s.TextReader()
-	defer texts.Close()
-	var records []catalog.Content
-	var sum outline.Scans
-	for _, section := range sections {
-		record := section.Content
-		if section.outline != nil || record.Doc == content.Doc {
-			record, err = (&splice{store: s, writer: writer, section: section, missing: missing}).run(texts)
-		}
-		if err != nil {
-			return content, err
-		}
-		records, sum = append(records, record), sum.Plus(record.Note.Scans)
-	}
-	if sum == content.Note.Scans {
-		return content, nil
+	records, err := s.spliceAll(writer, sections, failures)
+	if err != nil {
+		return content, err
 	}
 	writer.Keep()
-	records[len(records)-1].Note.Scans = sum
 	return s.supersede(content, records)
+}
+
+// sumUp returns what a section's scans would be with the pages as they are stored now.
+func (s *Store) sumUp(section scannedSection, failures Failures) (outline.Scans, error) {
+	if section.IsSection && section.outline == nil {
+		return section.Note.Scans, nil
+	}
+	sum := outline.Scans{Lack: section.lack}
+	for _, page := range section.pages {
+		stored, err := s.pageOf(page, failures)
+		if err != nil {
+			return sum, err
+		}
+		sum = sum.Plus(scansOf(stored))
+	}
+	return sum, nil
+}
+
+func (s *Store) pageOf(page outline.ScannedPage, failures Failures) (catalog.Page, error) {
+	stored, err := s.catalog.Page(page.Digest, page.Number)
+	if problem := failures.Problems[page.Digest]; problem != "" && stored.Languages != failures.Languages {
+		stored = catalog.Page{Languages: failures.Languages, Problem: problem}
+	}
+	return stored, s.life.Fail(err)
+}
+
+func scansOf(page catalog.Page) outline.Scans {
+	one := outline.Scans{Pages: 1, Languages: page.Languages, Problem: page.Problem}
+	if page.Languages != "" && page.Problem == "" {
+		one.Read = 1
+	}
+	return one
 }
 
 // latest returns the record of a document, or of its successor if it has one.
@@ -129,9 +165,10 @@ func (s *Store) supersede(old catalog.Content, sections []catalog.Content) (cata
 	s.writer.Lock()
 	defer s.writer.Unlock()
 	isSwept := func(c catalog.Content) bool { return c.Doc != 0 && !s.Keep(c.Doc) }
-	if isSwept(old) || slices.ContainsFunc(sections, isSwept) {
+	latest, err := s.latest(old.Doc)
+	if err != nil || latest.Doc != old.Doc || isSwept(old) || slices.ContainsFunc(sections, isSwept) {
 		s.mu.Change(func() { s.untidy = true })
-		return old, ErrSwept
+		return old, cmp.Or(err, ErrSwept)
 	}
 	successor := sections[len(sections)-1]
 	successor.Sections = nil

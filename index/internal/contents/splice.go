@@ -8,12 +8,31 @@ import (
 	"dowsefs/index/internal/textstore"
 )
 
+// spliceAll returns the sections of a successor. Those that it has written have no number yet.
+func (s *Store) spliceAll(writer *textstore.Writer, sections []scannedSection, failures Failures) (records []catalog.Content, err error) {
+	texts := s.TextReader()
+	defer texts.Close()
+	var sum outline.Scans
+	for _, section := range sections {
+		record := section.Content
+		if !section.IsSection || section.now != record.Note.Scans {
+			record, err = (&splice{store: s, writer: writer, section: section, failures: failures}).run(texts)
+		}
+		if err != nil {
+			return nil, err
+		}
+		records, sum = append(records, record), sum.Plus(record.Note.Scans)
+	}
+	records[len(records)-1].Note.Scans = sum
+	return records, nil
+}
+
 // splice writes the text of a section anew, with that of its scanned pages.
 type splice struct {
-	store   *Store
-	writer  *textstore.Writer
-	section scannedSection
-	missing catalog.Page
+	store    *Store
+	writer   *textstore.Writer
+	section  scannedSection
+	failures Failures
 
 	// The old text has been passed up to offset, and is left out up to skipped.
 	offset, skipped int64
@@ -63,16 +82,9 @@ func (p *splice) take(text []byte, last bool) {
 }
 
 func (p *splice) writePage(page outline.ScannedPage) {
-	stored, err := p.store.catalog.Page(page.Digest, page.Number)
-	p.err = cmp.Or(p.err, p.store.life.Fail(err))
-	if p.missing.Languages != "" && stored.Languages != p.missing.Languages {
-		stored = p.missing
-	}
-	one := outline.Scans{Pages: 1, Languages: stored.Languages, Problem: stored.Problem}
-	if stored.Languages != "" && stored.Problem == "" {
-		one.Read = 1
-	}
-	p.lengths, p.scans = append(p.lengths, int64(len(stored.Text))), p.scans.Plus(one)
+	stored, err := p.store.pageOf(page, p.failures)
+	p.err = cmp.Or(p.err, err)
+	p.lengths, p.scans = append(p.lengths, int64(len(stored.Text))), p.scans.Plus(scansOf(stored))
 	p.write([]byte(stored.Text))
 }
 

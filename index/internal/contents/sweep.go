@@ -82,14 +82,15 @@ func (s *Store) dropRecord(doc uint32, goAhead func(uint32) bool) (rows []catalo
 	if !isDropped {
 		return nil, nil
 	}
-	if content.Note.HasThumbnail && !s.isShared(content) {
+	isShared := s.isShared(content)
+	if content.Note.HasThumbnail && !isShared {
 		_ = os.Remove(s.folder.Path(ThumbnailFile(content)))
 	}
 	if content.TextSize > 0 {
 		rows = append(rows, s.newRow(doc))
 		s.mu.Change(func() {
 			s.withText.Remove(doc)
-			s.untidy, s.lostScans = true, s.lostScans || len(content.Originals) > 0
+			s.untidy, s.lostScans = true, s.lostScans || len(content.Originals) > 0 && !isShared
 		})
 	}
 	return rows, s.catalog.DeleteContent(content, rows...)

@@ -3,7 +3,6 @@ package extract
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -33,22 +32,26 @@ const (
 func CheckOCR(languages string) error {
 	p := &Parsers{sandbox.NewPool("")}
 	defer p.Close()
-	_, err := p.FindOCR(context.Background(), languages)
+	scratch, err := os.CreateTemp("", "dowsefs-")
+	if err != nil {
+		return err
+	}
+	defer scratch.Close()
+	_ = os.Remove(scratch.Name())
+	_, err = p.FindOCR(context.Background(), languages, scratch)
 	return err
 }
 
-// FindOCR returns the program, if it runs confined and has these languages.
-func (p *Parsers) FindOCR(ctx context.Context, languages string) (tesseract.Program, error) {
+// FindOCR returns the program, if it has these languages and reads a blank page while confined.
+func (p *Parsers) FindOCR(ctx context.Context, languages string, scratch *os.File) (tesseract.Program, error) {
 	if !sandbox.CanRunPrograms() {
 		return tesseract.Program{}, errors.New("the kernel has no Landlock, without which tesseract cannot be confined; it takes Linux 5.13 or later")
 	}
-	return tesseract.Find(languages, func(path string, args ...string) (string, error) {
-		nothing, err := os.Open(os.DevNull)
-		if err != nil {
-			return "", err
-		}
-		defer nothing.Close()
-		return p.runOCR(ctx, nothing, path, args)
+	if _, err := scratch.WriteString("P5\n32 32\n255\n" + strings.Repeat("\xff", 32*32)); err != nil {
+		return tesseract.Program{}, err
+	}
+	return tesseract.Find(languages, sandbox.ProgramInput, func(path string, args ...string) (string, error) {
+		return p.runOCR(ctx, scratch, path, args)
 	})
 }
 
@@ -63,21 +66,17 @@ func (p *Parsers) runOCR(ctx context.Context, input *os.File, path string, args 
 type ScanReader struct {
 	*Parsers
 	Program tesseract.Program
-	// Original has the bytes of the PDF or picture, and Canvas is a file for rendered pages.
-	Original, Canvas *os.File
+	// Original has the bytes of the PDF or picture.
+	Original *os.File
 	// wasTurned is set if the last page was, as the next is then likely to be.
 	wasTurned bool
 }
 
-// Read returns the text of a page, or its problem. An error is no fault of the page.
-func (r *ScanReader) Read(ctx context.Context, page outline.ScannedPage) (text, problem string, err error) {
+// Read returns the text of a page, or its problem. An error is no fault of the page. It may draw on an empty file.
+func (r *ScanReader) Read(ctx context.Context, page outline.ScannedPage, canvas *os.File) (text, problem string, err error) {
 	switch page.Form {
 	case outline.PDFPage:
-		problem, err = r.render(ctx, page)
-		if problem != "" || err != nil {
-			return "", problem, err
-		}
-		return r.recognize(ctx, r.Canvas, tesseract.Page{Resolution: pdf.Resolution})
+		return r.render(ctx, page, canvas)
 	case outline.Picture:
 		return r.recognize(ctx, r.Original, tesseract.Page{Index: int(page.Number) - 1})
 	case outline.HugePicture:
@@ -86,17 +85,21 @@ func (r *ScanReader) Read(ctx context.Context, page outline.ScannedPage) (text, 
 	return "", oddPage.Error(), nil
 }
 
-func (r *ScanReader) render(ctx context.Context, page outline.ScannedPage) (problem string, _ error) {
-	if err := r.Canvas.Truncate(0); err != nil {
-		return "", err
-	}
-	canvas := &bounded{io.NewOffsetWriter(r.Canvas, 0), 2 * media.MaxScanPixels}
-	answer, err := r.ask(ctx, r.Original, request{Render: int(page.Number), Size: page.Size}, true, canvas)
+func (r *ScanReader) render(ctx context.Context, page outline.ScannedPage, canvas *os.File) (text, problem string, _ error) {
+	const room = 2 * media.MaxScanPixels
+	picture := &bounded{canvas, room}
+	answer, err := r.ask(ctx, r.Original, request{Render: int(page.Number), Size: page.Size}, true, picture)
 	if answer.killed {
-		return "", sandbox.ErrKilled
+		return "", "", sandbox.ErrKilled
 	}
-	return answer.Problem, err
+	if isBlank := picture.room == room; isBlank || answer.Problem != "" || err != nil {
+		return "", answer.Problem, err
+	}
+	return r.recognize(ctx, canvas, tesseract.Page{Resolution: pdf.Resolution})
 }
+
+// ErrKilled is the error for a process that something else has ended, as the kernel does when it is short of memory.
+var ErrKilled = sandbox.ErrKilled
 
 // recognize reads a page once more, the other way, unless it comes out good.
 func (r *ScanReader) recognize(ctx context.Context, picture *os.File, page tesseract.Page) (text, problem string, _ error) {
@@ -123,7 +126,7 @@ func (r *ScanReader) recognize(ctx context.Context, picture *os.File, page tesse
 
 func problemOfPage(err error) (text, problem string, _ error) {
 	switch {
-	case errors.Is(err, sandbox.ErrExhausted):
+	case errors.Is(err, sandbox.ErrExhausted) || errors.Is(err, sandbox.ErrHung):
 		return "", slowPage.Error(), nil
 	case errors.Is(err, sandbox.ErrCrashed) && !errors.Is(err, sandbox.ErrKilled):
 		return "", badPage.Error(), nil

@@ -179,6 +179,9 @@ func (p *Parsers) Open(ctx context.Context, file *os.File, size int64, plan Plan
 	if r.NeedsEngine && limited.room == most {
 		r, err = p.ask(ctx, file, job, true, limited)
 	}
+	if r.killed {
+		return sandbox.ErrKilled
+	}
 	if err == nil && r.Problem != "" {
 		return ErrOtherBytes
 	}

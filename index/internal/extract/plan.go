@@ -59,7 +59,7 @@ func (o Options) planText(path, identified string) Plan {
 	if isPicture(identified) && o.Pictures.match(path) {
 		p.Method, p.isScan = p.Method+scanMethod, true
 	}
-	if p.format != nil && p.format.holdsFiles() {
+	if p.format != nil && (p.format.holdsFiles() || p.format.mime == portable) {
 		p.pictures = o.Pictures.inside(path)
 		p.Method += " pictures " + digestOf(p.pictures)
 	}

@@ -117,6 +117,10 @@ func (r *reading) attempt() (isSettled bool) {
 		r.text.keep()
 		r.content, r.err = r.Contents.Admit(r.content, r.text.sections...)
 	}
+	if r.err == nil && r.content.Note.Scans.Await("") && r.Contents.HasPages() {
+		// OCR may have read them for another file, or for this one before it changed.
+		r.content, r.err = r.Contents.Successor(r.content.Doc, contents.Failures{})
+	}
 	if errors.Is(r.err, contents.ErrSwept) {
 		return false
 	}

@@ -6,9 +6,9 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"dowsefs/index/internal/catalog"
 	"dowsefs/index/internal/contents"
 	"dowsefs/index/internal/extract"
 	"dowsefs/index/internal/extract/tesseract"
@@ -38,27 +38,31 @@ type Recognizer struct {
 	// originals has those that are being read, so that two contents do not both read one.
 	originals claims
 
+	// copied is the size of the originals that are being copied to the disk of the index.
+	copied atomic.Int64
+
 	mu sync.Mutex
 	// program is the last that was found, for these languages.
 	program   tesseract.Program
 	languages string
 }
 
-// Start has scanned pages read from now on. With OCR off, it still gives a file that is parsed anew
-// the pages that were once read.
+// Start has scanned pages read from now on, if OCR is on.
 func (r *Recognizer) Start() {
 	r.cores = make(chan struct{}, life.Cores)
-	if r.wantedLanguages() == "" && !r.Contents.HasPages() {
+	if r.wantedLanguages() == "" {
 		return
 	}
 	r.Schedule.Attend(schedule.Recognize, r.run)
-	r.queueAll()
+	r.TakeUp()
 	r.Life.Go(r.keepTrying)
 }
 
 func (r *Recognizer) wantedLanguages() string { return model.Read(r.Model, (*model.View).OCRLanguages) }
 
-func (r *Recognizer) queueAll() {
+// TakeUp queues all that is still to be read.
+func (r *Recognizer) TakeUp() {
+	r.Schedule.TakeUpOCR()
 	v := r.Model.View()
 	defer v.Close()
 	v.QueueScans()
@@ -70,24 +74,28 @@ func (r *Recognizer) keepTrying() {
 	for retried := time.Now(); r.Life.Sleep(lookInterval); {
 		languages, progress := r.wantedLanguages(), r.Schedule.Progress().OCR
 		switch {
-		case languages == "":
 		case progress.Fault != "":
-			_, _ = r.findProgram(languages)
+			_, _ = r.findProgram(languages, false)
 		case !progress.IsBusy && time.Since(retried) >= retryInterval:
 			retried = time.Now()
-			r.queueAll()
+			r.TakeUp()
 		}
 	}
 }
 
-// findProgram tells the schedule whether it is missing.
-func (r *Recognizer) findProgram(languages string) (_ tesseract.Program, err error) {
+// findProgram tells the schedule whether it is missing. One that is in doubt is tried again.
+func (r *Recognizer) findProgram(languages string, isInDoubt bool) (_ tesseract.Program, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.languages == languages && r.program.IsThere() {
+	if r.languages == languages && r.program.IsThere() && !isInDoubt {
 		return r.program, nil
 	}
-	r.program, err = r.Parsers.FindOCR(r.Life, languages)
+	r.program = tesseract.Program{}
+	scratch, err := r.Folder.Scratch()
+	if err == nil {
+		defer scratch.Close()
+		r.program, err = r.Parsers.FindOCR(r.Life, languages, scratch)
+	}
 	r.languages = languages
 	if err != nil {
 		r.Schedule.LackOCR(err.Error())
@@ -103,7 +111,7 @@ func (r *Recognizer) awaitProgram(ctx context.Context, job schedule.Job, languag
 		if err := job.Proceed(ctx); err != nil {
 			return tesseract.Program{}, err
 		}
-		program, err := r.findProgram(languages)
+		program, err := r.findProgram(languages, false)
 		if err == nil {
 			return program, nil
 		}
@@ -113,33 +121,41 @@ func (r *Recognizer) awaitProgram(ctx context.Context, job schedule.Job, languag
 // unreachable is the problem of the pages that no file gives as it did when it was parsed.
 const unreachable = "it has a scanned page that could not be unpacked for OCR; unpack it, or save it anew"
 
+// run follows a file that moves under its hands a few times.
 func (r *Recognizer) run(job schedule.Job) {
-	doc, languages := job.Docs[0], r.wantedLanguages()
+	const attempts, pause = 3, 100 * time.Millisecond
 	var err error
-	if languages != "" {
-		err = r.readPages(job, languages)
+	for range attempts {
+		err = r.attempt(job)
+		if errors.Is(err, textstore.ErrLost) {
+			r.Schedule.Repair(job.Docs)
+			return
+		}
+		if err == nil || len(r.sourcesOf(job.Docs[0])) == 0 || !r.Life.Sleep(pause) {
+			return // or else it is queued again with the next file that has the content
+		}
 	}
-	if err == nil {
-		err = r.handOver(doc, catalog.Page{Languages: languages, Problem: unreachable})
-	}
-	if errors.Is(err, textstore.ErrLost) {
-		r.Schedule.Repair(job.Docs)
-	}
+	job.PutOff("some could not be read (" + volumes.Plainly(err) + "); they are tried again each minute")
 }
 
-func (r *Recognizer) readPages(job schedule.Job, languages string) error {
-	pages, err := r.Contents.UnreadPages(job.Docs[0], languages)
+// attempt reads all that it can, and hands that over.
+func (r *Recognizer) attempt(job schedule.Job) error {
+	failures := contents.Failures{Languages: r.wantedLanguages(), Problems: map[outline.Digest]string{}}
+	pages, err := r.Contents.UnreadPages(job.Docs[0], failures.Languages)
 	if err != nil {
 		return err
 	}
 	job.Expect(len(pages))
 	for _, same := range byOriginal(pages) {
-		reading := &reading{Recognizer: r, job: job, languages: languages, pages: same}
-		if err := reading.run(); err != nil && !errors.Is(err, extract.ErrOtherBytes) {
+		reading := &reading{Recognizer: r, job: job, languages: failures.Languages, pages: same}
+		err := reading.run()
+		if errors.Is(err, extract.ErrOtherBytes) {
+			failures.Problems[same[0].Digest] = unreachable
+		} else if err != nil {
 			return err
 		}
 	}
-	return nil
+	return r.handOver(job.Docs[0], failures)
 }
 
 func byOriginal(pages []outline.ScannedPage) (groups [][]outline.ScannedPage) {
@@ -153,11 +169,11 @@ func byOriginal(pages []outline.ScannedPage) (groups [][]outline.ScannedPage) {
 }
 
 // handOver gives the files of a content its successor, once searches find the words of that.
-func (r *Recognizer) handOver(doc uint32, missing catalog.Page) error {
+func (r *Recognizer) handOver(doc uint32, failures contents.Failures) error {
 	if err := r.Folder.CheckRoom(); err != nil {
 		return err
 	}
-	successor, err := r.Contents.Successor(doc, missing)
+	successor, err := r.Contents.Successor(doc, failures)
 	if err != nil || successor.Doc == doc {
 		return err
 	}

@@ -1,6 +1,7 @@
 package ocr
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -15,8 +16,11 @@ import (
 	"dowsefs/walker"
 )
 
-// errOutOfReach puts a content off until its file has been read again, its share is back, or there is room.
-var errOutOfReach = errors.New("no file with the scanned pages is at hand")
+// These put a content off until its file has been read again, its share is back, or there is room.
+var (
+	errOutOfReach = errors.New("the file has changed or is not at hand")
+	errNoRoom     = errors.New("the disk of the index has no room for a copy of it")
+)
 
 // source is a file that has the content.
 type source struct {
@@ -29,9 +33,11 @@ type source struct {
 // stays open for the minutes that OCR takes, and a part is unpacked only once.
 func (r *reading) copyOriginal(page outline.ScannedPage) (*os.File, error) {
 	const mostTried = 8
-	err, sources := errOutOfReach, r.sources()
-	if !r.Folder.HasRoomFor(page.Size) {
-		return nil, err
+	r.copied.Add(page.Size)
+	defer r.copied.Add(-page.Size)
+	err, sources := errOutOfReach, r.sourcesOf(r.job.Docs[0])
+	if !r.Folder.HasRoomFor(r.copied.Load()) {
+		return nil, errNoRoom
 	}
 	for _, from := range sources[:min(len(sources), mostTried)] {
 		var scratch *os.File
@@ -46,10 +52,10 @@ func (r *reading) copyOriginal(page outline.ScannedPage) (*os.File, error) {
 	return nil, err
 }
 
-func (r *reading) sources() (sources []source) {
+func (r *Recognizer) sourcesOf(doc uint32) (sources []source) {
 	v := r.Model.View()
 	defer v.Close()
-	for _, id := range v.ScansOf(r.job.Docs[0]) {
+	for _, id := range v.ScansOf(doc) {
 		if v.Live(id) && !v.IsOffline(id) && v.Flags(id)&(tree.Unread|tree.Failed) == 0 {
 			path := v.PathOf(id)
 			sources = append(sources, source{path, v.Get(id), v.OptionsAt(path).Plan(path, v.Details(id).MIME)})
@@ -78,7 +84,7 @@ func (r *reading) copyFrom(from source, page outline.ScannedPage, out io.Writer)
 	case err == nil && outline.Digest(hasher.Sum(nil)) == page.Digest:
 		return nil
 	case closeErr != nil || err != nil && !errors.Is(err, extract.ErrOtherBytes):
-		return errors.Join(errOutOfReach, closeErr)
+		return cmp.Or(closeErr, err)
 	case !model.Unchanged(from.entry, after):
 		r.Reconciler.Look(r.Life, walker.Change{Path: from.path}, r.job.Cause())
 		return errOutOfReach

@@ -2,6 +2,7 @@ package ocr
 
 import (
 	"context"
+	"errors"
 	"os"
 	"sync/atomic"
 	"time"
@@ -67,12 +68,7 @@ func (r *reading) dropRead() error {
 }
 
 func (r *reading) readSome(ctx context.Context, original *os.File) error {
-	canvas, err := r.Folder.Scratch()
-	if err != nil {
-		return err
-	}
-	defer canvas.Close()
-	reader := &extract.ScanReader{Parsers: r.Parsers, Original: original, Canvas: canvas}
+	reader := &extract.ScanReader{Parsers: r.Parsers, Original: original}
 	for next := r.taken.Add(1); next <= int64(len(r.pages)); next = r.taken.Add(1) {
 		if err := r.readPage(ctx, reader, r.pages[next-1]); err != nil {
 			return err
@@ -88,7 +84,7 @@ func (r *reading) readPage(ctx context.Context, reader *extract.ScanReader, page
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	for {
+	for kills := 0; ; {
 		reader.Program, err = r.awaitProgram(ctx, r.job, r.languages)
 		if err != nil {
 			return err
@@ -97,17 +93,38 @@ func (r *reading) readPage(ctx context.Context, reader *extract.ScanReader, page
 			return schedule.ErrSuperseded
 		}
 		began := time.Now()
-		text, problem, err := reader.Read(ctx, page)
-		if !reader.Program.IsThere() {
-			continue // it was removed meanwhile, and the outcome proves nothing
+		outcome, err := r.recognize(ctx, reader, page)
+		if errors.Is(err, extract.ErrKilled) {
+			if kills++; kills < mostKills {
+				continue
+			}
+			outcome.Problem, err = alwaysKilled, nil
 		}
 		if err != nil {
 			return err
 		}
-		r.Contents.PutPage(page, catalog.Page{Languages: r.languages, Text: text, Problem: problem})
+		if _, err := r.findProgram(r.languages, outcome.Problem != ""); err != nil {
+			continue // it is the program that has failed, and not the page
+		}
+		r.Contents.PutPage(page, outcome)
 		r.job.Recognized(time.Since(began))
 		return nil
 	}
+}
+
+const mostKills = 3
+
+const alwaysKilled = "it has a page for which OCR was killed three times, as for want of memory, and which is not searched; scan it again at 300 dpi"
+
+func (r *reading) recognize(ctx context.Context, reader *extract.ScanReader, page outline.ScannedPage) (catalog.Page, error) {
+	outcome := catalog.Page{Languages: r.languages}
+	canvas, err := r.Folder.Scratch()
+	if err != nil {
+		return outcome, err
+	}
+	defer canvas.Close()
+	outcome.Text, outcome.Problem, err = reader.Read(ctx, page, canvas)
+	return outcome, err
 }
 
 // isWanted reports whether a file still has the content, and the languages are still the same.

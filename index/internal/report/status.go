@@ -81,7 +81,7 @@ func (r *Reporter) noteWork(s *Status) {
 	if s.IsForOwner {
 		s.Pending = p.Pending
 	}
-	s.OCR.Error = p.OCR.Fault
+	s.OCR.Error = p.OCR.Obstacle()
 	if s.IsForOwner && s.OCR.Languages != "" {
 		s.OCR.PagesDone, s.OCR.PagesLeft, s.OCR.ETASeconds = p.OCR.PagesDone, p.OCR.PagesLeft, p.OCR.TimeLeft.Seconds()
 	}
@@ -92,7 +92,7 @@ func (r *Reporter) noteWork(s *Status) {
 	case p.IsHeld():
 		s.State, s.Reason = "paused", holdReason(p)
 	case s.Phase == "ocr" && p.OCR.Fault != "":
-		s.State, s.Reason = "paused", "scans wait to be read, because "+p.OCR.Fault
+		s.State, s.Reason = "paused", "scans wait for OCR: "+p.OCR.Fault
 	case s.IsForOwner:
 		rate, left := p.Pace()
 		s.Done, s.Rate, s.ETASeconds = p.Done, rate, left.Seconds()

@@ -159,8 +159,8 @@ func howScanned(v *model.View, id tree.ID, p schedule.Progress) (text string) {
 		return text + "; its scanned pages wait for OCR, so run dowsefs index"
 	case p.IsHeld():
 		return text + "; its scanned pages wait for OCR, and " + holdReason(p)
-	case p.OCR.Fault != "":
-		return text + "; its scanned pages wait for OCR, and " + p.OCR.Fault
+	case p.OCR.Obstacle() != "":
+		return text + "; its scanned pages wait for OCR: " + p.OCR.Obstacle()
 	}
 	return text + "; its scanned pages wait for OCR"
 }

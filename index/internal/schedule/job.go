@@ -60,12 +60,17 @@ func (j Job) IsOvertaken() bool {
 // ErrSuperseded ends the work on a file that has changed again.
 var ErrSuperseded = errors.New("the file was queued again")
 
-// Proceed is for the steps of a long hashing or recognition. It waits while such work is held.
+// Proceed is for the steps of a long hashing or recognition. It waits while such work is held, but a
+// recognition does not wait for room, which its own files may be taking.
 func (j Job) Proceed(ctx context.Context) error {
 	s := j.schedule
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	err := s.mu.Await(ctx, func() bool { return !s.isHeld(j.Kind, j.Class) || j.task.superseded })
+	lacksRoom := func() bool { return j.Kind == Recognize && s.lackOfRoom != "" }
+	err := s.mu.Await(ctx, func() bool { return !s.isHeld(j.Kind, j.Class) || j.task.superseded || lacksRoom() })
+	if lacksRoom() {
+		return errors.New(s.lackOfRoom)
+	}
 	if j.task.superseded {
 		return ErrSuperseded
 	}

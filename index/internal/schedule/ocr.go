@@ -9,7 +9,8 @@ type ocr struct {
 	// pagesLeft sums up those of the tasks. pagesDone and spent measure the current stretch of work.
 	pagesLeft, pagesDone int
 	spent                time.Duration
-	fault                string
+	// fault holds all of them, and putOff says why one has ended unfinished.
+	fault, putOff string
 }
 
 // Recognize queues the reading of a document's scanned pages, of which there are at most so many.
@@ -58,6 +59,12 @@ func (s *Schedule) isOCRHeld() bool {
 	return s.paused || s.ocr.fault != "" || s.counts[Read][Backlog] > 0 || s.count(Routine, Startup) > 0
 }
 
+// PutOff says why a recognition ends unfinished. That is told until [Schedule.TakeUpOCR].
+func (j Job) PutOff(reason string) { j.schedule.mu.Change(func() { j.schedule.ocr.putOff = reason }) }
+
+// TakeUpOCR comes before all that is unfinished is queued again.
+func (s *Schedule) TakeUpOCR() { s.mu.Change(func() { s.ocr.putOff = "" }) }
+
 // Expect says how many pages a recognition has left.
 func (j Job) Expect(pages int) {
 	s := j.schedule
@@ -82,12 +89,20 @@ type OCRProgress struct {
 	PagesDone, PagesLeft int
 	// TimeLeft is 0 until a page is done.
 	TimeLeft time.Duration
-	// Fault says why the work waits, if the program is missing.
-	Fault string
+	// Fault says why the work waits, if the program is missing, and PutOff why some of it is to be tried again.
+	Fault, PutOff string
+}
+
+// Obstacle says why scans are not being read, or returns "".
+func (p OCRProgress) Obstacle() string {
+	if p.IsBusy && p.Fault != "" {
+		return p.Fault
+	}
+	return p.PutOff
 }
 
 func (s *Schedule) ocrProgress() OCRProgress {
-	p := OCRProgress{IsBusy: len(s.ocr.tasks) > 0, PagesLeft: s.ocr.pagesLeft, Fault: s.ocr.fault}
+	p := OCRProgress{IsBusy: len(s.ocr.tasks) > 0, PagesLeft: s.ocr.pagesLeft, Fault: s.ocr.fault, PutOff: s.ocr.putOff}
 	if p.IsBusy && s.ocr.pagesDone > 0 {
 		p.PagesDone = s.ocr.pagesDone
 		p.TimeLeft = s.ocr.spent / time.Duration(p.PagesDone*s.Cores) * time.Duration(p.PagesLeft)

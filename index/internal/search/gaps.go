@@ -116,9 +116,7 @@ func (v *view) noteGaps() []doubt {
 	case lacksWords || isUnread:
 		s.gap(s.backlogGap(progress))
 	}
-	if len(s.Terms) > 0 && v.OCRLanguages() != "" && v.AwaitingOCR(v.within).Any() {
-		s.gap(ocrGap(progress))
-	}
+	s.unreadScans = v.unreadScans()
 	if isStarting {
 		s.gap(v.scanGap(progress))
 	} else if v.scope == 0 && s.isScopeVisible {
@@ -166,12 +164,41 @@ func (s *search) backlogGap(progress schedule.Progress) string {
 	return gap + "."
 }
 
+// mostScansAsked bounds the rights that a guest's search asks for, only to say that scans wait.
+const mostScansAsked = 512
+
+// unreadScans returns the paths of some of the files in the scope that wait for OCR.
+func (v *view) unreadScans() (paths []string) {
+	if len(v.search.Terms) == 0 || v.OCRLanguages() == "" {
+		return nil
+	}
+	for i := range v.AwaitingOCR(v.within).EachSet() {
+		paths = append(paths, v.Path(v.scope, tree.ID(i)))
+		if v.search.rights.Owner() || len(paths) == mostScansAsked {
+			break
+		}
+	}
+	return paths
+}
+
+// reportUnreadScans tells a guest only of those that they may open, unless there are too many to ask.
+func (s *search) reportUnreadScans() {
+	const atOnce = 16
+	isTold := len(s.unreadScans) == mostScansAsked || s.rights.Owner() && len(s.unreadScans) > 0
+	for some := range slices.Chunk(s.unreadScans, atOnce) {
+		isTold = isTold || len(volumes.Permitted(s.ctx, s.rights, some, func(path string) volumes.Place { return s.place(path, false) })) > 0
+	}
+	if isTold {
+		s.gap(ocrGap(s.Schedule.Progress()))
+	}
+}
+
 func ocrGap(progress schedule.Progress) string {
 	const gap = "Some scans here are still to be read by OCR"
 	switch {
 	case progress.Unattended:
 		return gap + "; run dowsefs index to finish."
-	case progress.Paused || progress.OCR.Fault != "":
+	case progress.Paused || progress.OCR.Obstacle() != "":
 		return gap + ", which waits; dowsefs status tells why."
 	}
 	return gap + "."

@@ -61,8 +61,9 @@ type search struct {
 	// without text too.
 	needsContent, needsHashes bool
 	// session is nil unless there are words to look up.
-	session *contents.Session
-	pending schedule.Pending
+	session     *contents.Session
+	pending     schedule.Pending
+	unreadScans []string
 
 	rejected Rejections
 	owners   map[query.Owner]uint32
@@ -142,6 +143,7 @@ func (r *Searcher) Search(ctx context.Context, request query.Request) (query.Res
 	result.Hits, err = s.finish(ctx, order, request.Snippets, s.describe)
 	s.reportLostText()
 	s.reportDoubts(doubts)
+	s.reportUnreadScans()
 	result.Gaps = s.gaps
 	return result, err
 }

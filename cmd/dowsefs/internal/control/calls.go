@@ -58,6 +58,10 @@ var (
 	Wait = Call[bool, Nothing]{
 		name: "Index.Wait", harmless: func(rescan bool) bool { return !rescan }, Flush: true, OutlastsStall: true,
 	}
+	// WaitBeforeOCR is Wait for all but the scanned pages. A mount of the first release lacks it, and OCR too.
+	WaitBeforeOCR = Call[Nothing, Nothing]{
+		name: "Index.WaitBeforeOCR", harmless: func(Nothing) bool { return true }, Flush: true, OutlastsStall: true,
+	}
 	Problems = Call[query.Request, []index.Problem]{name: "Index.Problems", caller: callerOf, Limit: ShortWait}
 	Why      = Call[query.Request, string]{name: "Index.Why", caller: callerOf, Flush: true}
 	Verify   = Call[index.Verification, index.Report]{name: "Index.Verify", Flush: true, OutlastsStall: true}

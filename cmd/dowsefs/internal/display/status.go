@@ -84,7 +84,7 @@ func pace(s index.Status) string {
 func scans(s index.OCRStatus) string {
 	switch {
 	case s.Error != "":
-		return s.Languages + "; it waits, because " + s.Error
+		return s.Languages + "; scans wait: " + s.Error
 	case s.PagesLeft > 0:
 		return s.Languages + "; " + pages(s)
 	}

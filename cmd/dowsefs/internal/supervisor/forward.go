@@ -50,7 +50,7 @@ func (s *Supervisor) Handlers() []control.Handler {
 	return []control.Handler{
 		forwarding(s, control.Search), forwarding(s, control.Usage), forwarding(s, control.Problems),
 		forwarding(s, control.Why), forwarding(s, control.Verify), forwarding(s, control.Forget),
-		control.Wait.By(s.wait), control.Pause.By(s.pause),
+		forwarding(s, control.WaitBeforeOCR), control.Wait.By(s.wait), control.Pause.By(s.pause),
 	}
 }
 

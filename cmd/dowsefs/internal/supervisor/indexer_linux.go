@@ -147,6 +147,7 @@ func serverOf(ix *index.Index) control.Server {
 		control.Why.By(func(_ context.Context, request query.Request) (string, error) {
 			return ix.Why(request.Caller, request.Scope)
 		}),
+		control.WaitBeforeOCR.By(func(ctx context.Context, _ nothing) (nothing, error) { return nothing{}, ix.WaitBeforeOCR(ctx) }),
 		control.Wait.By(func(ctx context.Context, rescan bool) (nothing, error) {
 			if rescan {
 				ix.Rescan()

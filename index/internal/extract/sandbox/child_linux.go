@@ -90,9 +90,9 @@ type clock struct {
 	silence, total time.Duration
 }
 
-func (c *child) newClock() *clock {
+func (p *process) newClock() *clock {
 	const processClock = 2 // as clock_getcpuclockid(3) makes it
-	k := &clock{id: int32(^c.Pid<<3 | processClock), wall: time.Now()}
+	k := &clock{id: int32(^p.Pid<<3 | processClock), wall: time.Now()}
 	k.used = k.read()
 	return k
 }

@@ -53,18 +53,35 @@ var ErrExhausted = fmt.Errorf("%w, as its time was up", ErrCrashed)
 // its own, the system's libraries and [ProgramInput], and write none. It ends with ctx as Run does.
 func (p *Pool) RunProgram(ctx context.Context, program Program, file *os.File, output io.Writer) error {
 	return p.untilClosed(ctx, func(ctx context.Context) error {
-		// The wall clock is for one that stands still, and allows for a busy machine.
-		ctx, cancel := context.WithTimeout(ctx, 6*program.Limit)
-		defer cancel()
-		err := p.runProgram(ctx, program, file, output)
-		if err != nil && !errors.Is(err, ErrStart) && ctx.Err() != nil {
+		ctx, cancel := context.WithCancelCause(ctx)
+		defer cancel(nil)
+		err := p.runProgram(ctx, program, file, output, cancel)
+		if err != nil && errors.Is(context.Cause(ctx), ErrHung) {
 			return ErrHung
 		}
 		return err
 	})
 }
 
-func (p *Pool) runProgram(ctx context.Context, wanted Program, file *os.File, output io.Writer) error {
+// watch gives up on a program that stands still for six times its limit. One that gets any
+// processor time does not, however busy the machine is.
+func (p *process) watch(ctx context.Context, limit time.Duration, giveUp func(error)) {
+	clock, tick := p.newClock(), time.NewTicker(limit)
+	defer tick.Stop()
+	for used, still := clock.read(), 0; still < 6; still++ {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+		}
+		if now := clock.read(); now != used {
+			used, still = now, 0
+		}
+	}
+	giveUp(ErrHung)
+}
+
+func (p *Pool) runProgram(ctx context.Context, wanted Program, file *os.File, output io.Writer, giveUp func(error)) error {
 	args := append([]string{programArgument, wanted.Limit.String(), wanted.Path}, wanted.Args...)
 	ours, theirs, err := os.Pipe()
 	if err != nil {
@@ -77,9 +94,9 @@ func (p *Pool) runProgram(ctx context.Context, wanted Program, file *os.File, ou
 		return errors.Join(ErrStart, err)
 	}
 	defer program.end()
-	if wanted.IsIdle {
-		const lowest = 19
-		_ = unix.Setpriority(unix.PRIO_PROCESS, program.Pid, lowest) // its main thread is the one that becomes the program
+	go program.watch(ctx, wanted.Limit, giveUp)
+	if wanted.IsIdle { // its main thread is the one that becomes the program
+		_ = unix.SchedSetAttr(program.Pid, &unix.SchedAttr{Policy: unix.SCHED_IDLE, Nice: 19}, 0)
 	}
 	if err := program.send([]byte("input"), file); err != nil {
 		return errors.Join(ErrStart, err)

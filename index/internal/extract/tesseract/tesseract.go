@@ -38,8 +38,9 @@ type Program struct {
 	data string
 }
 
-// Find looks for the program and its languages. It has run start the program and return its output.
-func Find(languages string, run func(path string, args ...string) (string, error)) (Program, error) {
+// Find looks for the program and its languages. It has run start the program and return its output, and
+// tries it on the picture at a path.
+func Find(languages, picture string, run func(path string, args ...string) (string, error)) (Program, error) {
 	path, err := exec.LookPath("tesseract")
 	if err != nil {
 		return Program{}, errors.New("the program tesseract is not on the PATH; install the package tesseract-ocr")
@@ -58,7 +59,11 @@ func Find(languages string, run func(path string, args ...string) (string, error
 				name, strings.ToLower(strings.NewReplacer("_", "-", "/", "-").Replace(name)), strings.Join(others, " "))
 		}
 	}
-	return Program{path, languages, quoted[1]}, nil
+	program := Program{path, languages, quoted[1]}
+	if _, err := run(path, program.Arguments(Page{Path: picture, Resolution: 72})...); err != nil {
+		return Program{}, fmt.Errorf("%s fails on a blank page; install the package tesseract-ocr and those of its languages again", path)
+	}
+	return program, nil
 }
 
 // IsThere reports whether it is still installed. Without one of two languages it would read on, and succeed.
