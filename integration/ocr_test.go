@@ -250,3 +250,21 @@ func TestAPageThatOCRCannotReadIsAProblemOfItsFileAlone(t *testing.T) {
 	wantMention(t, f.ok("why", f.in("fax.tif")), "crashed OCR", "2 scanned pages came from OCR")
 	wantMention(t, f.ok("why", f.in("huge.tif")), "100 million pixels")
 }
+
+func TestScansInTheSectionsOfAMailboxAreFoundFromAllHosts(t *testing.T) {
+	t.Parallel()
+	messages := []string{note("First", "no", "a.pdf", scannedPDF(t, "otter"))}
+	for i := range 12 {
+		messages = append(messages, note(fmt.Sprint("Filler ", i), strings.Repeat("filler ", 10_000)))
+	}
+	messages[6] = note("Middle", "no", "b.pdf", scannedPDF(t, "badger"), "c.txt", "one\nheron")
+	f, _, engine := onCluster(t, files{"Inbox": mailboxOf(messages...)})
+	f.mount(engine, "--ocr=eng")
+	f.expect("otter OR badger OR heron view=parts", "a.pdf", "b.pdf", "c.txt")
+	wantMention(t, f.ok("search", "--all", engine, "--snippets", "is=scan badger heron"), "[Middle.eml/b.pdf, page 1] ", "[Middle.eml/c.txt, line 2] ")
+	f.ok("pause", f.mnt)
+	files{"Inbox": mailboxOf(append(messages, note("Late", "marten"))...)}.write(t, f.mnt)
+	f.expect("otter badger marten", "Inbox")
+	f.ok("resume", f.mnt)
+	f.wantTrueIndex()
+}

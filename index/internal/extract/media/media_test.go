@@ -134,3 +134,4 @@ func fuzz(f *testing.F, pattern string, parser document.Parser) {
 
 func FuzzAudio(f *testing.F)   { fuzz(f, "song.*", media.Audio) }
 func FuzzPicture(f *testing.F) { fuzz(f, "photo.*", media.Picture) }
+func FuzzScan(f *testing.F)    { fuzz(f, "photo.*", media.Scan) }
