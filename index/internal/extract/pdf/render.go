@@ -2,7 +2,6 @@ package pdf
 
 import (
 	"fmt"
-	"image"
 	"math"
 	"slices"
 
@@ -24,8 +23,7 @@ const (
 // HugePage is the problem of a page that is past the limit of [Render].
 const HugePage document.Problem = "it has a page of more than 100 million pixels, which OCR does not read; scan it at 300 dpi"
 
-// Render returns a parser whose text is a page, counted from 1, as a grey PGM picture without its margins.
-// A blank page has none.
+// Render returns a parser whose text is a page, counted from 1, as a grey PGM picture. A blank page has none.
 func Render(number int, maxPixels float64) document.Parser {
 	return func(d *document.Document) error {
 		r, err := newReader(d)
@@ -62,34 +60,23 @@ func (r *reader) writeBitmap(bitmap references.FPDF_BITMAP, width, height int) e
 	if stride < width {
 		return TooLarge
 	}
-	page := &image.Gray{Pix: pixels, Stride: stride, Rect: image.Rect(0, 0, width, height)}
-	shown := inked(page)
-	if shown.Empty() {
+	var rows [][]byte
+	for row := range height {
+		rows = append(rows, pixels[row*stride:][:width])
+	}
+	if !slices.ContainsFunc(rows, hasInk) {
 		return nil
 	}
-	r.Add(fmt.Sprintf("P5\n%d %d\n255\n", shown.Dx(), shown.Dy()))
-	for y := shown.Min.Y; y < shown.Max.Y; y++ {
-		_, _ = r.Write(pixels[page.PixOffset(shown.Min.X, y):][:shown.Dx()])
+	r.Add(fmt.Sprintf("P5\n%d %d\n255\n", width, height))
+	for _, row := range rows {
+		_, _ = r.Write(row)
 	}
 	return nil
 }
 
-// inked returns the part of a page that is not plain white paper, with a little of that around it.
-// OCR takes its time over every pixel.
-func inked(page *image.Gray) (part image.Rectangle) {
-	const paper, border = 224, 24
-	for y := range page.Rect.Dy() {
-		row := page.Pix[y*page.Stride:][:page.Rect.Dx()]
-		left, right := slices.IndexFunc(row, func(shade byte) bool { return shade < paper }), len(row)
-		if left < 0 {
-			continue
-		}
-		for row[right-1] >= paper {
-			right--
-		}
-		part = part.Union(image.Rect(left, y, right, y+1).Inset(-border))
-	}
-	return part.Intersect(page.Rect)
+func hasInk(row []byte) bool {
+	const paper = 224
+	return slices.Min(row) < paper
 }
 
 // sizeOf gives points.
