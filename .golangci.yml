@@ -40,6 +40,8 @@ linters:
           deny: [{pkg: github.com/dgraph-io/badger, desc: only the catalog uses Badger}]
         bleve:
           files: ["!**/index/internal/fulltext/*.go"]
+          list-mode: lax
+          allow: [github.com/blevesearch/snowballstem]
           deny: [{pkg: github.com/blevesearch, desc: only the text index uses Bleve}]
         cluster:
           files: ["!**/index/internal/fulltext/cluster/*.go", "!$test"]
@@ -49,7 +51,7 @@ linters:
         leaves:
           files: ["**/query/*.go", "**/walker/*.go", "**/internal/durable/*.go"]
           list-mode: lax
-          allow: [dowsefs/internal/posixacl]
+          allow: [dowsefs/internal/posixacl, dowsefs/query/internal]
           deny: [{pkg: dowsefs/, desc: this package imports none of ours that knows of dowsefs}]
         integration:
           files: ["**/integration/**"]

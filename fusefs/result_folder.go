@@ -24,6 +24,8 @@ type resultFolder struct {
 	tag string
 	// explains is set if a search that fails gives a file with the reason, in place of an error.
 	explains bool
+	// isLoose is the default for a query without match=.
+	isLoose bool
 }
 
 // shape returns that of the folder.
@@ -43,7 +45,8 @@ func (f resultFolder) attr(l *searchLayer, _ *virtual, who fuse.Caller) (fuse.At
 }
 
 func (f resultFolder) visit(l *searchLayer, v *virtual, who fuse.Caller) visit {
-	return l.visit(v, who, resultKey{text: f.text, tag: f.tag}, query.Request{Text: f.text}, f.arrange)
+	key := resultKey{text: f.text, tag: f.tag, isLoose: f.isLoose}
+	return l.visit(v, who, key, query.Request{Text: f.text, Loose: f.isLoose}, f.arrange)
 }
 
 func (f resultFolder) arrange(r *result, hits []query.Hit) {

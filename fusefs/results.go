@@ -20,6 +20,7 @@ type resultKey struct {
 	scope     inodeKey
 	text, tag string
 	uid       uint32
+	isLoose   bool
 }
 
 // results remembers what each user was shown of each query.

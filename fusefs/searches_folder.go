@@ -57,7 +57,7 @@ func (searchesFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name s
 	case !slices.Contains(searches, name):
 		return syscall.ENOENT
 	}
-	folder := resultFolder{text: name, explains: true}
+	folder := resultFolder{text: name, explains: true, isLoose: true}
 	if q, err := query.Parse(name, time.Now()); err == nil {
 		folder.view, folder.timely = q.View, q.Timely
 	}

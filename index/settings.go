@@ -33,6 +33,8 @@ type Settings struct {
 	// Deepened has the folders whose mode is above Mode.
 	Deepened []Deepened `toml:"deepened"`
 	OCR      OCR        `toml:"ocr,omitempty"`
+	// Languages are those of a loose search, such as en and de. Without any it is English.
+	Languages []string `toml:"languages,omitempty"`
 }
 
 // OCR says which scans are read.
@@ -63,13 +65,13 @@ func (s Settings) stored() folder.Settings {
 	})
 	return folder.Settings{
 		Mode: folder.Mode(s.Mode), Encodings: s.Encodings, Rules: s.Rules,
-		Engine: folder.Engine(s.Engine), Deepened: deepened, OCR: folder.OCR(s.OCR),
+		Engine: folder.Engine(s.Engine), Deepened: deepened, OCR: folder.OCR(s.OCR), Languages: s.Languages,
 	}
 }
 
 func settingsOf(s folder.Settings) Settings {
 	deepened := convert(s.Deepened, func(d folder.Deepened) Deepened { return Deepened{d.Path, Mode(d.Mode)} })
-	return Settings{Mode(s.Mode), s.Encodings, s.Rules, Engine(s.Engine), deepened, OCR(s.OCR)}
+	return Settings{Mode(s.Mode), s.Encodings, s.Rules, Engine(s.Engine), deepened, OCR(s.OCR), s.Languages}
 }
 
 // convert leads between the exported types, which are promises, and those inside, which may change.

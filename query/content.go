@@ -1,12 +1,25 @@
 package query
 
-import "unicode/utf8"
+import (
+	"slices"
+	"unicode/utf8"
 
-// Content holds for files whose text contains a word, a phrase or a literal.
+	"dowsefs/query/internal/grep"
+)
+
+// Content holds for files whose text contains a word, a phrase or a literal, or has a line
+// that matches a pattern.
 type Content struct {
+	typed  string
 	pieces []piece
 	prefix bool // the last piece may be the start of a word
 	edits  int  // of the only piece
+
+	// A loose phrase, a number and a pattern have no pieces, but one of the next two, and terms or hops.
+	sequence sequence
+	pattern  *grep.Pattern
+	terms    []Term
+	hops     []Hop
 }
 
 // piece is a folded word or, in a literal, a run of punctuation.
@@ -30,7 +43,28 @@ type Term struct {
 	After string
 	// Suffices is set if that is all that a match takes.
 	Suffices bool
+	// Like, if not nil, asks for every term that it accepts. Text is then one of them, or empty.
+	Like *Likeness
 }
+
+// Likeness stands for the terms that start with one of Starts or contain one of Insides, and that
+// Accepts takes. No start begins with another.
+type Likeness struct {
+	Starts, Insides []string
+	Accepts         func(term []byte) bool
+	// Follows is set if in every match it comes directly after a term of the look-up before.
+	Follows bool
+}
+
+// Hop leads from one point to another, for a text that has all its terms. Every match has a way from
+// point 0 to point 1, and the hops to a point come before those from it.
+type Hop struct {
+	From, To int
+	Terms    []Term
+}
+
+// Hops implements [Lookup].
+func (c *Content) Hops() []Hop { return c.hops }
 
 // newContent splits text into pieces. A literal keeps its punctuation, and so
 // does a text that has no word.
@@ -38,7 +72,7 @@ func newContent(text string, literal bool) *Content {
 	var f folded
 	f.append([]byte(text), true)
 	literal = literal || f.afterSeparators(0) == len(f.class)
-	c := &Content{}
+	c := &Content{typed: text}
 	for at := 0; at < len(f.class); {
 		kind := f.class[at] & wordy
 		end := f.afterSeparators(at)
@@ -57,6 +91,9 @@ func newContent(text string, literal bool) *Content {
 // Terms returns the look-ups that every matching text satisfies. When exact is
 // false, a text that satisfies them all must still be checked with a [Finder].
 func (c *Content) Terms() (terms []Term, exact bool) {
+	if len(c.pieces) == 0 {
+		return slices.Clone(c.terms), len(c.terms) == 1
+	}
 	exact = len(c.pieces) == 1 || len(c.pieces) == 2 && c.paired(1)
 	var before string
 	for i, p := range c.pieces {
@@ -99,7 +136,7 @@ func (c *Content) paired(i int) bool {
 // Near reports whether a term is within the edits of a word~. An edit adds,
 // drops or changes one character, or swaps two neighbours.
 func (c *Content) Near(term []byte) bool {
-	if r, _ := utf8.DecodeRune(term); r >= utf8.RuneSelf && classOf(r) == cjk {
+	if r, _ := utf8.DecodeRune(term); len(c.pieces) == 0 || r >= utf8.RuneSelf && classOf(r) == cjk {
 		return false
 	}
 	return within(c.pieces[0].text, term, c.edits)

@@ -30,6 +30,10 @@ type Request struct {
 	// Page, if it has a size, asks for only those hits and their Hit.Preview, and for the
 	// Result.Overview of all.
 	Page Page
+	// Loose is the default for a query without match=.
+	Loose bool
+	// Suggest asks for Result.Suggestion.
+	Suggest bool
 }
 
 // Page is a run of hits, in the order of the query.
@@ -163,6 +167,8 @@ type Result struct {
 	// Gaps has a sentence for each reason why hits may be missing or stale.
 	Gaps     []string
 	Overview Overview
+	// Suggestion is, for a query without hits, one that is spelled a little otherwise and has some.
+	Suggestion string
 }
 
 // Overview counts all the hits of a search, and those that each way of narrowing it would leave.

@@ -3,13 +3,9 @@ package query
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strings"
 	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 type fieldParser func(*parser, value) (Node, error)
@@ -43,8 +39,14 @@ var laterFields = map[string]fieldParser{
 	"written": (*parser).writtenField,
 }
 
-const fieldList = "text, starts, name, regex, in, ext, type, size, date, owner, tag, is, hash, " +
-	"from, to, subject, title, author, written, sort, limit and view"
+// strictFields came later too, and take only the sign =.
+var strictFields = map[string]fieldParser{"grep": (*parser).grepField, "match": (*parser).matchField}
+
+// isExpression reports whether a field takes a regular expression, in which ( and | are its own.
+func isExpression(field string) bool { return field == "regex" || field == "grep" }
+
+const fieldList = "text, starts, name, regex, grep, in, ext, type, size, date, owner, tag, is, hash, " +
+	"from, to, subject, title, author, written, sort, limit, view and match"
 
 // aliases are the spellings of Everything, Recoll and Baloo.
 var aliases = map[string]string{
@@ -70,6 +72,9 @@ func (p *parser) field() (string, fieldParser, error) {
 	if parse == nil && (!p.colonIsText || !strings.HasPrefix(rest, ":")) {
 		parse = laterFields[name]
 	}
+	if parse == nil && strings.HasPrefix(rest, "=") {
+		parse = strictFields[name]
+	}
 	signed := strings.HasPrefix(rest, "=") || strings.HasPrefix(rest, ":") && !strings.HasPrefix(rest, "::")
 	fail := func(reason string) (string, fieldParser, error) {
 		return "", nil, p.fail(p.at, p.at+len(term), reason)
@@ -77,7 +82,7 @@ func (p *parser) field() (string, fieldParser, error) {
 	switch {
 	case parse != nil && signed:
 		p.at += len(letters) + 1
-		if closing, ok := p.partner[p.at]; ok && p.text[p.at] == '(' && name != "regex" && closing >= p.termEnd(p.at) {
+		if closing, ok := p.partner[p.at]; ok && p.text[p.at] == '(' && !isExpression(name) && closing >= p.termEnd(p.at) {
 			p.at -= len(letters) + 1
 			return fail(fmt.Sprintf("a field takes no group; repeat it, as in (%s=a OR %[1]s=b)", name))
 		}
@@ -96,24 +101,6 @@ func (*parser) nameField(v value) (Node, error) {
 		return nameLike(v.text), nil
 	}
 	return nameContaining(v.text), nil
-}
-
-func (*parser) regexField(v value) (Node, error) {
-	const maxProgram = 2000
-	source := norm.NFC.String(v.text)
-	tree, err := syntax.Parse(source, syntax.Perl|syntax.FoldCase)
-	if err != nil {
-		reason := err.Error()
-		if fault, ok := errors.AsType[*syntax.Error](err); ok {
-			reason = fault.Code.String()
-		}
-		return nil, fmt.Errorf("%s; regex= takes RE2 syntax, and name= takes * and ? patterns", reason)
-	}
-	if program, err := syntax.Compile(tree.Simplify()); err != nil || len(program.Inst) > maxProgram {
-		return nil, fmt.Errorf("the expression expands to more than %d steps; use smaller repeat counts", maxProgram)
-	}
-	regex, err := regexp.Compile("(?i)" + source)
-	return &Name{regex: regex}, err
 }
 
 func (*parser) inField(v value) (Node, error) {

@@ -1,6 +1,10 @@
 package query
 
-import "bytes"
+import (
+	"bytes"
+
+	"dowsefs/query/internal/grep"
+)
 
 // margin is how many bytes next to a match decide whether it ends a word or a
 // part: two characters, with room for marks.
@@ -13,6 +17,9 @@ type Finder struct {
 	window  folded
 	counted int // matches that end at or before this offset are counted
 	terms   Tokenizer
+	walk    walk
+	// machines has one for each pattern so far, as they get faster with use.
+	machines map[*grep.Pattern]*grep.Machine
 }
 
 // Start begins a new text.
@@ -20,20 +27,42 @@ func (f *Finder) Start(c *Content) {
 	f.content, f.counted = c, 0
 	f.window.reset()
 	f.terms.Reset()
+	f.walk = walk{}
+	if c != nil && c.pattern != nil {
+		f.machine().Reset()
+	}
+}
+
+func (f *Finder) machine() *grep.Machine {
+	pattern := f.content.pattern
+	if f.machines == nil {
+		f.machines = map[*grep.Pattern]*grep.Machine{}
+	}
+	if f.machines[pattern] == nil {
+		f.machines[pattern] = pattern.NewMachine()
+	}
+	return f.machines[pattern]
 }
 
 // Feed takes the next piece of the text, which may be cut anywhere, and returns
 // the number of matches that it completes.
 func (f *Finder) Feed(piece []byte, last bool) int {
-	n := 0
-	if f.content.edits > 0 {
-		f.terms.Feed(piece, last, func(term []byte, _ Role) {
-			if f.content.Near(term) {
-				n++
-			}
-		})
-		return n
+	c, n := f.content, 0
+	switch {
+	case c.pattern != nil:
+		return f.machine().Feed(piece, last)
+	case c.sequence == nil && c.edits == 0:
+		return f.findPieces(piece, last)
 	}
+	f.terms.Feed(piece, last, func(term []byte, role Role) {
+		if c.sequence != nil && f.walk.take(c.sequence, term, role) || c.edits > 0 && c.Near(term) {
+			n++
+		}
+	})
+	return n
+}
+
+func (f *Finder) findPieces(piece []byte, last bool) (n int) {
 	w := &f.window
 	w.append(piece, last)
 	decided := len(w.text)

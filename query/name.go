@@ -20,6 +20,8 @@ type Name struct {
 	glob  string // for path.Match on the folded name
 	regex *regexp.Regexp
 	words *Content
+	// typed has the words of a name that is tested for its letters, for a loose search.
+	typed *Content
 }
 
 // Fit says how well a name matches.
@@ -34,7 +36,7 @@ const (
 )
 
 func nameContaining(text string) *Name {
-	return &Name{Hint: Fold(text), Ranks: true}
+	return &Name{Hint: Fold(text), Ranks: true, typed: plainWords(value{text: text})}
 }
 
 func nameWithWords(words *Content) *Name {

@@ -50,3 +50,13 @@ func (p *parser) viewField(v value) (Node, error) {
 	p.query.View = view
 	return nil, err
 }
+
+func (p *parser) matchField(v value) (Node, error) {
+	text, err := p.option("match", v)
+	match, ok := map[string]Match{"exact": MatchExact, "loose": MatchLoose}[text]
+	if !ok && err == nil {
+		err = errors.New("match= takes exact or loose")
+	}
+	p.query.Match = match
+	return nil, err
+}

@@ -131,7 +131,7 @@ func (p *parser) unary() (Node, error) {
 // checkOperands refuses what has no truth value under OR or NOT.
 func (p *parser) checkOperands(start, end, optionsBefore int, operands ...Node) error {
 	if p.optionCount > optionsBefore {
-		return p.fail(start, end, "sort=, limit= and view= hold for the whole query; move them out of OR and NOT")
+		return p.fail(start, end, "sort=, limit=, view= and match= hold for the whole query; move them out of OR and NOT")
 	}
 	for _, node := range operands {
 		if node == nil {

@@ -6,7 +6,13 @@ import "unicode/utf8"
 type Span struct{ Start, End int }
 
 // Places returns where a short text matches, in order.
-func (c *Content) Places(text []byte) []Span {
+func (c *Content) Places(text []byte) (places []Span) {
+	if c.pattern != nil {
+		for _, place := range c.pattern.Places(text) {
+			places = append(places, Span{place[0], place[1]})
+		}
+		return places
+	}
 	var f folded
 	// origins has for each folded byte the character that it came from.
 	var origins []Span
@@ -25,7 +31,6 @@ func (c *Content) Places(text []byte) []Span {
 		}
 		at += size
 	}
-	var places []Span
 	for at := 0; at < len(f.text); {
 		end := c.endOfMatch(&f, at)
 		if end == 0 {
@@ -39,6 +44,9 @@ func (c *Content) Places(text []byte) []Span {
 
 // endOfMatch is matchAt for a word~ too, and takes all of a word that a prefix starts.
 func (c *Content) endOfMatch(f *folded, at int) int {
+	if c.sequence != nil {
+		return endOfSequence(c.sequence, 1, f, at)
+	}
 	if c.edits == 0 {
 		end := c.matchAt(f, at)
 		if c.prefix && end > 0 && f.class[end-1]&wordy != 0 && !f.wordEdge(end) {
@@ -46,19 +54,25 @@ func (c *Content) endOfMatch(f *folded, at int) int {
 		}
 		return end
 	}
-	startsWord := f.wordEdge(at)
-	if f.class[at]&joining == 0 || !startsWord && !f.partEdge(at) {
-		return 0
+	for _, end := range f.termsAt(at) {
+		if c.Near(f.text[at:end]) {
+			return end
+		}
+	}
+	return 0
+}
+
+// termsAt returns the end of the word that starts at an offset, and of the part that does.
+func (f *folded) termsAt(at int) (ends []int) {
+	if at == len(f.class) || f.class[at]&joining == 0 || !f.wordEdge(at) && !f.partEdge(at) {
+		return nil
 	}
 	word, part := f.afterWord(at), at+1
-	if startsWord && c.Near(f.text[at:word]) {
-		return word
-	}
 	for part < word && !f.partEdge(part) {
 		part++
 	}
-	if c.Near(f.text[at:part]) {
-		return part
+	if f.wordEdge(at) && part < word {
+		return []int{word, part}
 	}
-	return 0
+	return []int{part}
 }

@@ -13,6 +13,8 @@ type Lookup interface {
 	Node
 	// Terms returns the look-ups that every match satisfies, and whether that makes a match.
 	Terms() (terms []Term, exact bool)
+	// Hops returns nil, or else look-ups that tell more than Terms. They make no match.
+	Hops() []Hop
 	// Near reports whether a term of the index is one that a [Term] with edits stands for.
 	Near(term []byte) bool
 }
@@ -60,11 +62,44 @@ func (f *Field) Words() *Content { return f.words }
 // Terms implements [Lookup].
 func (f *Field) Terms() (terms []Term, exact bool) {
 	terms, exact = f.words.Terms()
-	for i, term := range terms {
-		terms[i] = Term{Text: f.Property.sign() + term.Text, Prefix: term.Prefix, Edits: term.Edits}
-	}
-	return terms, exact && f.words.edits == 0
+	return f.Property.signed(terms), exact && f.words.edits == 0
 }
+
+// Hops implements [Lookup].
+func (f *Field) Hops() (hops []Hop) {
+	for _, hop := range f.words.hops {
+		hops = append(hops, Hop{hop.From, hop.To, f.Property.signed(hop.Terms)})
+	}
+	return hops
+}
+
+// signed returns the look-ups for the same words in the property.
+func (p Property) signed(terms []Term) (signed []Term) {
+	for _, term := range terms {
+		one := Term{Text: p.sign() + term.Text, Prefix: term.Prefix, Edits: term.Edits}
+		if term.Like != nil {
+			one.Like = p.signedLikeness(term.Like)
+		}
+		signed = append(signed, one)
+	}
+	return signed
+}
+
+// signedLikeness needs no insides, as it can go through all words of the property.
+func (p Property) signedLikeness(like *Likeness) *Likeness {
+	sign := p.sign()
+	signed := &Likeness{Starts: []string{sign}, Accepts: func(term []byte) bool { return like.Accepts(term[len(sign):]) }}
+	if len(like.Insides) == 0 {
+		signed.Starts = nil
+		for _, start := range like.Starts {
+			signed.Starts = append(signed.Starts, sign+start)
+		}
+	}
+	return signed
+}
+
+// In returns the test for the same words in a property.
+func (c *Content) In(property Property) *Field { return &Field{Property: property, words: c} }
 
 // Near implements [Lookup].
 func (f *Field) Near(term []byte) bool {
@@ -110,6 +145,9 @@ func (w Written) Terms() (terms []Term, exact bool) {
 	}
 	return []Term{term}, true
 }
+
+// Hops implements [Lookup].
+func (Written) Hops() []Hop { return nil }
 
 // Near implements [Lookup].
 func (Written) Near([]byte) bool { return false }

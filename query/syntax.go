@@ -17,6 +17,9 @@ type Query struct {
 	Reverse bool
 	Limit   int // 0 for every hit
 	View    View
+	Match   Match
+	// Exact is what Root was before [Query.Loosen], or nil.
+	Exact Node
 	// Timely is set when the hits change with the clock, as for date=today.
 	Timely bool
 	// NeedsContent is the refusal for an index that has names alone, or nil.

@@ -27,7 +27,7 @@ func (p *parser) plainTerm() (Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	v, err := p.value(start, name != "regex")
+	v, err := p.value(start, !isExpression(name))
 	if err != nil {
 		return nil, err
 	}

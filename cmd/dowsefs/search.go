@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"dowsefs/cmd/dowsefs/internal/control"
+	"dowsefs/cmd/dowsefs/internal/display"
 	"dowsefs/query"
 )
 
@@ -64,7 +65,7 @@ func search(in *invocation, where *everywhere, format hitFormat) error {
 	if err != nil {
 		return err
 	}
-	request := query.Request{Text: strings.Join(in.flags.Args(), " "), Details: format.json, Snippets: format.snippets}
+	request := query.Request{Text: strings.Join(in.flags.Args(), " "), Details: format.json, Snippets: format.snippets, Suggest: true}
 	var result query.Result
 	if where.all {
 		result, err = searchAll(in.chosenIndex, engine, request)
@@ -83,6 +84,9 @@ func search(in *invocation, where *everywhere, format hitFormat) error {
 	}
 	warnOfGaps(result.Gaps)
 	if err == nil && len(result.Hits) == 0 {
+		if result.Suggestion != "" {
+			warn("nothing was found; did you mean " + display.Quote(result.Suggestion) + "?")
+		}
 		return exitNothing
 	}
 	return err

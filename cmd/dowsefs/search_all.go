@@ -47,7 +47,7 @@ func searchAll(chosenIndex string, engine index.Engine, request query.Request) (
 		for _, gap := range a.Gaps {
 			all.Gaps = append(all.Gaps, "In "+a.name+": "+gap)
 		}
-		lists = append(lists, a.Hits)
+		lists, all.Suggestion = append(lists, a.Hits), cmp.Or(all.Suggestion, a.Suggestion)
 	}
 	all.Hits = merge(q, lists)
 	return all, failure

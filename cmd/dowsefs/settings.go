@@ -19,10 +19,10 @@ import (
 // indexOptions are the flags that mount and index share.
 type indexOptions struct {
 	*invocation
-	rules, exclude, encodings, pictures []string
-	depth                               int
-	mode, movedFrom, ocr                string
-	engine                              *engineOptions
+	rules, exclude, encodings, pictures, languages []string
+	depth                                          int
+	mode, movedFrom, ocr                           string
+	engine                                         *engineOptions
 }
 
 func indexFlags(in *invocation) *indexOptions {
@@ -41,6 +41,8 @@ func indexFlags(in *invocation) *indexOptions {
 		"or none (default: as before, at first none)")
 	flags.StringArrayVar(&o.pictures, "ocr-pictures", nil, "have OCR read the pictures that match this `PATTERN` too, "+
 		"in gitignore syntax; repeatable; replaces the remembered ones, and '' clears them")
+	flags.StringSliceVar(&o.languages, "language", nil, "the `LIST` of languages in which match=loose knows the forms of words, "+
+		"such as en,de (default: as before, at first en)")
 	o.engine = engineFlags(flags, "keep the text index on the OpenSearch or Elasticsearch cluster at `URL`, "+
 		"or with bleve in the index folder (default: as before, at first bleve)")
 	flags.StringVar(&o.movedFrom, "moved-from", "", "take over the index of the source that was at `PATH`")
@@ -74,6 +76,9 @@ func (o *indexOptions) apply(settings *index.Settings) error {
 	}
 	if o.flags.Changed("ocr-pictures") {
 		settings.OCR.Pictures = given(o.pictures)
+	}
+	if o.flags.Changed("language") {
+		settings.Languages = given(o.languages)
 	}
 	if o.flags.Changed("exclude") {
 		rules.Exclude = given(o.exclude)
@@ -134,7 +139,7 @@ func (o *indexOptions) store(dir string) error {
 	if err := o.apply(&settings); err != nil {
 		return err
 	}
-	given := slices.ContainsFunc([]string{"mode", "rules", "exclude", "encoding", "depth", "engine", "ocr", "ocr-pictures"}, o.flags.Changed)
+	given := slices.ContainsFunc([]string{"mode", "rules", "exclude", "encoding", "depth", "engine", "ocr", "ocr-pictures", "language"}, o.flags.Changed)
 	if unreadable != nil && !given {
 		warn(unreadable.Error())
 		return nil

@@ -41,6 +41,14 @@ func (p Place) searchIn(folder, text string) template.URL {
 	return inScope(folder, p.SearchDir, Folder, Name{text, 1}.String())
 }
 
+// pageOf leads to the first page of another query, unless that is too long for a name.
+func pageOf(text string) template.URL {
+	if len(text) > longestQuery {
+		return ""
+	}
+	return urlOf(".", Name{text, 1}.String())
+}
+
 // trail leads to the same search in each folder above the scope.
 func (p Place) trail(text string) (trail []link) {
 	if p.Scope == "" {
@@ -73,13 +81,7 @@ var typeNames = map[string]string{
 
 // facets narrows by folder with that folder's own search, which needs no spelling of its name in a query.
 func (p Place) facets(text string, o query.Overview) []facet {
-	with := func(term string) template.URL {
-		narrower := text + " " + term
-		if len(narrower) > longestQuery {
-			return ""
-		}
-		return urlOf(".", Name{narrower, 1}.String())
-	}
+	with := func(term string) template.URL { return pageOf(text + " " + term) }
 	latestFirst := slices.Sorted(maps.Keys(o.Years))
 	slices.Reverse(latestFirst)
 	facets := []facet{

@@ -61,10 +61,10 @@ func (n Name) String() string {
 // Request returns the search that the file shows, without its scope and caller.
 func (n Name) Request() query.Request {
 	if n.Number == 0 {
-		return query.Request{Text: n.Query}
+		return query.Request{Text: n.Query, Loose: true}
 	}
 	page := query.Page{Offset: (n.Number - 1) * hitsOnAPage, Size: hitsOnAPage}
-	return query.Request{Text: n.Query, Snippets: true, Page: page}
+	return query.Request{Text: n.Query, Snippets: true, Page: page, Loose: true, Suggest: true}
 }
 
 // escapes are those that the search box puts into a name. %25 is found only to be passed over.

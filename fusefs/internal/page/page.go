@@ -80,6 +80,9 @@ type results struct {
 	Mistake *query.Error
 	Failure string
 	Gaps    []string
+	// Matching offers the other way of matching, and Suggestion another spelling.
+	Matching   matching
+	Suggestion link
 
 	Total          int
 	Hits           []hit
@@ -106,7 +109,11 @@ func (p Place) Write(name Name, result query.Result, failure error) (string, err
 	r.Pages = (r.Total + hitsOnAPage - 1) / hitsOnAPage
 	pageAt := func(number int) template.URL { return urlOf(".", Name{name.Query, number}.String()) }
 	r.Table, r.Last = pageAt(0), pageAt(r.Pages)
-	r.Folder = inScope(p.SearchDir, folderName(name.Query, p.IsReserved), "")
+	r.Matching = matchingOf(name.Query)
+	r.Folder = inScope(p.SearchDir, folderName(r.Matching.spelledOut, p.IsReserved), "")
+	if result.Suggestion != "" {
+		r.Suggestion = link{Text: asTyped(result.Suggestion), URL: pageOf(result.Suggestion)}
+	}
 	if r.Number > 1 {
 		r.Previous = pageAt(r.Number - 1)
 	}

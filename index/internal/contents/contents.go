@@ -183,6 +183,13 @@ func (s *Store) WithText() *roaring.Bitmap {
 	return s.withText.Clone()
 }
 
+// CountTexts returns their number.
+func (s *Store) CountTexts() uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.withText.GetCardinality()
+}
+
 // ThumbnailFile is where in the index folder the thumbnail of a content lies.
 func ThumbnailFile(c catalog.Content) string {
 	method := crc32.ChecksumIEEE([]byte(c.Note.Method))

@@ -83,14 +83,11 @@ func (s *Store) LookUp(ctx context.Context, session *Session, term query.Lookup)
 	asking, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(session, cancel)()
-	found, err := session.words.Find(asking, term)
+	found, err := fulltext.LookUp(asking, session.words, term)
 	s.gather(&found.Counts)
-	_, isRefused := errors.AsType[*query.Error](err)
 	switch {
 	case ctx.Err() != nil:
 		return found, context.Cause(ctx)
-	case isRefused:
-		return found, err
 	case session.Cluster == nil:
 		return found, s.life.Fail(err) // the next start checks the text index, and rebuilds it
 	case errors.Is(err, cluster.ErrLost):

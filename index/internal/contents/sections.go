@@ -1,6 +1,7 @@
 package contents
 
 import (
+	"math"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -15,6 +16,8 @@ type layouts struct {
 	// earlier has the earlier sections of each content that has several, and uses counts the contents of each.
 	earlier map[uint32][]uint32
 	uses    map[uint32]int
+	// lengths has that of each document's text with its earlier sections, in eighths of a doubling.
+	lengths fulltext.Counts
 }
 
 func newLayouts() layouts { return layouts{earlier: map[uint32][]uint32{}, uses: map[uint32]int{}} }
@@ -26,9 +29,28 @@ func (l *layouts) add(content catalog.Content) {
 	if len(content.Sections) > 0 {
 		l.earlier[content.Doc] = content.Sections
 	}
+	length := float64(content.TextSize)
 	for _, section := range content.Sections {
 		l.uses[section]++
+		length += l.lengthOf(section)
 	}
+	if length > 0 {
+		l.lengths.Add(content.Doc, uint64(math.Round(8*math.Log2(length)))+1)
+	}
+}
+
+func (l *layouts) lengthOf(doc uint32) float64 {
+	if l.lengths.Of(doc) == 0 {
+		return 0
+	}
+	return math.Exp2(float64(l.lengths.Of(doc)-1) / 8)
+}
+
+// Length returns that of a content's text in bytes, to within a twentieth.
+func (s *Store) Length(doc uint32) float64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.layouts.lengthOf(doc)
 }
 
 // remove returns the sections that no content has any more.

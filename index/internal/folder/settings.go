@@ -13,6 +13,7 @@ import (
 
 	"dowsefs/index/internal/extract"
 	"dowsefs/index/internal/extract/tesseract"
+	"dowsefs/query"
 	"dowsefs/walker"
 )
 
@@ -24,6 +25,7 @@ type Settings struct {
 	Engine    Engine       `toml:"engine,omitempty"`
 	Deepened  []Deepened   `toml:"deepened"`
 	OCR       OCR          `toml:"ocr,omitempty"`
+	Languages []string     `toml:"languages,omitempty"`
 }
 
 // OCR says which scans are read.
@@ -77,6 +79,9 @@ func (s Settings) Check() error {
 	}
 	if err := tesseract.CheckNames(cmp.Or(s.OCR.Languages, "none")); err != nil {
 		return fmt.Errorf("--ocr: %w", err)
+	}
+	if err := query.CheckLanguages(s.Languages); err != nil {
+		return fmt.Errorf("--language: %w", err)
 	}
 	if err := s.Rules.Check(); err != nil {
 		return fmt.Errorf("--exclude: %w", err)

@@ -25,8 +25,8 @@ type Bleve struct {
 	engine  index.Index
 	workers *index.AnalysisQueue
 
-	mu      sync.Mutex
-	numbers map[uint64]docNumbers // by segment id
+	mu     sync.Mutex
+	caches map[uint64]*segmentCache // by segment id
 }
 
 // Scorch finds its error callback by name in a global table, and tells it only
@@ -58,7 +58,7 @@ func Open(dir string, failed func(error)) (*Bleve, error) {
 	if err := checkRoot(dir); err != nil {
 		return nil, fmt.Errorf("opening the text index: %w", err)
 	}
-	ix := &Bleve{dir: dir, workers: index.NewAnalysisQueue(1), numbers: map[uint64]docNumbers{}}
+	ix := &Bleve{dir: dir, workers: index.NewAnalysisQueue(1)}
 	failuresMu.Lock()
 	failures[dir] = failed
 	failuresMu.Unlock()

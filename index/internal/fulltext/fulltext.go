@@ -15,8 +15,7 @@ import (
 type Index interface {
 	// NewBatch returns an empty batch, which fails once ctx has ended.
 	NewBatch(ctx context.Context) Batch
-	// Find counts a word, a phrase, a literal or a field in every document.
-	Find(context.Context, query.Lookup) (Found, error)
+	Finder
 	// Documents returns the numbers of the documents that are there whole, and of all
 	// that have any part there.
 	Documents(context.Context) (whole, begun *roaring.Bitmap, _ error)

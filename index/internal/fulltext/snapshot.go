@@ -10,8 +10,14 @@ import (
 // snapshot is the index as it was at one moment. It reads Bleve's segments
 // directly: its searchers score and sort each hit, at sixty times the cost.
 type snapshot struct {
-	state   *scorch.IndexSnapshot
-	numbers []docNumbers // of each segment
+	state  *scorch.IndexSnapshot
+	caches []*segmentCache
+}
+
+// segmentCache has what has been learnt of a segment, which never changes.
+type segmentCache struct {
+	numbers    docNumbers
+	vocabulary vocabulary
 }
 
 // docNumbers caches the document of each of a segment's pieces; 0 if not known.
@@ -30,15 +36,19 @@ func (ix *Bleve) snapshot() (*snapshot, error) {
 	s := &snapshot{state: state}
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
-	current := map[uint64]docNumbers{}
+	current := map[uint64]*segmentCache{}
 	for _, seg := range state.Segments() {
-		numbers := ix.numbers[seg.Id()]
-		if numbers == nil {
-			numbers = make(docNumbers, seg.Segment().Count())
+		cache := ix.caches[seg.Id()]
+		if cache == nil {
+			cache = &segmentCache{numbers: make(docNumbers, seg.Segment().Count())}
 		}
-		current[seg.Id()], s.numbers = numbers, append(s.numbers, numbers)
+		current[seg.Id()], s.caches = cache, append(s.caches, cache)
+		delete(ix.caches, seg.Id())
 	}
-	ix.numbers = current
+	for _, merged := range ix.caches {
+		go merged.vocabulary.drop()
+	}
+	ix.caches = current
 	return s, nil
 }
 

@@ -116,7 +116,7 @@ func (ix *Bleve) Documents(context.Context) (whole, begun *roaring.Bitmap, _ err
 	docs := roaring.New()
 	for i, seg := range s.state.Segments() {
 		for piece := range roaring.Values(seg.DocNumbersLive()) {
-			doc, err := s.numbers[i].of(seg, uint64(piece))
+			doc, err := s.caches[i].numbers.of(seg, uint64(piece))
 			if err != nil {
 				return nil, nil, err
 			}

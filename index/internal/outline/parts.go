@@ -26,11 +26,13 @@ type Part struct {
 	// Number is its index in the outline's Parts, and Outer is nil for the file.
 	Number int
 	Outer  *Part
-	// IsWhole is set if its end was reached in this outline. Only then are the next three known.
+	// IsWhole is set if its end was reached in this outline. Only then are the next four known.
 	IsWhole bool
 	Size    int64
 	CRC     uint32
 	MIME    string
+	// Length is that of its text, with that of the parts in it.
+	Length int64
 
 	IsCollection bool
 	// IsScan is set if it has scanned pages of its own.
@@ -41,6 +43,7 @@ type Part struct {
 	isMessage bool
 	keys      []uint64
 	name      string
+	start     int64
 	// place is that of its text so far.
 	place place
 }
@@ -74,7 +77,7 @@ func Read(stored []byte) *Outline {
 		switch m.Kind {
 		case Member, Message:
 			open = &Part{
-				Number: len(o.Parts), Outer: open,
+				Number: len(o.Parts), Outer: open, start: m.At,
 				isMessage: m.Kind == Message, keys: slices.Clone(m.Numbers), name: string(m.Text),
 			}
 			o.Parts = append(o.Parts, open)
@@ -83,7 +86,7 @@ func Read(stored []byte) *Outline {
 				continue
 			}
 			open.IsWhole, open.MIME = len(m.Numbers) > 0, string(m.Text)
-			open.Size, open.CRC = int64(m.number(0)), uint32(m.number(1))
+			open.Size, open.CRC, open.Length = int64(m.number(0)), uint32(m.number(1)), m.At-open.start
 			open = open.Outer
 		case Mention:
 			o.startRun(Run{Start: m.At, Part: open, IsMention: true})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -47,7 +48,7 @@ func Sources(ctx context.Context, engine folder.Engine, request *query.Request) 
 	}
 	askEach(hosted, func(h *Hosted) { h.Record, h.Err = h.Source.Record(ctx) })
 	if err == nil && request != nil {
-		err = searchAll(ctx, client, hosted, q, request.Snippets)
+		err = searchAll(ctx, client, hosted, q, *request)
 	}
 	if err != nil {
 		return nil, engine.Failed(err)
@@ -70,7 +71,7 @@ func askEach(hosted []*Hosted, ask func(*Hosted)) {
 	group.Wait()
 }
 
-func searchAll(ctx context.Context, client *cluster.Client, hosted []*Hosted, q *query.Query, snippets bool) error {
+func searchAll(ctx context.Context, client *cluster.Client, hosted []*Hosted, q *query.Query, request query.Request) error {
 	var repeated map[string]bool
 	for node := range search.Nodes(q.Root) {
 		is, isProperty := node.(query.Is)
@@ -83,7 +84,15 @@ func searchAll(ctx context.Context, client *cluster.Client, hosted []*Hosted, q 
 			return err
 		}
 	}
-	askEach(hosted, func(h *Hosted) { h.Result, h.Err = h.search(ctx, q, cluster.Known{Repeated: repeated}, snippets) })
+	known := cluster.Known{Repeated: repeated}
+	askEach(hosted, func(h *Hosted) { h.Result, h.Err = h.search(ctx, request, known) })
+	if request.Suggest && !slices.ContainsFunc(hosted, func(h *Hosted) bool { return len(h.Result.Hits) > 0 }) {
+		askEach(hosted, func(h *Hosted) {
+			h.Result.Suggestion = search.Suggest(ctx, request.Text, func(ctx context.Context, other query.Request) (query.Result, error) {
+				return h.search(ctx, other, known)
+			})
+		})
+	}
 	return nil
 }
 

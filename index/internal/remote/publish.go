@@ -246,6 +246,7 @@ func (p *Publisher) record() cluster.Record {
 	v := p.Model.View()
 	defer v.Close()
 	_, r.Files = v.Counts()
+	r.Languages = v.Settings().Languages
 	r.NamesOnly, r.Unlisted = v.Settings().Mode == folder.Shallow, !rejections.IsEmpty() || len(v.Unlisted()) > 0
 	return r
 }

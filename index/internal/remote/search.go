@@ -21,24 +21,31 @@ import (
 
 // search has the cluster narrow the entries down. Each page of its answer is made into a small
 // tree, for the evaluator of a local search.
-func (h *Hosted) search(ctx context.Context, q *query.Query, known cluster.Known, snippets bool) (query.Result, error) {
+func (h *Hosted) search(ctx context.Context, request query.Request, known cluster.Known) (query.Result, error) {
+	q, err := query.Parse(request.Text, time.Now())
+	if err != nil {
+		return query.Result{}, err
+	}
+	if q.IsLoose(request) {
+		q.Loosen(h.Record.Languages)
+	}
+	if request.Page.Size > 0 {
+		q.Limit = request.Page.Size
+	}
 	sections := map[uint32][]uint32{}
 	e := &search.Evaluator{
 		Query: q, Terms: map[query.Lookup]fulltext.Found{}, Turns: make(chan struct{}, atOnce),
 		Texts: func() search.Texts { return texts{ctx, h.Source, sections} },
 	}
-	for node := range search.Nodes(q.Root) {
-		var err error
-		if term, isTerm := node.(query.Lookup); isTerm {
-			e.Terms[term], err = h.Find(ctx, term)
-		}
+	for _, term := range e.Lookups() {
+		e.Terms[term], err = fulltext.LookUp(ctx, h.Source, term)
 		if err != nil {
 			return query.Result{}, err
 		}
 	}
 	var matches []search.Candidate
 	known.Terms = e.Terms
-	err := h.Candidates(ctx, q, known, func(entries []*cluster.Entry) error {
+	err = h.Candidates(ctx, q, known, func(entries []*cluster.Entry) error {
 		noteSections(entries, sections, e.Terms)
 		p := &page{Hosted: h, repeated: known.Repeated, tree: tree.New(), entries: map[tree.ID]*cluster.Entry{}}
 		ids, err := p.fill(entries)
@@ -52,7 +59,7 @@ func (h *Hosted) search(ctx context.Context, q *query.Query, known cluster.Known
 	if err != nil {
 		return query.Result{}, err
 	}
-	hits, err := e.Finish(ctx, matches, snippets)
+	hits, err := e.Finish(ctx, matches, request.Snippets)
 	if err != nil {
 		return query.Result{}, err
 	}
@@ -144,6 +151,8 @@ func (p *page) fill(entries []*cluster.Entry) (*bitset.BitSet, error) {
 func (p *page) Yield() {}
 
 func (p *page) Size(id tree.ID) int64 { return p.entries[id].Size }
+
+func (p *page) Length(id tree.ID) float64 { return float64(p.entries[id].Size) }
 
 func (p *page) HasParts(id tree.ID) bool { return p.entries[id].HasParts }
 

@@ -68,7 +68,8 @@ func (e *Evaluator) keepBest(parts []Candidate) []Candidate {
 func (w *worker) decide(c *Candidate, s subject) {
 	c.matches = holds(c.plan, c.id, s.passes)
 	if c.matches && w.Query.Order == query.ByRank {
-		c.score = score(c.plan, c, s)
+		c.score = scoring{w.Evaluator, c, s}.of(c.plan)
+		c.isOnlyLoose = c.plan.exact != nil && !holds(c.plan.exact, c.id, s.passes)
 	}
 }
 

@@ -30,7 +30,11 @@ type Evaluator struct {
 	// unless it is needed.
 	unindexed contents.Unindexed
 	withText  *roaring.Bitmap
-	corpus    corpus
+	// Without weights, as on another host, every term counts the same.
+	weights    map[query.Lookup]float64
+	meanLength float64
+	// headings has the look-ups for each term in titles and subjects.
+	headings map[query.Lookup][]query.Lookup
 	// wanted is how many of the first hits a page needs.
 	wanted int
 
@@ -56,6 +60,8 @@ type Facts interface {
 	// Test returns the test for owner=, hash= or is=.
 	Test(query.Node) func(tree.ID) bool
 	HasParts(tree.ID) bool
+	// Length is that of its text, as far as that is known.
+	Length(tree.ID) float64
 	// Hit returns false for an entry that has gone.
 	Hit(tree.ID) (query.Hit, bool)
 	// Yield is called between small steps, and may let the tree change.
@@ -69,6 +75,39 @@ func Nodes(node query.Node) iter.Seq[query.Node] {
 			left = append(left[1:], operandsOf(left[0])...)
 		}
 	}
+}
+
+// positive yields those of the nodes that are not under a NOT.
+func positive(node query.Node) iter.Seq[query.Node] {
+	return func(yield func(query.Node) bool) {
+		for left := []query.Node{node}; len(left) > 0; left = left[1:] {
+			if _, isNot := left[0].(query.Not); isNot {
+				continue
+			}
+			if !yield(left[0]) {
+				return
+			}
+			left = append(left, operandsOf(left[0])...)
+		}
+	}
+}
+
+// Lookups returns what the text index is to be asked, for the query and for its order.
+func (e *Evaluator) Lookups() (lookups []query.Lookup) {
+	roots := query.And{e.Query.Root}
+	if e.Query.Order == query.ByRank {
+		roots, e.headings = append(roots, e.Query.Exact), map[query.Lookup][]query.Lookup{}
+		for _, term := range wantedTerms(e.Query.Root, true) {
+			e.headings[term.lookup] = headingsOf(term.lookup)
+			lookups = append(lookups, e.headings[term.lookup]...)
+		}
+	}
+	for node := range Nodes(roots) {
+		if term, isTerm := node.(query.Lookup); isTerm && !slices.Contains(lookups, term) {
+			lookups = append(lookups, term)
+		}
+	}
+	return lookups
 }
 
 func operandsOf(node query.Node) []query.Node {
@@ -89,9 +128,10 @@ type step struct {
 	node           query.Node
 	operands       []*step
 	sure, possible *bitset.BitSet
-	// weight is that of a term, and scores has the worth of each name that matched.
-	weight float64
+	// scores has the worth of each name that matched.
 	scores map[tree.ID]float64
+	// exact is set in the top step of a loose search that is ranked.
+	exact *step
 }
 
 // Candidate is an entry that may be a hit.
@@ -105,8 +145,8 @@ type Candidate struct {
 	part int
 	// isSettled is set when doc is the outcome of the file's last reading, and isSplit when the file's
 	// parts are decided in its place.
-	isSettled, isSplit, matches bool
-	bulk, score                 float64
+	isSettled, isSplit, matches, isOnlyLoose bool
+	length, score                            float64
 }
 
 // narrowing works out the steps of a query in one tree.
@@ -128,12 +168,15 @@ func (e *Evaluator) Narrow(ctx context.Context, t *tree.Reader, facts Facts, wit
 		n.split = n.filter(within, facts.HasParts)
 	}
 	plan := n.evaluate(e.Query.Root, within)
+	if e.Query.Exact != nil && e.Query.Order == query.ByRank {
+		plan.exact = n.evaluate(e.Query.Exact, plan.possible)
+	}
 	candidates := make([]Candidate, 0, plan.possible.Count())
 	for id := range each(ctx, plan.possible, facts.Yield) {
 		if hit, isThere := facts.Hit(id); isThere {
 			candidates = append(candidates, Candidate{
 				Hit: hit, plan: plan, id: id, doc: t.Doc(id), mime: t.Note(t.NoteOf(id)).MIME,
-				isSettled: t.Flags(id)&tree.Failed == 0, isSplit: n.split.Test(uint(id)), bulk: e.corpus.bulk(t.Size(id)),
+				isSettled: t.Flags(id)&tree.Failed == 0, isSplit: n.split.Test(uint(id)), length: facts.Length(id),
 			})
 		}
 	}

@@ -24,7 +24,6 @@ func (e *Evaluator) mayHave(term fulltext.Found, doc uint32) bool {
 // content passes over the pages of the tree that have none of a term's documents.
 func (n *narrowing) content(s *step, term fulltext.Found, within *bitset.BitSet) {
 	docs := term.Counts.List()
-	s.weight = n.corpus.rarity(len(docs))
 	fresh := n.unindexed.Fresh
 	if fresh != nil {
 		docs = append(docs, fresh.ToArray()...)
@@ -56,7 +55,6 @@ func (n *narrowing) name(s *step, name *query.Name, within *bitset.BitSet) {
 		}
 		return fit != query.NoFit
 	})
-	s.weight = n.corpus.rarity(len(s.scores))
 }
 
 // test returns the test of a node that looks at metadata alone.

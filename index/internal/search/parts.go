@@ -82,7 +82,7 @@ func (w *worker) decideParts(file *Candidate) (matches []Candidate) {
 		c := *file
 		if part.Outer != nil {
 			c.Part, c.Size, c.Hash = describePart(part), part.Size, nil
-			c.part, c.mime, c.bulk = part.Number, part.MIME, w.corpus.bulk(part.Size)
+			c.part, c.mime, c.length = part.Number, part.MIME, float64(part.Length)
 		}
 		w.decide(&c, s)
 		matches = append(matches, c)

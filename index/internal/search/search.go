@@ -112,9 +112,23 @@ func (s *search) place(path string, isFolder bool) volumes.Place {
 
 // Search answers a request, until ctx ends. A refused query gives a [*query.Error].
 func (r *Searcher) Search(ctx context.Context, request query.Request) (query.Result, error) {
+	result, err := r.searchOnce(ctx, request)
+	if err == nil && request.Suggest && len(result.Hits)+result.Overview.Hits == 0 {
+		result.Suggestion = Suggest(ctx, request.Text, func(ctx context.Context, other query.Request) (query.Result, error) {
+			other.Scope, other.Caller, other.Loose = request.Scope, request.Caller, request.Loose
+			return r.searchOnce(ctx, other)
+		})
+	}
+	return result, err
+}
+
+func (r *Searcher) searchOnce(ctx context.Context, request query.Request) (query.Result, error) {
 	q, err := query.Parse(request.Text, time.Now())
 	if err != nil {
 		return query.Result{}, err
+	}
+	if q.IsLoose(request) {
+		q.Loosen(model.Read(r.Model, (*model.View).Settings).Languages)
 	}
 	s := r.begin(ctx, request, q)
 	preparations := []func() error{s.survey, s.checkMode, s.awaitWrites, s.findHashes, s.findDuplicates, s.lookUp}
@@ -131,6 +145,7 @@ func (r *Searcher) Search(ctx context.Context, request query.Request) (query.Res
 	candidates = volumes.Permitted(ctx, s.rights, candidates, func(c Candidate) volumes.Place {
 		return s.place(c.Path, c.Kind == query.Folder)
 	})
+	s.weigh(candidates)
 	matches, err := s.Decide(ctx, candidates)
 	if err != nil {
 		return query.Result{}, err
@@ -151,10 +166,11 @@ func (r *Searcher) Search(ctx context.Context, request query.Request) (query.Res
 // survey notes what the query needs to have looked up.
 func (s *search) survey() (err error) {
 	s.needsContent = s.Query.View == query.ViewParts
+	for _, term := range s.Lookups() {
+		s.Terms[term], s.needsContent = fulltext.Found{}, true
+	}
 	for node := range Nodes(s.Query.Root) {
 		switch n := node.(type) {
-		case query.Lookup:
-			s.Terms[n], s.needsContent = fulltext.Found{}, true
 		case query.Type:
 			_, suffices := n.Kind()
 			s.needsContent = s.needsContent || !suffices
@@ -196,8 +212,7 @@ func (s *search) lookUp() error {
 	}
 	for term := range s.Terms {
 		found, err := s.find(term)
-		_, isRefused := errors.AsType[*query.Error](err)
-		if isRefused || err != nil && (s.session.Cluster == nil || s.ctx.Err() != nil) {
+		if err != nil && (s.session.Cluster == nil || s.ctx.Err() != nil) {
 			return err
 		}
 		if err != nil {
@@ -233,10 +248,6 @@ func (s *search) narrow() (candidates []Candidate, doubts []doubt) {
 		doubts = v.noteGaps()
 		if v.scope == 0 {
 			return
-		}
-		if s.rights.Owner() {
-			_, files := v.Counts()
-			s.corpus = newCorpus(files, v.View.Size(tree.Root))
 		}
 		candidates = s.Narrow(s.ctx, v.Reader, v, v.within)
 		// A file that was saved by a rename while the search yielded is another entry now.

@@ -16,6 +16,9 @@ import (
 // either side of the term's first match.
 const mostPassages, reach = 3, 80
 
+// longestShown is how much of one match, as that of a pattern may be a very long line.
+const longestShown = 1200
+
 // wantedTerms returns the words that are not under a NOT. Those of a field stand in the text too.
 func wantedTerms(node query.Node, wanted bool) (terms []wantedTerm) {
 	switch n := node.(type) {
@@ -67,7 +70,7 @@ func (w *worker) snippet(c *Candidate, wanted []wantedTerm) query.Snippet {
 			}
 		}
 	}
-	return mark(join(passages), wanted)
+	return join(passages, wanted)
 }
 
 // passage returns the one around a term's first match in a section.
@@ -86,6 +89,7 @@ func (w *worker) passage(c *Candidate, doc uint32, term wantedTerm) passage {
 	if window.text == nil {
 		return passage{}
 	}
+	match.End = min(match.End, edge(window.text, match.Start, longestShown))
 	start, end := edge(window.text, match.Start, -reach), edge(window.text, match.End, reach)
 	// The text around it is that of the same part.
 	at := window.offset + int64(match.Start)
@@ -181,31 +185,42 @@ func merged(passages []passage) (apart []passage) {
 }
 
 // join makes one line of passages.
-func join(passages []passage) (snippet query.Snippet) {
+func join(passages []passage, wanted []wantedTerm) (snippet query.Snippet) {
 	for i, p := range merged(passages) {
 		if i > 0 {
 			snippet.Text += " … "
 		}
+		text := bytes.ToValidUTF8(p.text, []byte("\ufffd"))
 		start := len(snippet.Text)
-		snippet.Text += strings.Join(strings.Fields(strings.ToValidUTF8(string(p.text), "\ufffd")), " ")
+		for _, match := range matchesIn(text, wanted) {
+			// The text before an edge, with a letter in the place of the rest, is as long as it will be in the line.
+			from := len(oneLine(string(text[:match.Start])+"x")) - len("x")
+			if to := len(oneLine(string(text[:match.End]))); from < to {
+				snippet.Marks = append(snippet.Marks, query.Span{Start: start + from, End: start + to})
+			}
+		}
+		snippet.Text += oneLine(string(text))
 		span := query.Span{Start: start, End: len(snippet.Text)}
 		snippet.Passages = append(snippet.Passages, query.Passage{Span: span, Place: p.place, Part: p.part})
 	}
 	return snippet
 }
 
-func mark(snippet query.Snippet, wanted []wantedTerm) query.Snippet {
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// matchesIn returns them in order and apart.
+func matchesIn(text []byte, wanted []wantedTerm) (apart []query.Span) {
 	var places []query.Span
 	for _, term := range wanted {
-		places = append(places, term.words.Places([]byte(snippet.Text))...)
+		places = append(places, term.words.Places(text)...)
 	}
 	slices.SortFunc(places, func(a, b query.Span) int { return cmp.Compare(a.Start, b.Start) })
 	for _, place := range places {
-		if last := len(snippet.Marks) - 1; last >= 0 && place.Start <= snippet.Marks[last].End {
-			snippet.Marks[last].End = max(snippet.Marks[last].End, place.End)
+		if last := len(apart) - 1; last >= 0 && place.Start <= apart[last].End {
+			apart[last].End = max(apart[last].End, place.End)
 		} else {
-			snippet.Marks = append(snippet.Marks, place)
+			apart = append(apart, place)
 		}
 	}
-	return snippet
+	return apart
 }

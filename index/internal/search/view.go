@@ -112,6 +112,8 @@ func (v *view) HasParts(id tree.ID) bool {
 	return v.Doc(id) != 0 && v.search.Contents.HasParts(v.Doc(id))
 }
 
+func (v *view) Length(id tree.ID) float64 { return v.search.Contents.Length(v.Doc(id)) }
+
 func (v *view) Hit(id tree.ID) (query.Hit, bool) {
 	path, isThere := v.pathInScope(id)
 	if !isThere {

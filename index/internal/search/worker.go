@@ -70,12 +70,12 @@ func (w *worker) read(doc uint32, stride int, begin func(), visit func(text []by
 	err := w.texts.Read(doc, func(int64) { begin() }, func(text []byte, last bool) bool {
 		for len(text) > 0 {
 			size := min(len(text), stride)
-			if !visit(text[:size], last && size == len(text)) {
+			if w.ctx.Err() != nil || !visit(text[:size], last && size == len(text)) {
 				return false
 			}
 			text = text[size:]
 		}
-		return w.ctx.Err() == nil
+		return true
 	})
 	w.check(doc, err)
 }

@@ -6,14 +6,15 @@ import (
 	"strconv"
 )
 
-// clause is a node of the cluster's query language, with one field set. None of these
-// kinds parses its value, so users' text is never syntax.
+// clause is a node of the cluster's query language, with one field set. Only a wildcard
+// parses its value, and that is never more than a word. So users' text is never syntax.
 type clause struct {
 	Bool     *boolean                   `json:"bool,omitempty"`
 	Constant *constant                  `json:"constant_score,omitempty"`
 	Term     map[string]string          `json:"term,omitempty"`
 	Terms    map[string][]string        `json:"terms,omitempty"`
 	Prefix   map[string]string          `json:"prefix,omitempty"`
+	Wildcard map[string]string          `json:"wildcard,omitempty"`
 	Phrase   map[string]string          `json:"match_phrase,omitempty"`
 	Fuzzy    map[string]likeness        `json:"fuzzy,omitempty"`
 	Range    map[string]json.RawMessage `json:"range,omitempty"`
@@ -50,6 +51,10 @@ var everything, nothing = clause{All: &struct{}{}}, clause{None: &struct{}{}}
 func is(field, value string) clause { return clause{Term: map[string]string{field: value}} }
 
 func startsWith(field, start string) clause { return clause{Prefix: map[string]string{field: start}} }
+
+func contains(field, letters string) clause {
+	return clause{Wildcard: map[string]string{field: "*" + letters + "*"}}
+}
 
 func between(field string, least, most int64) clause {
 	return clause{Range: map[string]json.RawMessage{field: encode(wholeRange{least, most})}}

@@ -20,7 +20,7 @@ var _ fulltext.Index = (*Source)(nil)
 
 // Find implements [fulltext.Index]. The mapping makes a term's score its count, but a
 // prefix or a word~ counts once in a piece.
-func (s *Source) Find(ctx context.Context, content query.Lookup) (fulltext.Found, error) {
+func (s *Source) Find(ctx context.Context, content fulltext.Terms) (fulltext.Found, error) {
 	const fewEnoughToName = 5000
 	terms, exact := content.Terms()
 	found := fulltext.Found{Exact: exact, Anywhere: len(terms) == 0}
@@ -29,7 +29,7 @@ func (s *Source) Find(ctx context.Context, content query.Lookup) (fulltext.Found
 			continue // the next look-up has this one in it
 		}
 		// So short a word is near to Chinese characters too, which a word~ never matches.
-		found.Exact = found.Exact && utf8.RuneCountInString(term.Text) > term.Edits
+		found.Exact = found.Exact && utf8.RuneCountInString(term.Text) > term.Edits && term.Like == nil
 		wanted := boolean{Must: []clause{clauseOf(term)}}
 		if docs := found.Counts.List(); len(docs) > 0 && len(docs) <= fewEnoughToName {
 			wanted.Filter = []clause{amongDocs(docs)}
@@ -53,6 +53,15 @@ func clauseOf(term query.Term) clause {
 		return anyOf(in("words", text), in("parts", text))
 	}
 	switch {
+	case term.Like != nil: // the cluster does not know what it accepts, so the texts decide
+		var marks []clause
+		for _, start := range term.Like.Starts {
+			marks = append(marks, inEither(startsWith, start))
+		}
+		for _, inside := range term.Like.Insides {
+			marks = append(marks, contains("words", inside))
+		}
+		return anyOf(inEither(is, term.Text), once(anyOf(marks...)))
 	case term.Prefix:
 		return once(inEither(startsWith, term.Text))
 	case term.Until != "":

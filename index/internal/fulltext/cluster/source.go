@@ -78,6 +78,8 @@ type Record struct {
 	Behind    bool `json:"behind"`
 	Unlisted  bool `json:"unlisted"`
 	NamesOnly bool `json:"names_only"`
+	// Languages are those of a loose search.
+	Languages []string `json:"languages,omitempty"`
 	// Format is that of the host's index folder, and 0 for the first.
 	Format int `json:"format,omitempty"`
 }

@@ -1,0 +1,201 @@
+package query
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"dowsefs/query/internal/forms"
+)
+
+// Match is the value of match=.
+type Match uint8
+
+// The ways of matching. Without match=, the [Request] decides.
+const (
+	MatchUnsaid Match = iota
+	MatchExact
+	MatchLoose
+)
+
+// CheckLanguages refuses a code that [Query.Loosen] does not know.
+func CheckLanguages(codes []string) error {
+	known := forms.Languages()
+	for _, code := range codes {
+		if !slices.Contains(known, code) {
+			return fmt.Errorf("there is no language %q; the languages are %s", code, strings.Join(known, ", "))
+		}
+	}
+	return nil
+}
+
+// IsLoose reports whether the query is to be loosened for a request.
+func (q *Query) IsLoose(r Request) bool {
+	return q.Match == MatchLoose || q.Match == MatchUnsaid && r.Loose
+}
+
+// Loosen lets each word that is not under a NOT match its other forms in some languages, or else in
+// English, its other spellings and the compounds that have it. A number then matches under any separators.
+func (q *Query) Loosen(languages []string) {
+	if len(languages) == 0 {
+		languages = []string{"en"}
+	}
+	l := loosener{languages, map[*Content]*Content{}}
+	q.Exact, q.Root = q.Root, l.node(q.Root)
+}
+
+type loosener struct {
+	languages []string
+	// loose has what each Content has become, as a name may share one with the text.
+	loose map[*Content]*Content
+}
+
+func (l loosener) node(node Node) Node {
+	switch n := node.(type) {
+	case And:
+		return l.all(n)
+	case Or:
+		var either Or
+		for _, member := range n {
+			either = appendEither(either, l.node(member), member)
+		}
+		return either
+	case *Content:
+		return l.variants(n, n, func(words *Content) Node { return words })
+	case *Field:
+		if n.glue == "" {
+			return l.variants(n, n.words, func(words *Content) Node { return words.In(n.Property) })
+		}
+	case *Name:
+		if n.words != nil {
+			return l.variants(n, n.words, nameLikeWords)
+		}
+		if n.typed != nil {
+			return Or{n, l.variants(nameWithWords(n.typed), n.typed, nameLikeWords)}
+		}
+	}
+	return node
+}
+
+// appendEither keeps the alternatives of one term side by side, where ranking takes them as one.
+func appendEither(either Or, loose, exact Node) Or {
+	_, wasOr := exact.(Or)
+	members, isOr := loose.(Or)
+	if wasOr || !isOr {
+		return append(either, loose)
+	}
+	for _, member := range members {
+		either = appendEither(either, member, nil)
+	}
+	return either
+}
+
+// variants returns a test of some words as it is, or else the tests that as makes of their loose forms.
+func (l loosener) variants(exact Node, words *Content, as func(*Content) Node) Node {
+	if number := numberOf(words); number != nil {
+		return Or{exact, as(number)}
+	}
+	if l.loose[words] == nil {
+		l.loose[words] = phraseOf(words, l.languages)
+	}
+	if l.loose[words] == nil {
+		return exact
+	}
+	return as(l.loose[words])
+}
+
+// all also takes the groups of a number that was typed with spaces as one.
+func (l loosener) all(members And) (loose And) {
+	for len(members) > 0 {
+		count, typed := groupsAtStart(members)
+		var each And
+		for _, member := range members[:max(count, 1)] {
+			each = append(each, l.node(member))
+		}
+		if number := numberOf(newContent(typed, false)); count > 1 && number != nil {
+			each = And{Or{each, number, nameLikeWords(number)}}
+		}
+		loose, members = append(loose, each...), members[max(count, 1):]
+	}
+	return loose
+}
+
+// groupsAtStart counts the bare terms that may be groups of one number, and joins them.
+func groupsAtStart(members And) (count int, typed string) {
+	for i, member := range members {
+		text := bareText(member)
+		isBankCode := i == 1 && len(text) == 4 && ibanHead.MatchString(typed)
+		if !isGroup(text) && !isBankCode {
+			break
+		}
+		count, typed = i+1, typed+text+" "
+	}
+	return count, typed
+}
+
+// bareText returns what was typed for a term without a field, or "" for any other node.
+func bareText(node Node) string {
+	either, _ := node.(Or)
+	if len(either) < 2 {
+		return ""
+	}
+	words, isContent := either[0].(*Content)
+	if _, isName := either[1].(*Name); !isContent || !isName || !words.isPlain() {
+		return ""
+	}
+	return words.typed
+}
+
+// isPlain is false for a prefix, a word~ and a pattern.
+func (c *Content) isPlain() bool { return len(c.pieces) > 0 && !c.prefix && c.edits == 0 }
+
+var transcriber = strings.NewReplacer("ä", "ae", "ö", "oe", "ü", "ue", "Ä", "Ae", "Ö", "Oe", "Ü", "Ue")
+
+// phraseOf returns nil for words that match nothing but themselves, or that are no plain words.
+func phraseOf(words *Content, languages []string) *Content {
+	isOdd := func(p piece) bool { return p.kind&joining == 0 || p.tight || len(p.text) > longestFuzzy }
+	transcribed := newContent(transcriber.Replace(norm.NFC.String(words.typed)), false).pieces
+	if !words.isPlain() || len(words.pieces) > longestSequence || len(transcribed) != len(words.pieces) ||
+		slices.ContainsFunc(words.pieces, isOdd) || slices.ContainsFunc(transcribed, isOdd) {
+		return nil
+	}
+	var p phrase
+	for i, piece := range words.pieces {
+		p = append(p, forms.Of(string(piece.text), string(transcribed[i].text), languages))
+	}
+	if !slices.ContainsFunc(p, func(w *forms.Word) bool { return !w.IsAlone() }) {
+		return nil
+	}
+	loose := &Content{sequence: p}
+	for i, word := range p {
+		starts, insides := word.Marks()
+		term := Term{Text: string(words.pieces[i].text), Like: &Likeness{starts, insides, word.StandsFor, i > 0}}
+		loose.terms = append(loose.terms, term)
+	}
+	return loose
+}
+
+// nameLikeWords is nameWithWords for loose ones.
+func nameLikeWords(words *Content) Node {
+	n := &Name{words: words, Ranks: true}
+	for _, term := range words.terms {
+		n.hint(commonText(slices.Concat(term.Like.Starts, term.Like.Insides)))
+	}
+	return n
+}
+
+// commonText returns the longest text that each of some contains.
+func commonText(texts []string) (common string) {
+	letters := []rune(texts[0])
+	for start := range letters {
+		for end := len(letters); end > start; end-- {
+			text := string(letters[start:end])
+			if len(text) > len(common) && !slices.ContainsFunc(texts, func(t string) bool { return !strings.Contains(t, text) }) {
+				common = text
+			}
+		}
+	}
+	return common
+}
