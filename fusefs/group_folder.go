@@ -123,7 +123,7 @@ func (groupFolder) offerInWork(
 	l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut, otherwise error,
 ) error {
 	folder, isKnown := l.shapeAt(v, name).(resultFolder)
-	if !isKnown || !l.results.has(resultKey{v.scope.key, folder.text, folder.tag, who.Uid}) {
+	if !isKnown || !l.results.has(resultKey{scope: v.scope.key, text: folder.text, tag: folder.tag, uid: who.Uid}) {
 		return otherwise
 	}
 	if !folder.visit(l, v, who).hasWork() {

@@ -31,6 +31,7 @@ var rows = []row{
 	{"index", firstIndex}, {"recoll", againstRecoll}, {"rescan", rescan},
 	{"rare", rareWord}, {"word", frequentWord}, {"phrase", ordinaryPhrase},
 	{"common", commonPhrase}, {"name", fileName},
+	{"loose", looseWord}, {"grep", grepRows}, {"ranking", ranking},
 	{"fresh", freshWhenIdle}, {"fresh-busy", freshWhenBusy},
 	{"io", withPassthrough}, {"io-daemon", withoutPassthrough},
 	{"find", repeatedFind}, {"git", repeatedGitStatus}, {"tar", untar},
@@ -44,7 +45,7 @@ var rows = []row{
 
 type options struct {
 	only, work, chart, dowsefs string
-	engine                     string
+	engine, judged             string
 	runs, slowRuns             int
 	scale                      float64
 	skipSlowPeers              bool
@@ -62,6 +63,7 @@ func main() {
 	flag.StringVar(&opts.dowsefs, "dowsefs", "", "measure this `binary` instead of building one")
 	flag.StringVar(&opts.engine, "engine", "bleve",
 		"keep the text indexes on the cluster at this `URL`, and leave them there")
+	flag.StringVar(&opts.judged, "judged", "", "measure the ranking on the collections in these `folders`, in the layout of BEIR")
 	flag.Float64Var(&opts.scale, "scale", 1, "multiply the size of generated data by this")
 	flag.BoolVar(&opts.skipSlowPeers, "skip-slow-peers", false, "leave out FTS5 and Recoll")
 	runs := flag.Int("runs", 0, "runs of each measurement (default 5, and 1 of a first index)")

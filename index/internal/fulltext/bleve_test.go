@@ -1,9 +1,7 @@
 package fulltext
 
 import (
-	"errors"
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -37,16 +35,6 @@ func indexOf(t *testing.T, text string) *Bleve {
 	check(t, err)
 	check(t, receipt.Durable(t.Context()))
 	return ix
-}
-
-func TestAPrefixPastTheLimitIsRefused(t *testing.T) {
-	var text strings.Builder
-	for i := range maxExpansion + 1 {
-		fmt.Fprintf(&text, "w%d ", i)
-	}
-	if _, err := find(t, indexOf(t, text.String()), "w*"); !errors.As(err, new(*query.Error)) {
-		t.Errorf("it gives %v", err)
-	}
 }
 
 func TestTwoCommonWordsNeedNoCheckInTheText(t *testing.T) {

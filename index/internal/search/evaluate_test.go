@@ -53,6 +53,8 @@ func (s *shelf) Yield() {}
 
 func (s *shelf) HasParts(tree.ID) bool { return false }
 
+func (s *shelf) Length(tree.ID) float64 { return 1 }
+
 func (s *shelf) Sections(doc uint32) []uint32 { return []uint32{doc} }
 
 func (s *shelf) Outline(uint32) ([]byte, error) { return nil, nil }

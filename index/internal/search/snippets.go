@@ -126,10 +126,15 @@ func (w *worker) firstMatch(doc uint32, stretches []outline.Stretch, words *quer
 		matched = w.finder.Feed(text, last) > 0
 		return !matched || !last
 	})
-	// The window may start inside a word, whose rest is no match.
-	places := slices.DeleteFunc(words.Places(window.text), func(p query.Span) bool { return p.Start == 0 && isCut })
-	if !matched || len(places) == 0 {
+	if !matched {
 		return passage{}, query.Span{}
+	}
+	places := words.Places(window.text)
+	if isCut && len(places) > 1 && places[0].Start == 0 {
+		places = places[1:] // the window may start inside a word, whose rest is no match
+	}
+	if len(places) == 0 { // a pattern has matched more of a line than the window holds
+		return window, query.Span{Start: len(window.text) / 2, End: len(window.text) / 2}
 	}
 	return window, places[0]
 }

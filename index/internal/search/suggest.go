@@ -25,12 +25,19 @@ func Suggest(ctx context.Context, text string, search func(context.Context, quer
 		return result.Hits
 	}}
 	unknown := slices.DeleteFunc(slices.Clone(s.words), func(w typedWord) bool { return s.hasHits(s.alone(w.text)) })
-	if len(unknown) > 0 {
-		return s.mend(unknown)
+	const mostMended = 2
+	suspects := [][]typedWord{unknown}
+	switch {
+	case len(unknown) > mostMended:
+		return ""
+	case len(unknown) == 0: // each is a word, but one may be the wrong one
+		suspects = slices.Collect(slices.Chunk(s.words, 1))
 	}
-	for _, word := range s.words { // each is a word, but one may be the wrong one
-		if mended := s.mend([]typedWord{word}); mended != "" {
-			return mended
+	for _, edits := range []string{"~", "~2"} {
+		for _, words := range suspects {
+			if mended := s.mend(words, edits); mended != "" {
+				return mended
+			}
 		}
 	}
 	return ""
@@ -108,16 +115,10 @@ func (s suggester) with(words []typedWord, others []string) string {
 }
 
 // mend tries the likeliest spellings of some words, until the query has hits.
-func (s suggester) mend(words []typedWord) string {
-	const mostWords, mostTries = 2, 16
-	if len(words) > mostWords {
-		return ""
-	}
-	for _, edits := range []string{"~", "~2"} {
-		for _, spellings := range s.spellings(words, edits, mostTries) {
-			if mended := s.with(words, spellings); s.hasHits(mended) {
-				return mended
-			}
+func (s suggester) mend(words []typedWord, edits string) string {
+	for _, spellings := range s.spellings(words, edits) {
+		if mended := s.with(words, spellings); s.hasHits(mended) {
+			return mended
 		}
 	}
 	return ""
@@ -125,8 +126,8 @@ func (s suggester) mend(words []typedWord) string {
 
 // spellings returns combinations of others for some words. It takes them from the hits of the query
 // with those words made fuzzy. Inside a phrase or a name they cannot be, and are searched alone.
-func (s suggester) spellings(words []typedWord, edits string, most int) [][]string {
-	const sample = 30
+func (s suggester) spellings(words []typedWord, edits string) [][]string {
+	const sample, mostOfEach = 30, 8
 	fuzzy := make([]string, len(words))
 	for i, word := range words {
 		fuzzy[i] = word.text + edits
@@ -140,7 +141,7 @@ func (s suggester) spellings(words []typedWord, edits string, most int) [][]stri
 		}
 		var longer [][]string
 		for _, combination := range combinations {
-			for _, other := range near[:min(len(near), most/len(words)/len(words))] {
+			for _, other := range near[:min(len(near), mostOfEach/len(words))] {
 				longer = append(longer, append(slices.Clone(combination), other))
 			}
 		}
