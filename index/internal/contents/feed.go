@@ -57,6 +57,9 @@ func (s *Store) feed() error {
 		if err != nil {
 			return err
 		}
+		if !s.schedule.Progress().Backlogged {
+			current, batch = nil, nil // or its memory would stay
+		}
 		crash.At("before-durable")
 		s.schedule.Repair(lost)
 		s.noteSearchable(rows)
@@ -87,13 +90,16 @@ func (s *Store) awaitRows() *Session {
 	return nil
 }
 
-// fill takes rows until the batch is full or none is left. It also returns the documents whose
+// fill takes rows until the batch is full or no more are to be expected. It also returns the documents whose
 // text is lost.
 func (s *Store) fill(batch fulltext.Batch) (rows []*row, lost []uint32, _ error) {
 	texts := s.TextReader()
 	defer texts.Close()
-	for !batch.Full() {
+	for due := time.Now().Add(longestBatch); !batch.Full(); {
 		r := s.take()
+		if r == nil && len(rows) > 0 && s.awaitMoreRows(due) {
+			continue
+		}
 		if r == nil {
 			break
 		}
@@ -116,6 +122,24 @@ func (s *Store) fill(batch fulltext.Batch) (rows []*row, lost []uint32, _ error)
 		}
 	}
 	return rows, lost, context.Cause(s.life)
+}
+
+// awaitMoreRows keeps a batch open while a backlog is being read, unless somebody waits for it. It
+// reports whether there are more rows.
+func (s *Store) awaitMoreRows(due time.Time) (hasMore bool) {
+	const glance = 20 * time.Millisecond
+	for isWanted := false; !hasMore && !isWanted && time.Now().Before(due) && s.life.Err() == nil; {
+		progress := s.schedule.Progress()
+		if !progress.Backlogged || progress.IsHeld() {
+			return false
+		}
+		s.mu.Lock()
+		o := &s.outbox
+		s.mu.AwaitFor(s.life, glance, func() bool { return o.queuedWeight >= handfulWeight || o.isAwaited() })
+		hasMore, isWanted = o.queuedWeight > 0, o.isAwaited()
+		s.mu.Unlock()
+	}
+	return hasMore
 }
 
 func (s *Store) putBack(rows []*row) {

@@ -18,8 +18,11 @@ const (
 	freshWeight = 4 << 20
 	// batchWeight is worth a batch at once. Less waits for linger to pass, since the smallest batch
 	// costs 9 ms of CPU and 110 KB of writes.
-	batchWeight = 16 << 20
+	batchWeight = 4 << 20
 	linger      = time.Second
+	// During a backlog a batch stays open for longestBatch, and goes on whenever handfulWeight has come.
+	longestBatch  = 5 * time.Second
+	handfulWeight = 1 << 20
 	// fullWeight holds back the readers.
 	fullWeight = 64 << 20
 )
@@ -184,9 +187,11 @@ func (o *outbox) release(doc uint32) {
 
 // isWorthABatch reports whether a feeder should take the rows that wait.
 func (o *outbox) isWorthABatch() bool {
-	isPressing := o.queuedWeight >= batchWeight || o.lingered || o.flushing > 0 || len(o.awaited) > 0
+	isPressing := o.queuedWeight >= batchWeight || o.lingered || o.isAwaited()
 	return o.queuedWeight > 0 && isPressing
 }
+
+func (o *outbox) isAwaited() bool { return o.flushing > 0 || len(o.awaited) > 0 }
 
 // take returns a row for a feeder, or nil if none waits.
 func (s *Store) take() *row {

@@ -74,5 +74,5 @@ func (s *Store) awaitShortOutbox() error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.mu.Await(s.life, func() bool { return s.outbox.queuedWeight < 2*batchWeight })
+	return s.mu.Await(s.life, func() bool { return s.outbox.queuedWeight < fullWeight/2 })
 }

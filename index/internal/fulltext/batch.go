@@ -4,102 +4,100 @@ import (
 	"context"
 	"errors"
 
+	"github.com/RoaringBitmap/roaring/v2"
 	index "github.com/blevesearch/bleve_index_api"
 
+	"dowsefs/index/internal/fulltext/segments"
 	"dowsefs/internal/durable"
 	"dowsefs/query"
 )
 
 const (
-	// pieceTerms is the most distinct terms in a piece. It is part of the
-	// format: a document indexed again must replace the same pieces.
+	// pieceTerms is the most distinct terms in a piece, not counting the pairs of common words.
 	pieceTerms = 50_000
-	// batchTerms bounds the memory of a batch, at some 200 bytes a term.
-	batchTerms = 300_000
+	// batchSize bounds the memory of a batch. The larger it is, the fewer segments have to be merged.
+	batchSize = 40 << 20
 )
 
 type batch struct {
-	index     *Bleve
-	changes   *index.Batch
-	terms     int
-	tokenizer query.Tokenizer
-	err       error
+	index   *Bleve
+	builder segments.Builder
+	// docs has the documents with pieces in the builder, and deleted the ids of the pieces that are to go.
+	docs    roaring.Bitmap
+	deleted []string
+	err     error
 
-	doc    uint32
-	number uint16
-	size   int64
-	tally  tally
-	pairs  pairs
-	joined []byte
+	doc       uint32
+	number    uint16
+	tokenizer query.Tokenizer
+	piece     piece
 }
 
 // NewBatch implements [Index].
-func (ix *Bleve) NewBatch(context.Context) Batch { return &batch{index: ix, changes: index.NewBatch()} }
+func (ix *Bleve) NewBatch(context.Context) Batch { return &batch{index: ix} }
 
 func (b *batch) Begin(doc uint32, size int64, outline []byte) {
-	if size > pieceTerms/4 {
-		b.Delete(doc) // with the words of an earlier format it may have had more pieces
-	}
-	b.doc, b.number, b.size = doc, 0, size
+	b.Delete(doc)
+	b.doc, b.number = doc, 0
 	b.tokenizer.Reset()
-	b.pairs.current = [2]neighbour{}
-	b.beginPiece()
+	b.piece.begin(size)
 	EachField(outline, &b.tokenizer, func(term []byte) {
 		b.makeRoom()
-		b.tally.add(term, hashOf(term))
+		b.piece.tally.add(term)
 	})
-}
-
-func (b *batch) beginPiece() {
-	b.tally.reset()
-	b.pairs.reset(b.size)
 }
 
 func (b *batch) Feed(text []byte, last bool) {
 	// What the tokenizer works on stays in the processor's cache.
-	const stride = 16 << 10
-	for ; len(text) > stride; text = text[stride:] {
-		b.tokenizer.Feed(text[:stride], false, b.count)
+	const stride = 8 << 10
+	for take := b.piece.take; ; text = text[stride:] {
+		b.makeRoom()
+		if len(text) <= stride {
+			b.tokenizer.Feed(text, last, take)
+			break
+		}
+		b.tokenizer.Feed(text[:stride], false, take)
 	}
-	if b.tokenizer.Feed(text, last, b.count); last {
+	if last {
 		b.endPiece()
 	}
 }
 
 // makeRoom starts another piece if this one is full.
 func (b *batch) makeRoom() {
-	if len(b.tally.terms) >= pieceTerms {
-		b.nextPiece()
+	if len(b.piece.tally.terms) < pieceTerms {
+		return
 	}
-}
-
-func (b *batch) nextPiece() {
 	b.endPiece()
 	if b.Full() {
-		b.send()
+		b.send(nil)
 	}
-	b.beginPiece()
-}
-
-func (b *batch) count(term []byte, role query.Role) {
-	b.makeRoom()
-	hash := hashOf(term)
-	b.tally.add(term, hash)
-	b.pairs.add(neighbourOf(term, hash), role, func(first, second string) {
-		b.joined = append(append(append(b.joined[:0], first...), ' '), second...)
-		b.tally.add(b.joined, hashOf(b.joined))
-	})
+	b.piece.next()
 }
 
 func (b *batch) endPiece() {
-	p := piece{terms: b.tally.forBleve(), pairs: b.pairs.stored()}
-	b.changes.Update(p.document(pieceID(b.doc, b.number)))
-	b.terms += len(p.terms) + 8
+	b.piece.end()
+	if !b.builder.HasRoom(len(b.piece.tally.text)) {
+		b.send(nil)
+	}
+	tally := &b.piece.tally
+	for i := range tally.terms {
+		t := &tally.terms[i]
+		b.builder.Add(tally.textOf(t), t.hash, t.count())
+	}
+	b.builder.EndDocument(pieceID(b.doc, b.number), b.piece.filter.stored())
+	b.docs.Add(b.doc)
 	b.number++
 }
 
 // Delete stops at the first piece that is absent, as they are stored in order.
 func (b *batch) Delete(doc uint32) {
+	if b.docs.Contains(doc) {
+		b.send(nil)
+	}
+	if !b.index.mayHave(doc) {
+		return
+	}
 	reader, err := b.index.engine.Reader()
 	if err != nil {
 		b.err = errors.Join(b.err, err)
@@ -112,34 +110,74 @@ func (b *batch) Delete(doc uint32) {
 			b.err = errors.Join(b.err, err)
 			return
 		}
-		b.changes.Delete(pieceID(doc, number))
-		b.terms += 8
+		b.deleted = append(b.deleted, pieceID(doc, number))
 	}
 }
 
-func (b *batch) Full() bool { return b.terms >= batchTerms }
+func (b *batch) Full() bool {
+	const deletionSize = 256
+	return b.builder.Size()+deletionSize*len(b.deleted) >= batchSize || !b.builder.HasRoom(0)
+}
 
-func (b *batch) send() {
-	b.err = errors.Join(b.err, b.index.engine.Batch(b.changes))
-	b.changes, b.terms = index.NewBatch(), 0
+// send calls persisted, unless that is nil, once the changes are on disk.
+func (b *batch) send(persisted func(error)) {
+	changes := index.NewBatch()
+	changes.SetPersistedCallback(persisted)
+	for _, id := range b.deleted {
+		changes.Delete(id)
+	}
+	b.err = errors.Join(b.err, b.index.introduce(changes, &b.builder, &b.docs))
+	b.builder.Reset()
+	b.docs.Clear()
+	b.deleted = nil
 }
 
 func (b *batch) Commit() (_ Receipt, err error) {
-	persisted := make(chan error, 1)
-	b.changes.SetPersistedCallback(func(err error) {
+	persisted, dir := make(chan error, 1), b.index.dir
+	b.send(func(err error) {
 		select {
 		case persisted <- err:
 		default:
 		}
 	})
-	b.send()
 	err, b.err = b.err, nil
 	return Receipt{Durable: func(ctx context.Context) error {
 		select {
 		case err := <-persisted:
-			return errors.Join(err, durable.Sync(b.index.dir)) // Bleve syncs its files, but not their names
+			return errors.Join(err, durable.Sync(dir)) // Bleve syncs its files, but not their names
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}}, err
+}
+
+func (ix *Bleve) mayHave(doc uint32) bool {
+	ix.mu.Lock()
+	defer ix.mu.Unlock()
+	return ix.introduced.Contains(doc)
+}
+
+// introduce applies some deletions and adds the pieces of a builder, which are those of some documents.
+// Bleve looks each id that it is given up in every segment, so it gets none that is known to be new.
+func (ix *Bleve) introduce(changes *index.Batch, builder *segments.Builder, docs *roaring.Bitmap) error {
+	if docs.IsEmpty() {
+		return ix.engine.Batch(changes)
+	}
+	built, err := builder.Build()
+	if err != nil {
+		return err
+	}
+	ix.introducing.Lock()
+	defer ix.introducing.Unlock()
+	ix.mu.Lock()
+	again := roaring.And(ix.introduced, docs)
+	ix.introduced.Or(docs)
+	ix.mu.Unlock()
+	for _, id := range builder.IDs() {
+		if doc, _ := docOfPiece([]byte(id)); again.Contains(doc) {
+			changes.Delete(id)
+		}
+	}
+	changes.Update(built.Document())
+	return ix.engine.Batch(changes)
 }

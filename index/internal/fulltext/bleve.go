@@ -1,18 +1,21 @@
 package fulltext
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"sync"
 
+	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	index "github.com/blevesearch/bleve_index_api"
 
+	"dowsefs/index/internal/fulltext/segments"
 	"dowsefs/internal/durable"
 )
 
-const fieldName = "text"
+const fieldName = segments.Field
 
 // Bleve is an [Index] in a folder. It stores no positions and no text, only a filter of
 // the pairs of words.
@@ -25,8 +28,12 @@ type Bleve struct {
 	engine  index.Index
 	workers *index.AnalysisQueue
 
-	mu     sync.Mutex
-	caches map[uint64]*segmentCache // by segment id
+	// introducing is held while a segment goes into the index, and is taken before mu.
+	introducing sync.Mutex
+	mu          sync.Mutex
+	caches      map[uint64]*segmentCache // by segment id
+	// introduced has every document that the index has, and some that it had.
+	introduced *roaring.Bitmap
 }
 
 // Scorch finds its error callback by name in a global table, and tells it only
@@ -67,6 +74,9 @@ func Open(dir string, failed func(error)) (*Bleve, error) {
 		"unsafe_batch":           true, // Commit waits for the disk itself
 		"bolt_timeout":           "1s",
 		"asyncErrorCallbackName": callbackName,
+		"scorchMergePlanOptions": mergeOptions,
+		// Or it would merge the segments that wait to be written, however large.
+		"scorchPersisterOptions": map[string]int{"MemoryPressurePauseThreshold": 0},
 	}, ix.workers)
 	if err == nil {
 		err = engine.Open()
@@ -76,6 +86,9 @@ func Open(dir string, failed func(error)) (*Bleve, error) {
 		return nil, fmt.Errorf("opening the text index: %w", err)
 	}
 	ix.engine = engine
+	if ix.introduced, _, err = ix.Documents(context.Background()); err != nil {
+		return nil, errors.Join(fmt.Errorf("opening the text index: %w", err), ix.Close())
+	}
 	return ix, nil
 }
 

@@ -63,8 +63,8 @@ type lookup struct {
 // follow narrows a look-up down to where its term comes after another.
 func (l *lookup) follow(before, term []byte) {
 	first, second := neighbourOf(before, hashOf(before)), neighbourOf(term, hashOf(term))
-	if first.common != "" && second.common != "" {
-		l.term.Text = first.common + " " + second.common
+	if first.common != 0 && second.common != 0 {
+		l.term.Text = string(appendCommonPair(nil, first.common, second.common))
 	} else {
 		l.before = []neighbour{first}
 	}
@@ -73,7 +73,7 @@ func (l *lookup) follow(before, term []byte) {
 // pairsWith returns those of which a piece must have one, or nil if the filters do not tell.
 func (l *lookup) pairsWith(second neighbour) (pairs []pair) {
 	for _, first := range l.before {
-		if first.hash == 0 || second.hash == 0 || first.common != "" && second.common != "" {
+		if first.hash == 0 || second.hash == 0 || first.common != 0 && second.common != 0 {
 			return nil
 		}
 		pairs = append(pairs, pairOf(first.hash, second.hash))

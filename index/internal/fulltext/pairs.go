@@ -3,8 +3,6 @@ package fulltext
 import (
 	"encoding/binary"
 	"math/bits"
-
-	"dowsefs/query"
 )
 
 // A piece stores a Bloom filter of the pairs of words that follow one another in it. It
@@ -54,8 +52,9 @@ func (p pair) mayBeIn(filter []byte) bool {
 type neighbour struct {
 	// hash is 0 for a number. Tables of those would fill the filter, and a phrase with
 	// one has few texts to check anyway.
-	hash   uint64
-	common string
+	hash uint64
+	// common is the number of a common word, or 0.
+	common uint8
 }
 
 func neighbourOf(term []byte, hash uint64) neighbour {
@@ -65,47 +64,25 @@ func neighbourOf(term []byte, hash uint64) neighbour {
 	return neighbour{hash, commonOf(term, hash)}
 }
 
-// pairs gathers the filter of a piece from the terms as they come: a word, and then
-// its parts. A phrase may go on from a word or its last part, to a word or its first.
-type pairs struct {
-	filter []uint64
-	// before has the word and the part that end where the current term starts.
-	before, current [2]neighbour
+// filter is that of a piece which is being read.
+type filter struct {
+	words  []uint64
+	packed []byte
 }
 
 // reset leaves a bit for each byte of the text, which is more than enough.
-func (p *pairs) reset(textSize int64) {
+func (f *filter) reset(textSize int64) {
 	const mostWords = 1 << 16
 	words := 1 << bits.Len64(uint64(min(textSize/64, mostWords-1)))
-	p.filter = append(p.filter[:0], make([]uint64, words)...)
+	f.words = append(f.words[:0], make([]uint64, words)...)
 }
 
-// add calls common with each common word that comes before a term that is one too.
-func (p *pairs) add(term neighbour, role query.Role, common func(first, second string)) {
-	switch role {
-	case query.Word:
-		p.before, p.current[0] = p.current, term
-	case query.LaterPart:
-		p.before = [2]neighbour{p.current[1], p.current[1]}
-	}
-	p.current[1] = term
-	for i := range p.before {
-		switch before := &p.before[i]; {
-		case before.hash == 0 || term.hash == 0 || i > 0 && before.hash == p.before[0].hash:
-		case before.common != "" && term.common != "":
-			common(before.common, term.common)
-		default:
-			p.set(pairOf(before.hash, term.hash))
-		}
-	}
-}
-
-func (p *pairs) set(one pair) { p.filter[int(one)&(len(p.filter)-1)] |= one.bits() }
+func (f *filter) set(one pair) { f.words[int(one)&(len(f.words)-1)] |= one.bits() }
 
 // stored halves the filter for as long as that leaves it about half empty.
-func (p *pairs) stored() []byte {
+func (f *filter) stored() []byte {
 	const fullest = 36 // bits of 64
-	filter := p.filter
+	filter := f.words
 	for half := len(filter) / 2; half > 0; half /= 2 {
 		ones := 0
 		for i, word := range filter[:half] {
@@ -119,6 +96,6 @@ func (p *pairs) stored() []byte {
 		}
 		filter = filter[:half]
 	}
-	stored, _ := binary.Append(make([]byte, 0, 8*len(filter)), binary.LittleEndian, filter) // fails only on other types
-	return stored
+	f.packed, _ = binary.Append(f.packed[:0], binary.LittleEndian, filter) // fails only on other types
+	return f.packed
 }
