@@ -92,7 +92,7 @@ func newContent(text string, literal bool) *Content {
 // false, a text that satisfies them all must still be checked with a [Finder].
 func (c *Content) Terms() (terms []Term, exact bool) {
 	if len(c.pieces) == 0 {
-		return slices.Clone(c.terms), len(c.terms) == 1
+		return slices.Clone(c.terms), len(c.terms) == 1 && width(c.sequence) == 1
 	}
 	exact = len(c.pieces) == 1 || len(c.pieces) == 2 && c.paired(1)
 	var before string

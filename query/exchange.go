@@ -75,6 +75,8 @@ type Hit struct {
 	Preview []byte
 	// Snippet is empty unless the content matched.
 	Snippet Snippet
+	// IsLoose is set, in the order by rank, if an exact search would not have found it.
+	IsLoose bool
 	// Part is set if the hit is a part of the file at Path. Size is then the part's, and there is no Hash.
 	Part *Part
 }

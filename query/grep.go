@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -13,33 +14,38 @@ import (
 	"dowsefs/query/internal/grep"
 )
 
-// compile reads the value of regex= or grep=.
-func compile(text, hint string) (*regexp.Regexp, *grep.Pattern, error) {
+// parseExpression reads the value of regex= or grep=.
+func parseExpression(text, hint string) (*syntax.Regexp, error) {
 	const maxProgram = 2000
-	source := norm.NFC.String(text)
-	tree, err := syntax.Parse(source, syntax.Perl|syntax.FoldCase)
+	tree, err := syntax.Parse(norm.NFC.String(text), syntax.Perl|syntax.FoldCase)
 	if fault, isFault := errors.AsType[*syntax.Error](err); isFault {
-		return nil, nil, fmt.Errorf("%s at %q; %s", fault.Code, strings.ToValidUTF8(fault.Expr, "\ufffd"), hint)
+		return nil, fmt.Errorf("%s at %q; %s", fault.Code, strings.ToValidUTF8(fault.Expr, "\ufffd"), hint)
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	program, err := syntax.Compile(tree.Simplify())
 	if err != nil || len(program.Inst) > maxProgram {
-		return nil, nil, fmt.Errorf("the expression expands to more than %d steps; use smaller repeat counts", maxProgram)
+		return nil, fmt.Errorf("the expression expands to more than %d steps; use smaller repeat counts", maxProgram)
 	}
-	regex, err := regexp.Compile("(?i)" + source)
-	return regex, grep.New(regex, tree, program), err
+	return tree, nil
 }
 
 func (*parser) regexField(v value) (Node, error) {
-	regex, _, err := compile(v.text, "regex= takes RE2 syntax, and name= takes * and ? patterns")
+	if _, err := parseExpression(v.text, "regex= takes RE2 syntax, and name= takes * and ? patterns"); err != nil {
+		return nil, err
+	}
+	regex, err := regexp.Compile("(?i)" + norm.NFC.String(v.text))
 	return &Name{regex: regex}, err
 }
 
 func (p *parser) grepField(v value) (Node, error) {
 	p.needsContent = true
-	_, pattern, err := compile(v.text, `grep= takes RE2 syntax, in which \ makes a sign stand for itself`)
+	tree, err := parseExpression(v.text, `grep= takes RE2 syntax, in which \ makes a sign stand for itself`)
+	if err != nil {
+		return nil, err
+	}
+	pattern, err := grep.New(tree)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +80,7 @@ func termsInside(literal string) []Term {
 
 // withoutLooseEnds drops the characters that might be folded together with others beyond the literal.
 func withoutLooseEnds(literal string) string {
-	combines := func(r rune) bool { return r >= utf8.RuneSelf && foldingOf(r).combines }
+	combines := func(r rune) bool { return unicode.IsMark(r) || r >= utf8.RuneSelf && foldingOf(r).combines }
 	literal = strings.TrimFunc(literal, combines)
 	if last, size := utf8.DecodeLastRuneInString(literal); last >= utf8.RuneSelf {
 		return literal[:len(literal)-size]

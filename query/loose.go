@@ -103,6 +103,9 @@ func (l loosener) variants(exact Node, words *Content, as func(*Content) Node) N
 	if l.loose[words] == nil {
 		return exact
 	}
+	if hasNumber := len(l.loose[words].terms) < len(words.pieces); hasNumber {
+		return Or{exact, as(l.loose[words])} // it may have been typed in other groups than a number takes
+	}
 	return as(l.loose[words])
 }
 
@@ -157,24 +160,36 @@ var transcriber = strings.NewReplacer("ä", "ae", "ö", "oe", "ü", "ue", "Ä", 
 func phraseOf(words *Content, languages []string) *Content {
 	isOdd := func(p piece) bool { return p.kind&joining == 0 || p.tight || len(p.text) > longestFuzzy }
 	transcribed := newContent(transcriber.Replace(norm.NFC.String(words.typed)), false).pieces
-	if !words.isPlain() || len(words.pieces) > longestSequence || len(transcribed) != len(words.pieces) ||
-		slices.ContainsFunc(words.pieces, isOdd) || slices.ContainsFunc(transcribed, isOdd) {
+	if !words.isPlain() || len(transcribed) != len(words.pieces) || slices.ContainsFunc(slices.Concat(words.pieces, transcribed), isOdd) {
 		return nil
 	}
 	var p phrase
-	for i, piece := range words.pieces {
-		p = append(p, forms.Of(string(piece.text), string(transcribed[i].text), languages))
+	var terms []Term
+	isLoose, follows := false, false
+	for i := 0; i < len(words.pieces); i++ {
+		groups := digitsAtStart(words.pieces[i:])
+		if n := numberIn(groups); n != "" {
+			p, i, isLoose, follows = append(p, n), i+len(groups)-1, true, false
+			continue
+		}
+		text := string(words.pieces[i].text)
+		word := forms.Of(text, string(transcribed[i].text), languages)
+		starts, insides := word.Marks()
+		terms = append(terms, Term{Text: text, Like: &Likeness{starts, insides, word.StandsFor, follows}})
+		p, isLoose, follows = append(p, looseWord{word}), isLoose || !word.IsAlone(), true
 	}
-	if !slices.ContainsFunc(p, func(w *forms.Word) bool { return !w.IsAlone() }) {
+	if !isLoose || p.width() > longestSequence {
 		return nil
 	}
-	loose := &Content{sequence: p}
-	for i, word := range p {
-		starts, insides := word.Marks()
-		term := Term{Text: string(words.pieces[i].text), Like: &Likeness{starts, insides, word.StandsFor, i > 0}}
-		loose.terms = append(loose.terms, term)
+	return &Content{sequence: p, terms: terms}
+}
+
+func digitsAtStart(pieces []piece) []piece {
+	end := slices.IndexFunc(pieces, func(p piece) bool { return countDigits(string(p.text)) < len(p.text) })
+	if end < 0 {
+		return pieces
 	}
-	return loose
+	return pieces[:end]
 }
 
 // nameLikeWords is nameWithWords for loose ones.

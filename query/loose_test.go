@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // holdsIn decides a query of words for a text, and returns the places that it marks.
@@ -66,6 +68,9 @@ func TestWhatALooseTermMatches(t *testing.T) {
 		{"en", "DE89370400440532013000", "DE89 3704 0044 0532 0130 00", "DE89 3704 0044 0532 0130 01"},
 		{"en", "NL91 ABNA 0417 1643 00", "NL91ABNA0417164300", "NL91ABNA0417164301"},
 		{"en", "+49 (30) 123 4567", "49-30-1234567|49301234567", "49 30 1234568"},
+		{"en", "{total amounts 12480.50}", "total amount 12.480,50", "total amount 12.480,51"},
+		{"en", "{penalty 20250301}", "penalties 2025-03-01", "penalty 2025"},
+		{"en", "2025", "2025|2.025", "2 0 2 5"},
 		{"en", "budg*", "budgets", "bud"},
 	} {
 		q, err := Parse(c.query+" match=loose", time.Now())
@@ -104,6 +109,43 @@ func TestMatchAndGrepTakeOnlyTheEqualsSign(t *testing.T) {
 	} {
 		if _, err := Parse(text, time.Now()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", text, err, want)
+		}
+	}
+}
+
+// mayHave decides from a text's terms alone, as the text index does, whether a pattern has to be tried on it.
+func mayHave(pattern *Content, text string) bool {
+	var terms []string
+	new(Tokenizer).Feed([]byte(text), true, func(term []byte, _ Role) { terms = append(terms, string(term)) })
+	lacks := func(wanted Term) bool {
+		return !slices.ContainsFunc(terms, func(term string) bool {
+			if wanted.Like != nil {
+				return slices.ContainsFunc(wanted.Like.Insides, func(inside string) bool { return strings.Contains(term, inside) })
+			}
+			return term == wanted.Text || wanted.Prefix && strings.HasPrefix(term, wanted.Text)
+		})
+	}
+	reached := map[int]bool{0: true}
+	for _, hop := range pattern.Hops() {
+		reached[hop.To] = reached[hop.To] || reached[hop.From] && !slices.ContainsFunc(hop.Terms, lacks)
+	}
+	return reached[1]
+}
+
+func TestTheTermsOfAPatternTurnNoTextAwayThatMatches(t *testing.T) {
+	const sample = "βιβλίο ΒΙΒΛΊΟ किताब कुत्ता ការងារ ကောင်း น้ำแข็ง 防火墙が 한국어 Müller straße µm ǅ İstanbul x™y parseHTTP co\u00adop ﬁne مَرْحَبًا бойня"
+	letters := []rune(sample)
+	for start := range letters {
+		for end := start + 1; end <= min(start+9, len(letters)); end++ {
+			q, err := Parse("grep={"+string(letters[start:end])+"}", time.Now())
+			if err != nil {
+				continue // it has nothing but spaces and accents
+			}
+			for _, text := range []string{sample, norm.NFD.String(sample)} {
+				if holds, _ := holdsIn(q.Root, text); !holds || !mayHave(q.Root.(*Content), text) {
+					t.Errorf("%+q matches: %v, but asks for %+v", string(letters[start:end]), holds, q.Root.(*Content).Hops())
+				}
+			}
 		}
 	}
 }

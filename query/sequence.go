@@ -19,16 +19,35 @@ type sequence interface {
 
 const longestSequence = 62
 
-// phrase takes a term for each of its words.
-type phrase []*forms.Word
+// looseWord takes one term.
+type looseWord struct{ *forms.Word }
 
-func (p phrase) end() uint64 { return 1 << len(p) }
+func (looseWord) end() uint64 { return 2 }
+
+func (w looseWord) step(state uint64, term []byte) uint64 {
+	if state&1 != 0 && w.StandsFor(term) {
+		return w.end()
+	}
+	return 0
+}
+
+// phrase is words and numbers in a row. The end of each is the start of the next.
+type phrase []sequence
+
+func width(s sequence) int { return bits.TrailingZeros64(s.end()) }
+
+func (p phrase) width() (sum int) {
+	for _, s := range p {
+		sum += width(s)
+	}
+	return sum
+}
+
+func (p phrase) end() uint64 { return 1 << p.width() }
 
 func (p phrase) step(state uint64, term []byte) (next uint64) {
-	for state &^= p.end(); state != 0; state &= state - 1 {
-		if i := bits.TrailingZeros64(state); p[i].StandsFor(term) {
-			next |= 2 << i
-		}
+	for i, at := 0, 0; i < len(p) && state>>at != 0; i, at = i+1, at+width(p[i]) {
+		next |= p[i].step(state>>at&(p[i].end()-1), term) << at
 	}
 	return next
 }
@@ -49,11 +68,11 @@ func (n number) step(state uint64, term []byte) (next uint64) {
 	return next
 }
 
-// isGroup allows a lone digit only near the start and at the end, as in +43 1 2345 or 1.250,5. Most
-// texts have every digit somewhere, and would all have to be read.
+// isGroup allows a lone digit only at either end, as in 1.250,5, and near the start of a long number,
+// as in +43 1 2345678. Most texts have every digit somewhere, and would all have to be read.
 func (n number) isGroup(from, to int) bool {
-	const head = 5
-	return to-from > 1 || to <= head || to == len(n)
+	const head, long = 5, 9
+	return to-from > 1 || from == 0 || to == len(n) || to <= head && len(n) >= long
 }
 
 var ibanHead = regexp.MustCompile(`^[A-Za-z]{2}\d\d $`)
@@ -72,17 +91,27 @@ func isGroup(text string) bool {
 	return text != "" && (countDigits(text) > 0 || !strings.ContainsFunc(text, unicode.IsLetter))
 }
 
-// numberOf returns nil unless some words are mostly digits, and at least four.
-func numberOf(words *Content) *Content {
-	const fewestDigits, longest = 4, 40
-	var n number
-	for _, p := range words.pieces {
+// numberIn returns "" unless some pieces are mostly digits, at least four, and have no longer word than a bank's code.
+func numberIn(pieces []piece) (n number) {
+	const fewestDigits, longest, longestCode = 4, 40, 4
+	for _, p := range pieces {
+		if p.kind != 0 && len(p.text) > longestCode && countDigits(string(p.text)) == 0 {
+			return ""
+		}
 		if p.kind != 0 {
 			n += number(p.text)
 		}
 	}
-	digits := countDigits(string(n))
-	if !words.isPlain() || digits < fewestDigits || 2*digits < len(n) || len(n) > longest {
+	if digits := countDigits(string(n)); digits < fewestDigits || 2*digits < len(n) || len(n) > longest {
+		return ""
+	}
+	return n
+}
+
+// numberOf returns nil unless some words are one number.
+func numberOf(words *Content) *Content {
+	n := numberIn(words.pieces)
+	if n == "" || !words.isPlain() {
 		return nil
 	}
 	points := make([]int, len(n)+1) // of each offset

@@ -87,6 +87,7 @@ func merge(q *query.Query, lists [][]query.Hit) (hits []query.Hit) {
 			}
 		}
 	}
+	looseness := map[bool]int{true: 1}
 	slices.SortStableFunc(hits, func(a, b query.Hit) int {
 		if q.Reverse {
 			a, b = b, a
@@ -99,7 +100,7 @@ func merge(q *query.Query, lists [][]query.Hit) (hits []query.Hit) {
 		case query.ByName:
 			return strings.Compare(query.Fold(filepath.Base(a.FullPath())), query.Fold(filepath.Base(b.FullPath())))
 		}
-		return 0
+		return cmp.Compare(looseness[a.IsLoose], looseness[b.IsLoose])
 	})
 	if q.Limit > 0 {
 		return hits[:min(q.Limit, len(hits))]

@@ -2,6 +2,7 @@ package fulltext
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -33,13 +34,13 @@ type expansion struct {
 func (e expansion) of(l *lookup) iter.Seq2[[]byte, error] {
 	switch term := l.term; {
 	case term.Like != nil:
-		return only(e.like(term.Like), term.Like.Accepts)
+		return e.only(e.like(term.Like), term.Like.Accepts)
 	case term.Prefix:
 		return e.startingWith(term.Text)
 	case term.Until != "":
 		return termsBetween(e.dictionary, nil, []byte(term.Text), []byte(term.Until))
 	case term.Edits > 0:
-		return only(termsBetween(e.dictionary, l.automaton, nil, nil), l.near)
+		return e.only(termsBetween(e.dictionary, l.automaton, nil, nil), l.near)
 	}
 	return func(yield func([]byte, error) bool) { yield([]byte(l.term.Text), nil) }
 }
@@ -81,9 +82,10 @@ func hasAny(term []byte, texts []string, has func(term, text []byte) bool) bool 
 	return slices.ContainsFunc(texts, func(text string) bool { return has(term, []byte(text)) })
 }
 
-func only(terms iter.Seq2[[]byte, error], accepts func([]byte) bool) iter.Seq2[[]byte, error] {
+func (e expansion) only(terms iter.Seq2[[]byte, error], accepts func([]byte) bool) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		for term, err := range terms {
+			err = cmp.Or(err, e.ctx.Err())
 			if (err != nil || accepts(term)) && !yield(term, err) {
 				return
 			}

@@ -40,7 +40,7 @@ func (ix *Bleve) snapshot() (*snapshot, error) {
 	for _, seg := range state.Segments() {
 		cache := ix.caches[seg.Id()]
 		if cache == nil {
-			cache = &segmentCache{numbers: make(docNumbers, seg.Segment().Count())}
+			cache = &segmentCache{numbers: make(docNumbers, seg.Segment().Count()), vocabulary: vocabulary{turn: make(chan struct{}, 1)}}
 		}
 		current[seg.Id()], s.caches = cache, append(s.caches, cache)
 		delete(ix.caches, seg.Id())

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"iter"
-	"sync"
 	"time"
 
 	segment "github.com/blevesearch/scorch_segment_api/v2"
@@ -14,7 +13,8 @@ import (
 // finds terms by their start, and going through it takes a hundred times as long as through this.
 // It is made for the first search that looks inside words, and dropped when none has for a while.
 type vocabulary struct {
-	mu     sync.Mutex
+	// turn is a lock, whose waiting ends with a search.
+	turn   chan struct{}
 	blocks [][]byte
 	expiry *time.Timer
 }
@@ -22,8 +22,12 @@ type vocabulary struct {
 const vocabularyLife = 10 * time.Minute
 
 func (v *vocabulary) load(ctx context.Context, dictionary segment.TermDictionary) (_ [][]byte, err error) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
+	select {
+	case v.turn <- struct{}{}:
+		defer func() { <-v.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	if v.blocks == nil {
 		v.blocks, err = listTerms(ctx, dictionary)
 	}
@@ -35,9 +39,9 @@ func (v *vocabulary) load(ctx context.Context, dictionary segment.TermDictionary
 }
 
 func (v *vocabulary) drop() {
-	v.mu.Lock()
-	defer v.mu.Unlock()
+	v.turn <- struct{}{}
 	v.blocks = nil
+	<-v.turn
 }
 
 func listTerms(ctx context.Context, dictionary segment.TermDictionary) (blocks [][]byte, _ error) {

@@ -69,7 +69,7 @@ func (w *worker) decide(c *Candidate, s subject) {
 	c.matches = holds(c.plan, c.id, s.passes)
 	if c.matches && w.Query.Order == query.ByRank {
 		c.score = scoring{w.Evaluator, c, s}.of(c.plan)
-		c.isOnlyLoose = c.plan.exact != nil && !holds(c.plan.exact, c.id, s.passes)
+		c.IsLoose = c.plan.exact != nil && !holds(c.plan.exact, c.id, s.passes)
 	}
 }
 

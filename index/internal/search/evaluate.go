@@ -145,8 +145,8 @@ type Candidate struct {
 	part int
 	// isSettled is set when doc is the outcome of the file's last reading, and isSplit when the file's
 	// parts are decided in its place.
-	isSettled, isSplit, matches, isOnlyLoose bool
-	length, score                            float64
+	isSettled, isSplit, matches bool
+	length, score               float64
 }
 
 // narrowing works out the steps of a query in one tree.

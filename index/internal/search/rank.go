@@ -17,7 +17,7 @@ type ranked struct {
 
 // looseness puts the exact hits of a loose search first.
 func (c *Candidate) looseness() int {
-	if c.isOnlyLoose {
+	if c.IsLoose {
 		return 1
 	}
 	return 0

@@ -50,18 +50,24 @@ func (r scoring) of(s *step) (sum float64) {
 	return sum
 }
 
-// ofEither counts the best fit of a name once, with the weight of the same words in the text.
+// ofEither counts the best fit of a name once, and a number's other groupings only if it is not there as
+// it was typed. Both have the weight of the words in the text.
 func (r scoring) ofEither(s *step) (sum float64) {
 	var fit, weight float64
 	for _, operand := range s.operands {
-		if _, isName := operand.node.(*query.Name); isName {
-			fit = max(fit, r.of(operand))
-			continue
-		}
-		if term, isTerm := operand.node.(query.Lookup); isTerm && weight == 0 {
+		term, isTerm := operand.node.(query.Lookup)
+		_, isName := operand.node.(*query.Name)
+		if isTerm && weight == 0 {
 			weight = r.weightOf(term)
 		}
-		sum += r.of(operand)
+		switch {
+		case isName:
+			fit = max(fit, r.of(operand))
+		case !isTerm || term.Hops() == nil:
+			sum += r.of(operand)
+		case sum == 0:
+			sum = weight * r.worthInText(operand, term)
+		}
 	}
 	return sum + fit*cmp.Or(weight, 1)
 }
@@ -80,7 +86,7 @@ func (r scoring) worthInText(s *step, term query.Lookup) float64 {
 	mentions := float64(r.subject.mentions(term))
 	worth := mentions * (saturation + 1) / (mentions + saturation*(1-lengthShare+lengthShare*c.length/mean))
 	for _, heading := range r.headings[term] {
-		if r.subject.mentions(heading) > 0 {
+		if r.subject.mentions(heading) > 0 && (r.Terms[heading].Exact || r.subject.passes(heading)) {
 			return worth + headingWorth
 		}
 	}

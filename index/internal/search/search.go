@@ -53,7 +53,9 @@ type search struct {
 	ctx     context.Context
 	request query.Request
 	rights  *volumes.Rights
-	gaps    []string
+	// sampleRights are asked about files that are no hits, so a share that fails to answer them is no gap.
+	sampleRights *volumes.Rights
+	gaps         []string
 	// isScopeVisible is unset if the caller may not learn whether the scope exists.
 	isScopeVisible bool
 

@@ -17,7 +17,7 @@ import (
 // Suggest returns the text of a query like one that has no hits, but with a word or two spelled as in
 // some hits, or "". It knows only what search tells it, and so nothing that its caller may not know.
 func Suggest(ctx context.Context, text string, search func(context.Context, query.Request) (query.Result, error)) string {
-	const patience = 3 * time.Second
+	const patience = 2 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	s := suggester{text: text, words: wordsIn(text), search: func(text string, hits int) []query.Hit {
@@ -66,6 +66,9 @@ func wordsIn(text string) (words []typedWord) {
 	}
 	wanted := map[string]bool{}
 	for node := range positive(q.Root) {
+		if term, isTerm := node.(query.Lookup); isTerm && term.Hops() != nil {
+			return nil // each try of a pattern may read all text
+		}
 		for _, word := range wordsOfNode(node) {
 			wanted[word] = true
 		}

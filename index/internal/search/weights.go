@@ -22,9 +22,10 @@ func (s *search) weigh(candidates []Candidate) {
 		return
 	}
 	s.meanLength = meanLength(candidates)
-	if len(terms) < 2 {
+	if len(terms) < 2 || len(candidates) < 2 && s.Query.View != query.ViewParts {
 		return
 	}
+	s.sampleRights = s.Volumes.Rights(s.request.Caller, s.request.Scope)
 	all := s.countFiles(fulltext.Found{Anywhere: true})
 	s.weights = map[query.Lookup]float64{}
 	for _, term := range terms {
@@ -36,10 +37,13 @@ func (s *search) weigh(candidates []Candidate) {
 	}
 }
 
+// meanLength takes only the sure hits. Which others are candidates may depend on hidden files.
 func meanLength(candidates []Candidate) float64 {
 	var sum, texts float64
 	for i := range candidates {
-		if c := &candidates[i]; c.length > 0 && !c.isSplit {
+		c := &candidates[i]
+		isSure := cmp.Or(c.plan.exact, c.plan).sure.Test(uint(c.id)) || c.plan.sure.Test(uint(c.id))
+		if isSure && c.length > 0 && !c.isSplit {
 			sum, texts = sum+c.length, texts+1
 		}
 	}
@@ -74,7 +78,7 @@ func (s *search) estimateVisible(term fulltext.Found) float64 {
 			until := from + float64(wanted)/float64(max(files.Count(), 1))
 			lots, from = v.lotsBetween(files, from, until), until
 		})
-		visible = append(visible, volumes.Permitted(s.ctx, s.rights, lots, func(l lot) volumes.Place { return s.place(l.path, false) })...)
+		visible = append(visible, volumes.Permitted(s.ctx, s.sampleRights, lots, func(l lot) volumes.Place { return s.place(l.path, false) })...)
 	}
 	if len(visible) < enough {
 		return float64(len(visible))

@@ -2,7 +2,6 @@ package grep
 
 import (
 	"math/rand/v2"
-	"regexp"
 	"regexp/syntax"
 	"strings"
 	"testing"
@@ -13,8 +12,8 @@ func compile(source string) *Pattern {
 	if err != nil {
 		return nil
 	}
-	program, _ := syntax.Compile(tree.Simplify())
-	return New(regexp.MustCompile("(?i)"+source), tree, program)
+	p, _ := New(tree)
+	return p
 }
 
 // wantSameLines compares a machine that is fed a few bytes at a time with Go's own matcher.

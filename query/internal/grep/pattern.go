@@ -6,6 +6,9 @@ import (
 	"bytes"
 	"regexp"
 	"regexp/syntax"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Pattern ignores case. It is safe for concurrent use.
@@ -15,9 +18,36 @@ type Pattern struct {
 	regex   *regexp.Regexp
 }
 
-// New takes an expression, and its tree and program with case folded.
-func New(regex *regexp.Regexp, tree *syntax.Regexp, program *syntax.Prog) *Pattern {
-	return &Pattern{tree, program, regex}
+// New takes an expression that was parsed with case folded.
+func New(tree *syntax.Regexp) (*Pattern, error) {
+	either := inBothForms(tree)
+	program, err := syntax.Compile(either.Simplify())
+	if err != nil {
+		return nil, err
+	}
+	regex, err := regexp.Compile(either.String())
+	return &Pattern{tree, program, regex}, err
+}
+
+// inBothForms lets each letter with an accent also match the letter and the accent apart, as macOS writes them.
+func inBothForms(re *syntax.Regexp) *syntax.Regexp {
+	both := *re
+	both.Sub = nil
+	for _, sub := range re.Sub {
+		both.Sub = append(both.Sub, inBothForms(sub))
+	}
+	if re.Op != syntax.OpLiteral || norm.NFD.IsNormalString(string(re.Rune)) {
+		return &both
+	}
+	literal := func(text string) *syntax.Regexp {
+		return &syntax.Regexp{Op: syntax.OpLiteral, Flags: re.Flags, Rune: []rune(text)}
+	}
+	both.Op, both.Rune = syntax.OpConcat, nil
+	for _, r := range re.Rune {
+		forms := []*syntax.Regexp{literal(string(r)), literal(norm.NFD.String(string(r)))}
+		both.Sub = append(both.Sub, &syntax.Regexp{Op: syntax.OpAlternate, Sub: forms})
+	}
+	return &both
 }
 
 // Places returns where the lines of a short text match, each as a start and an end.
@@ -54,6 +84,10 @@ func (p *Pattern) Steps() []Step {
 	return g.steps
 }
 
+// foldedIota is the least of the characters that are a ι but for case, and so stands for it in a
+// parsed pattern. It is an accent, which a word would lose.
+const foldedIota = "\u0345"
+
 type graph struct {
 	steps  []Step
 	points int
@@ -62,7 +96,7 @@ type graph struct {
 func (g *graph) add(re *syntax.Regexp, from, to int) {
 	switch {
 	case re.Op == syntax.OpLiteral:
-		g.steps = append(g.steps, Step{from, to, string(re.Rune)})
+		g.steps = append(g.steps, Step{from, to, strings.ReplaceAll(string(re.Rune), foldedIota, "ι")})
 	case re.Op == syntax.OpCapture || re.Op == syntax.OpPlus || re.Op == syntax.OpRepeat && re.Min > 0:
 		g.add(re.Sub[0], from, to)
 	case re.Op == syntax.OpAlternate:
