@@ -22,10 +22,10 @@ import (
 // Catalog is safe for concurrent use.
 type Catalog struct {
 	// attached is set once db is.
-	attached atomic.Bool
-	db       *badger.DB
-	failed   func(error)
-	stopped  chan struct{}
+	attached         atomic.Bool
+	db               *badger.DB
+	failed           func(error)
+	stopped, hurried chan struct{}
 
 	wasLeftOpen bool
 
@@ -50,7 +50,7 @@ type Catalog struct {
 // [Catalog.Attach]. If a later commit fails, failed is called, once.
 func New(failed func(error)) *Catalog {
 	c := &Catalog{Touched: func(string, bool) {}, failed: failed, stopped: make(chan struct{}), unwritten: map[string]*write{}}
-	c.changed.L = &c.mu
+	c.changed.L, c.hurried = &c.mu, make(chan struct{}, 1)
 	c.Serials, c.Docs, c.Sequences = c.counter("serial"), c.counter("doc"), c.counter("sequence")
 	// An id from before a rebuild, or from an earlier ephemeral index, names nothing.
 	c.Serials.Pass(uint64(time.Now().UnixMilli()) << 12)

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/dgraph-io/badger/v4"
 
@@ -30,7 +31,9 @@ func (c *Catalog) enqueue(ch change) {
 	}
 	c.queue = append(c.queue, ch)
 	c.queued++
-	c.changed.Broadcast()
+	if len(c.queue) == 1 {
+		c.changed.Broadcast()
+	}
 }
 
 // Await returns when at most slack of the earlier changes are still queued.
@@ -39,9 +42,26 @@ func (c *Catalog) Await(slack uint64) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for goal := c.queued; c.written+slack < goal && c.err == nil; {
+		c.hurry()
 		c.changed.Wait()
 	}
 	return c.err
+}
+
+// gather lets more changes come, unless somebody waits. A transaction costs as much as ten writes.
+func (c *Catalog) gather() {
+	const pause = 10 * time.Millisecond
+	select {
+	case <-c.hurried:
+	case <-time.After(pause):
+	}
+}
+
+func (c *Catalog) hurry() {
+	select {
+	case c.hurried <- struct{}{}:
+	default:
+	}
 }
 
 func (c *Catalog) commitLoop() {
@@ -52,6 +72,9 @@ func (c *Catalog) commitLoop() {
 		for len(c.queue) == 0 && !c.closing {
 			c.changed.Wait()
 		}
+		c.mu.Unlock()
+		c.gather()
+		c.mu.Lock()
 		changes := c.queue
 		if c.queue = nil; len(changes) == 0 {
 			return

@@ -3,6 +3,7 @@ package monitor
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 )
@@ -10,33 +11,41 @@ import (
 // Monitor is ready for use as its zero value. Its own methods need it locked.
 type Monitor struct {
 	sync.Mutex
-	changed chan struct{} // nil while nobody waits
+	waiters []*waiter
 }
 
-// Broadcast has all who wait test their condition again.
+type waiter struct {
+	done  func() bool
+	woken chan struct{}
+}
+
+// Broadcast wakes those whose condition holds. It tests that itself, since to wake a goroutine takes
+// far longer, and most changes end no wait.
 func (m *Monitor) Broadcast() {
-	if m.changed != nil {
-		close(m.changed)
-		m.changed = nil
-	}
+	m.waiters = slices.DeleteFunc(m.waiters, func(w *waiter) bool {
+		isDone := w.done()
+		if isDone {
+			close(w.woken)
+		}
+		return isDone
+	})
 }
 
-// Await lets go of the lock until done holds, or ctx ends.
+// Await lets go of the lock until done holds, or ctx ends. Others call done too, with the lock held.
 func (m *Monitor) Await(ctx context.Context, done func() bool) error {
 	for !done() {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if m.changed == nil {
-			m.changed = make(chan struct{})
-		}
-		changed := m.changed
+		w := &waiter{done, make(chan struct{})}
+		m.waiters = append(m.waiters, w)
 		m.Unlock()
 		select {
-		case <-changed:
+		case <-w.woken:
 		case <-ctx.Done():
 		}
 		m.Lock()
+		m.waiters = slices.DeleteFunc(m.waiters, func(other *waiter) bool { return other == w })
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ type Job struct {
 	Class    Class
 	schedule *Schedule
 	task     *task
+	worker   func(Job)
 }
 
 // Cause returns the cause for the work that the job comes upon.

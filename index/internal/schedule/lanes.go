@@ -159,11 +159,26 @@ func (s *Schedule) start(t *task) {
 	if t.Kind == Read && t.class == Urgent {
 		s.AfterFunc(slowAfter, func() { s.change(func() { s.stepAside(t) }) })
 	}
-	job, worker := Job{Details: t.Details, Class: t.class, schedule: s, task: t}, s.workers[t.Kind]
-	s.Go(func() {
-		worker(job)
-		s.change(func() { s.endWork(t) })
-	})
+	job := Job{Details: t.Details, Class: t.class, schedule: s, task: t, worker: s.workers[t.Kind]}
+	if s.successor != nil && s.successor.task == nil {
+		*s.successor = job
+	} else {
+		s.Go(func() { s.work(job) })
+	}
+}
+
+// work goes on with the first task that the end of each one starts, which spares waking another goroutine.
+func (s *Schedule) work(job Job) {
+	for job.task != nil {
+		job.worker(job)
+		ended := job.task
+		job = Job{}
+		s.mu.Change(func() {
+			s.successor = &job
+			s.apply(func() { s.endWork(ended) })
+			s.successor = nil
+		})
+	}
 }
 
 func (s *Schedule) stepAside(t *task) {

@@ -42,7 +42,9 @@ type Schedule struct {
 	// backlog has the files that lanes hold by their id alone.
 	backlog bitset.BitSet
 	waiters map[*waiter]bool
-	ocr     ocr
+	// successor is where a goroutine whose task is ending takes the next.
+	successor *Job
+	ocr       ocr
 	// sequence numbers the causes.
 	sequence uint64
 
@@ -72,15 +74,15 @@ func New(config Config) *Schedule {
 }
 
 // change also starts what it has made possible.
-func (s *Schedule) change(change func()) {
-	s.mu.Change(func() {
-		wasIdle := s.pendingFiles() == 0
-		change()
-		if wasIdle && s.pendingFiles() > 0 {
-			s.busySince, s.filesDone = s.Now(), 0
-		}
-		s.dispatch()
-	})
+func (s *Schedule) change(change func()) { s.mu.Change(func() { s.apply(change) }) }
+
+func (s *Schedule) apply(change func()) {
+	wasIdle := s.pendingFiles() == 0
+	change()
+	if wasIdle && s.pendingFiles() > 0 {
+		s.busySince, s.filesDone = s.Now(), 0
+	}
+	s.dispatch()
 }
 
 // Attend says who does the tasks of a kind. Until then readings wait, and the rest are dropped.
