@@ -55,6 +55,7 @@ type Store struct {
 	// known has the documents with a record, and withText those of them that have text.
 	known, withText roaring.Bitmap
 	layouts         layouts
+	hashes          hashFilter
 	// condemned had no entry at the last sweep. They go at the next, which leaves a search that is
 	// under way the time to finish with them.
 	condemned roaring.Bitmap
@@ -91,6 +92,12 @@ func (s *Store) Record(doc uint32) (catalog.Content, error) { return s.catalog.C
 
 // Find returns the record with this hash and method. Its Doc is 0 if there is none.
 func (s *Store) Find(hash [32]byte, method string) (catalog.Content, error) {
+	s.mu.Lock()
+	mayHave := s.hashes.mayHave(&hash)
+	s.mu.Unlock()
+	if !mayHave {
+		return catalog.Content{}, nil
+	}
 	return s.catalog.Find(hash, method)
 }
 
@@ -110,7 +117,7 @@ var ErrSwept = errors.New("an earlier section is gone")
 func (s *Store) Admit(content catalog.Content, sections ...catalog.Content) (catalog.Content, error) {
 	s.writer.Lock()
 	defer s.writer.Unlock()
-	known, err := s.catalog.Find(content.Hash, content.Note.Method)
+	known, err := s.Find(content.Hash, content.Note.Method)
 	if err != nil {
 		return known, s.life.Fail(err)
 	}
@@ -145,7 +152,7 @@ func (s *Store) put(content catalog.Content) catalog.Content {
 		s.admitted++
 		s.noteRecord(content)
 		for _, row := range rows {
-			s.post(row, content.TextSize)
+			s.post(row, &content)
 		}
 	})
 	return content
@@ -154,6 +161,7 @@ func (s *Store) put(content catalog.Content) catalog.Content {
 func (s *Store) noteRecord(content catalog.Content) {
 	s.known.Add(content.Doc)
 	s.layouts.add(content)
+	s.hashes.add(&content.Hash)
 	s.outbox.lastDoc = max(s.outbox.lastDoc, content.Doc)
 	if content.TextSize > 0 {
 		s.withText.Add(content.Doc)

@@ -93,7 +93,7 @@ func (s *Store) awaitRows() *Session {
 // fill takes rows until the batch is full or no more are to be expected. It also returns the documents whose
 // text is lost.
 func (s *Store) fill(batch fulltext.Batch) (rows []*row, lost []uint32, _ error) {
-	texts := s.TextReader()
+	texts := &TextReader{store: s, packs: s.texts.FirstReader()}
 	defer texts.Close()
 	for due := time.Now().Add(longestBatch); !batch.Full(); {
 		r := s.take()
@@ -103,7 +103,10 @@ func (s *Store) fill(batch fulltext.Batch) (rows []*row, lost []uint32, _ error)
 		if r == nil {
 			break
 		}
-		rows = append(rows, r)
+		rows, texts.last = append(rows, r), catalog.Content{}
+		if r.record != nil && s.Has(r.Doc) {
+			texts.last, r.record = *r.record, nil
+		}
 		outline, err := texts.Outline(r.Doc)
 		if err == nil {
 			begin := func(size int64) { batch.Begin(r.Doc, size, outline) }
@@ -235,7 +238,7 @@ func (s *Store) postStored(rows []catalog.Row) error {
 		if err != nil {
 			return err
 		}
-		s.mu.Change(func() { s.post(row, content.TextSize) })
+		s.mu.Change(func() { s.post(row, &content) })
 	}
 	return nil
 }

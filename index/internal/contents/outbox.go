@@ -24,12 +24,14 @@ const (
 	longestBatch  = 5 * time.Second
 	handfulWeight = 1 << 20
 	// fullWeight holds back the readers.
-	fullWeight = 64 << 20
+	fullWeight = 32 << 20
 )
 
 // row is a row of the catalog's outbox.
 type row struct {
 	catalog.Row
+	// record is that of the document when the row was posted, until a feeder has had it.
+	record        *catalog.Content
 	weight        int64
 	urgent, taken bool
 	// stored ends its task in the schedule.
@@ -78,10 +80,10 @@ func (s *Store) newRow(doc uint32) catalog.Row {
 	return catalog.Row{Sequence: s.catalog.Sequences.Next(), Doc: doc}
 }
 
-// post queues a row. A textSize of 0 stands for a document that is gone, or has no words.
-func (s *Store) post(stored catalog.Row, textSize int64) {
-	o := &s.outbox
-	r := &row{Row: stored, weight: rowWeight + textSize, stored: s.schedule.Claim(schedule.Store)}
+// post queues a row. The record of a document that is gone is the zero one.
+func (s *Store) post(stored catalog.Row, record *catalog.Content) {
+	o, textSize := &s.outbox, record.TextSize
+	r := &row{Row: stored, record: record, weight: rowWeight + textSize, stored: s.schedule.Claim(schedule.Store)}
 	s.queue(r)
 	if textSize > 0 {
 		o.noteIndexed(o.unindexed[r.Doc])

@@ -25,8 +25,12 @@ func (s *Store) keepSyncing() error {
 	for s.life.Err() == nil {
 		s.mu.Lock()
 		s.mu.AwaitFor(s.life, checkpointInterval, func() bool { return s.admitted >= checkpointContents })
+		isQuiet := s.admitted == 0
 		s.admitted = 0
 		s.mu.Unlock()
+		if isQuiet {
+			s.texts.ForgetRecent()
+		}
 		began := time.Now()
 		if err := s.syncFiles(); err != nil {
 			return err

@@ -31,10 +31,14 @@ type Reader struct {
 	pack        uint32
 	file        *os.File
 	block, text []byte
+	isFirst     bool
 }
 
 // Reader returns a reader, which the caller closes.
 func (s *Store) Reader() *Reader { return &Reader{store: s} }
+
+// FirstReader is Reader for the one who reads each new text once. It mostly does not go to the disk.
+func (s *Store) FirstReader() *Reader { return &Reader{store: s, isFirst: true} }
 
 // Close closes the open pack.
 func (r *Reader) Close() {
@@ -47,27 +51,43 @@ func (r *Reader) Close() {
 // Read passes a text to visit, a block at a time, until visit returns false. The
 // block is valid during the call only.
 func (r *Reader) Read(place Place, visit func(text []byte, last bool) bool) error {
-	if r.file == nil || r.pack != place.Pack {
-		r.Close()
-		file, err := os.Open(r.store.path(place.Pack))
-		if err != nil {
-			return lost(err)
-		}
-		r.pack, r.file = place.Pack, file
-	}
 	for at, end := place.Offset, place.Offset+place.Length; at < end; {
-		frame, err := r.frame(at, end)
+		text, length, err := r.blockAt(blockPlace{place.Pack, at}, end)
 		if err != nil {
-			return lost(err)
+			return err
 		}
-		if r.text, err = decoder().DecodeAll(frame, r.text[:0]); err != nil || len(r.text) == 0 {
-			return fmt.Errorf("%w: a block of pack %d does not unpack", ErrLost, r.pack)
-		}
-		if at += 4 + int64(len(frame)); !visit(r.text, at == end) {
+		at += length
+		if !visit(text, at == end) {
 			break
 		}
 	}
 	return nil
+}
+
+// blockAt also returns the block's length in the pack.
+func (r *Reader) blockAt(at blockPlace, end int64) (text []byte, length int64, _ error) {
+	if r.isFirst {
+		if block, isThere := r.store.recent.take(at); isThere {
+			return block.text, block.length, nil
+		}
+	}
+	if r.file == nil || r.pack != at.pack {
+		r.Close()
+		file, err := os.Open(r.store.path(at.pack))
+		if err != nil {
+			return nil, 0, lost(err)
+		}
+		r.pack, r.file = at.pack, file
+	}
+	frame, err := r.frame(at.offset, end)
+	if err != nil {
+		return nil, 0, lost(err)
+	}
+	r.text, err = decoder().DecodeAll(frame, r.text[:0])
+	if err != nil || len(r.text) == 0 {
+		return nil, 0, fmt.Errorf("%w: a block of pack %d does not unpack", ErrLost, r.pack)
+	}
+	return r.text, 4 + int64(len(frame)), nil
 }
 
 // frame reads the block at an offset; for most texts, in one system call.

@@ -35,6 +35,7 @@ type Place struct {
 type Store struct {
 	dir      string
 	unsynced durable.Set
+	recent   recent
 
 	mu   sync.Mutex
 	last uint32

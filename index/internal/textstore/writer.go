@@ -65,6 +65,7 @@ func (w *Writer) flush() error {
 	}
 	w.block = w.encoder.EncodeAll(w.text, append(w.block[:0], 0, 0, 0, 0))
 	binary.LittleEndian.PutUint32(w.block, uint32(len(w.block)-4))
+	w.store.recent.put(blockPlace{w.pack, w.end}, w.text, int64(len(w.block)))
 	w.text = w.text[:0]
 	n, err := w.file.WriteAt(w.block, w.end)
 	w.end += int64(n)
@@ -98,7 +99,13 @@ func (w *Writer) FinishWith(outline []byte) (_ Place, outlineLength int64, _ err
 }
 
 // Restart drops the current text.
-func (w *Writer) Restart() { w.text, w.end = w.text[:0], w.start }
+func (w *Writer) Restart() {
+	if w.end > w.start {
+		w.store.recent.dropFrom(blockPlace{w.pack, w.start})
+		_ = w.file.Truncate(w.start) // or else the next text overwrites it
+	}
+	w.text, w.end = w.text[:0], w.start
+}
 
 // Copy writes a stored text again, keeps it, and returns its new place.
 func (w *Writer) Copy(from Place) (Place, error) {
@@ -120,10 +127,8 @@ func (w *Writer) Keep() { w.kept = w.start }
 
 // Reset drops all that was written since the last [Writer.Keep], and gives its room back.
 func (w *Writer) Reset() {
-	if w.end > w.kept {
-		_ = w.file.Truncate(w.kept) // or else the next text overwrites it
-	}
-	w.text, w.start, w.end = w.text[:0], w.kept, w.kept
+	w.start = w.kept
+	w.Restart()
 }
 
 // Release resets the writer, and gives it back.
