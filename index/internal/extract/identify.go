@@ -5,8 +5,10 @@ package extract
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/gabriel-vasile/mimetype"
 	"golang.org/x/text/transform"
@@ -36,7 +38,10 @@ func Identify(head []byte) string {
 }
 
 func bySignature(head []byte) string {
-	text, _, _ := transform.Bytes(decoder(nil), head) // it replaces what it cannot read
+	text := head
+	if len(head) > 0 && head[0] >= utf8.RuneSelf { // as a byte-order mark is
+		text, _, _ = transform.Bytes(decoder(nil), head) // it replaces what it cannot read
+	}
 	if bytes.HasPrefix(head, []byte(mail.TNEFSignature)) {
 		return tnef
 	}
@@ -124,8 +129,8 @@ func kindOfText(text []byte) string {
 func controlsIn(text []byte) (stretches, controls int) {
 	const usual = 1<<'\a' | 1<<'\b' | 1<<'\t' | 1<<'\n' | 1<<'\v' | 1<<'\f' | 1<<'\r' | 1<<0x1a | 1<<0x1b | 0xf<<0x1c
 	last := -2
-	for i, b := range text {
-		if ^uint32(usual)>>b&1 != 0 { // one test, which line ends pass too
+	for i := plainStart(text); i < len(text); i++ {
+		if ^uint32(usual)>>text[i]&1 != 0 { // one test, which line ends pass too
 			if controls++; i != last+1 {
 				stretches++
 			}
@@ -133,4 +138,18 @@ func controlsIn(text []byte) (stretches, controls int) {
 		}
 	}
 	return stretches, controls
+}
+
+// plainStart returns how many bytes at the start hold no control characters but tabs and
+// line ends. It looks at eight at a time, since most files are so throughout.
+func plainStart(text []byte) (length int) {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	for ; length+8 <= len(text); length += 8 {
+		eight := binary.LittleEndian.Uint64(text[length:])
+		atLeast := func(least uint64) uint64 { return ((eight | tops) - least*ones) | eight }
+		if (^atLeast('\t')|atLeast('\r'+1)&^atLeast(' '))&tops != 0 {
+			break
+		}
+	}
+	return length
 }

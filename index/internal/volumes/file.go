@@ -89,6 +89,9 @@ func (f *File) ReadAt(into []byte, offset int64) (n int, _ error) {
 		n   int
 		err error
 	}
+	if f.crew.isOwnDisk && f.ctx.Err() == nil {
+		return f.file.ReadAt(into, offset)
+	}
 	chunk := chunks.Get().(*[chunkSize]byte)
 	var last outcome
 	for n < len(into) && last.err == nil {

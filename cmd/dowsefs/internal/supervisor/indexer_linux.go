@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -63,6 +64,8 @@ func RunIndexer() error {
 		// Behind busy readers and feeders, each step of a search would wait 10 ms for the
 		// runtime to preempt one. The kernel lets a thread in at once.
 		runtime.GOMAXPROCS(2*runtime.GOMAXPROCS(0) + 3)
+		// The heap is mostly buffers without pointers, so a collection is cheap, and spare memory is not.
+		debug.SetGCPercent(50)
 	}
 	socket, err := adoptSocket(doorFD)
 	if err != nil {
