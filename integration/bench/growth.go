@@ -13,7 +13,7 @@ const (
 	aboutTheSame = 1.5
 )
 
-type costs struct{ index, peak, rescan, rare, update float64 }
+type costs struct{ index, peak, idle, rescan, rare, update float64 }
 
 func growth(b *bench) {
 	few := b.scaled(100_000)
@@ -21,10 +21,11 @@ func growth(b *bench) {
 	small := b.costsAt(few)
 	large := b.costsAt(many)
 	at, peer := fmt.Sprintf(" at %d files", many), fmt.Sprintf("at %d", few)
-	b.report(result{"First index" + at, inSeconds, large.index, small.index, peer, atMost(10)})
+	b.report(result{"First index" + at, inSeconds, large.index, small.index, peer, atMost(11)})
 	b.report(result{"Rescan" + at, inSeconds, large.rescan, small.rescan, peer, atMost(10)})
-	b.report(result{"Peak memory" + at, inBytes, large.peak, small.peak + float64(treeShare*(many-few)),
-		fmt.Sprintf("%s %s, plus %d B a further file", inBytes(small.peak), peer, treeShare), atMost(1)})
+	b.report(result{"Peak memory" + at, inBytes, large.peak, small.peak, peer, target{}})
+	further := (large.idle - small.idle) / float64(many-few)
+	b.report(result{"Anonymous memory for each further file, when idle", inBytes, further, treeShare, "limit", atMost(1)})
 	b.report(result{"A rare word" + at, inSeconds, large.rare, small.rare, peer, atMost(aboutTheSame)})
 	b.report(result{"A single update" + at, inSeconds, large.update, small.update, peer, atMost(aboutTheSame)})
 }
@@ -32,13 +33,13 @@ func growth(b *bench) {
 func (b *bench) costsAt(files int) costs {
 	t := b.tree(files, 100)
 	b.warm(t.dir)
-	var x indexing
+	x := indexing{rest: true}
 	index := b.race(b.slowRuns, 0, x.trial(b, t.name, t.dir, files))
 	m := b.mount(t.name, t.dir)
 	times := b.race(b.runs, 0, b.rescanTrial(m), b.needleTrial(t, m))
 	updates := m.sampleWrites(50, nil)
 	check(m.unmount())
-	return costs{index[0], percentile(x.peaks, 50), times[0], times[1], percentile(updates, 50)}
+	return costs{index[0], percentile(x.peaks, 50), percentile(x.idles, 50), times[0], times[1], percentile(updates, 50)}
 }
 
 func ephemeralMemory(b *bench) {

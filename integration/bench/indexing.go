@@ -7,20 +7,29 @@ import (
 	"strings"
 )
 
+// mostMemory is the target for the indexer's peak, in bytes.
+const mostMemory = 400e6
+
 // indexing collects what first indexes cost besides time.
-type indexing struct{ peaks, disks []float64 }
+type indexing struct {
+	// rest has each mount lie idle for a while, which does not count, and idles has its memory then.
+	rest                bool
+	peaks, idles, disks []float64
+}
 
 // trial counts until unmount has returned, when the index is surely durable.
 func (x *indexing) trial(b *bench, name, source string, files int) trial {
 	return func(int) float64 {
 		check(os.RemoveAll(b.indexPath(name)))
-		seconds := timed(func() {
-			m := b.mount(name, source, "--read-only")
-			s := m.status()
-			expect(s.Files == files, "the index of %s has %d files, not %d", source, s.Files, files)
-			x.peaks = append(x.peaks, memory(s.IndexerPID, "VmHWM"))
-			check(m.unmount())
-		})
+		var m *mount
+		seconds := timed(func() { m = b.mount(name, source, "--read-only") })
+		s := m.status()
+		expect(s.Files == files, "the index of %s has %d files, not %d", source, s.Files, files)
+		x.peaks = append(x.peaks, memory(s.IndexerPID, "VmHWM"))
+		if x.rest {
+			x.idles = append(x.idles, m.idleMemory())
+		}
+		seconds += timed(func() { check(m.unmount()) })
 		x.disks = append(x.disks, surveyOf(b.indexPath(name)).allocated)
 		return seconds
 	}
@@ -37,8 +46,8 @@ func firstIndex(b *bench) {
 	var x indexing
 	times := b.race(b.slowRuns, 0, x.trial(b, b.tag, b.corpus, corpus.files), b.fts5Trial(len(corpus.regular)))
 	work := fmt.Sprintf("First index of %d files", corpus.files)
-	b.report(result{work, inSeconds, times[0], times[1], "FTS5", atMost(1.5)})
-	b.report(result{"Indexer's peak memory", inBytes, percentile(x.peaks, 50), 500e6, "limit", atMost(1)})
+	b.report(result{work, inSeconds, times[0], times[1], "FTS5", atMost(1)})
+	b.report(result{"Indexer's peak memory", inBytes, percentile(x.peaks, 50), mostMemory, "limit", atMost(1)})
 	b.report(result{"Index on disk", inBytes, percentile(x.disks, 50), corpus.bytes, "corpus", atMost(0.35)})
 }
 

@@ -46,7 +46,7 @@ func mailbox(b *bench) {
 	work := fmt.Sprintf("Mailbox: first index of %d messages, %s", messages, inBytes(size))
 	b.report(result{work: work, unit: inSeconds, ours: first})
 	peak := memory(m.status().IndexerPID, "VmHWM")
-	b.report(result{"Mailbox: indexer's peak memory", inBytes, peak, 500e6, "limit", atMost(1)})
+	b.report(result{"Mailbox: indexer's peak memory", inBytes, peak, mostMemory, "limit", atMost(1)})
 
 	resultOf := func(number int) string { return m.folder(needle(number) + " view=parts") }
 	pick := func(run int) int { return (run + 1) * 7919 * 13 % messages }

@@ -134,3 +134,10 @@ func memory(pid int, key string) float64 {
 	expect(err == nil, "reading %s of process %d: %w", key, pid, err)
 	return kb * 1024
 }
+
+// idleMemory returns the anonymous memory of both processes, after half a minute without work.
+func (m *mount) idleMemory() float64 {
+	m.b.pause(time.Duration(min(m.b.scale, 1) * float64(30*time.Second)))
+	s := m.status()
+	return memory(s.MountPID, "RssAnon") + memory(s.IndexerPID, "RssAnon")
+}

@@ -12,7 +12,7 @@ import (
 
 func rareWord(b *bench)       { b.searchRow("A rare word", timesAsFast(100), b.terms().Rare) }
 func frequentWord(b *bench)   { b.searchRow("A frequent word", timesAsFast(20), b.terms().Frequent) }
-func ordinaryPhrase(b *bench) { b.searchRow("An ordinary phrase", timesAsFast(5), ordinaryPhrases) }
+func ordinaryPhrase(b *bench) { b.searchRow("An ordinary phrase", timesAsFast(10), ordinaryPhrases) }
 func commonPhrase(b *bench) {
 	b.searchRow("A phrase of very common words", timesAsFast(1), commonPhrases)
 }

@@ -178,6 +178,21 @@ func TestAWordThatTheTextIndexKnowsNeedsNoStoredText(t *testing.T) {
 	}
 }
 
+func TestTheNamesOfOneTextShareItsSnippet(t *testing.T) {
+	s := newShelf(1, 0)
+	s.texts[1] = "a red fox"
+	for i := range 100 {
+		s.Add(tree.Root, fmt.Sprint("copy", i), tree.Entry{Kind: query.File, Inode: uint64(i + 1), Doc: 1})
+	}
+	e := s.evaluator(t, "fox", s.exactly)
+	matches, _ := e.Decide(t.Context(), e.Narrow(t.Context(), &s.Reader, s, s.Below(tree.Root)))
+	hits, err := e.Finish(t.Context(), matches, true)
+	hits = slices.DeleteFunc(hits, func(hit query.Hit) bool { return hit.Snippet.Text != "a red fox" })
+	if err != nil || len(hits) != 100 || s.reads.Load() != 1 {
+		t.Errorf("%d snippets took %d reads (%v)", len(hits), s.reads.Load(), err)
+	}
+}
+
 func TestACancelledSearchReadsNoFurtherAndGivesItsTurnsBack(t *testing.T) {
 	s := newShelf(1, 1000)
 	ctx, cancel := context.WithCancel(t.Context())

@@ -71,13 +71,14 @@ func (e *Evaluator) Finish(ctx context.Context, matches []Candidate, snippets bo
 func (e *Evaluator) finish(
 	ctx context.Context, order []ranked, snippets bool, describe func(*Candidate) error,
 ) ([]query.Hit, error) {
-	wanted := wantedTerms(e.Query.Root, true)
+	if snippets {
+		if err := e.addSnippets(ctx, order); err != nil {
+			return nil, err
+		}
+	}
 	hits := make([]query.Hit, len(order))
 	err := e.inParallel(ctx, len(order), func(w *worker, i int) {
 		c := order[i].Candidate
-		if snippets && c.doc != 0 {
-			c.Snippet = w.snippet(c, wanted)
-		}
 		if err := describe(c); err != nil {
 			w.fail(err)
 		}

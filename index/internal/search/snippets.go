@@ -1,6 +1,8 @@
 package search
 
 import (
+	"maps"
+	"context"
 	"bytes"
 	"cmp"
 	"math"
@@ -50,6 +52,29 @@ type passage struct {
 	text   []byte
 	place  query.Place
 	part   *query.Part
+}
+
+// addSnippets makes one for each text, however many names it has.
+func (e *Evaluator) addSnippets(ctx context.Context, order []ranked) error {
+	type text struct {
+		doc     uint32
+		part    int
+		isSplit bool
+	}
+	namesOf := map[text][]*Candidate{}
+	for _, c := range order {
+		if key := (text{c.doc, c.part, c.isSplit}); c.doc != 0 {
+			namesOf[key] = append(namesOf[key], c.Candidate)
+		}
+	}
+	texts, wanted := slices.Collect(maps.Values(namesOf)), wantedTerms(e.Query.Root, true)
+	slices.SortFunc(texts, func(a, b []*Candidate) int { return cmp.Compare(a[0].doc, b[0].doc) }) // as they are stored
+	return e.inParallel(ctx, len(texts), func(w *worker, i int) {
+		snippet := w.snippet(texts[i][0], wanted)
+		for _, c := range texts[i] {
+			c.Snippet = snippet
+		}
+	})
 }
 
 func (w *worker) snippet(c *Candidate, wanted []wantedTerm) query.Snippet {
