@@ -29,17 +29,16 @@ func TestABadQueryIsRefusedWithItsReason(t *testing.T) {
 	wantRefusal(t, f.run("search", f.mnt, longest+"x"), "1024")
 }
 
-func TestAPrefixOfTooManyWordsIsRefused(t *testing.T) {
+func TestAPrefixOfVeryManyWordsIsAnswered(t *testing.T) {
 	heavy(t)
 	t.Parallel()
 	var words strings.Builder
 	for i := range 200_001 {
 		fmt.Fprintf(&words, "7%06d\n", i)
 	}
-	f := mounted(t, files{"numbers.txt": words.String()})
-	wantErrno(t, "listing", listingError(f.in(".search/starts=7")), syscall.EINVAL)
-	wantMention(t, strings.ReplaceAll(textAt(t, f.in(".search/@error.txt")), ",", ""), "200000")
-	wantRefusal(t, f.run("search", f.mnt, "starts=7"), "200")
+	f := mounted(t, files{"numbers.txt": words.String(), "small/one.txt": "7up"})
+	f.expect("starts=7", "numbers.txt", "one.txt")
+	wantList(t, f.search(f.in("small"), "starts=7"), "one.txt")
 	f.expect("starts=7000", "numbers.txt")
 }
 

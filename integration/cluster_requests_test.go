@@ -50,7 +50,7 @@ func TestACancelledSearchClosesItsScroll(t *testing.T) {
 					// One hit more makes for a second page.
 					answer: func(body string) string { return strings.Replace(body, `"value":1`, `"value":2`, 1) },
 					delay: func(r *http.Request) {
-						if !strings.HasSuffix(r.URL.Path, request) {
+						if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, request) {
 							return
 						}
 						interrupt.Do(func() {

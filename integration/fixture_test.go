@@ -120,6 +120,15 @@ type outcome struct {
 	code           int
 }
 
+// complaint returns what a search has said on stderr, other than the suggestion of one without hits.
+func (o outcome) complaint() string {
+	suggests := strings.HasPrefix(o.stderr, "dowsefs: nothing was found; did you mean ") && strings.Count(o.stderr, "\n") == 1
+	if suggests && o.code == 1 && o.stdout == "" {
+		return ""
+	}
+	return o.stderr
+}
+
 func (f *fixture) execute(command *exec.Cmd) outcome {
 	f.t.Helper()
 	var stdout, stderr bytes.Buffer
@@ -221,7 +230,7 @@ func (f *fixture) lists(query string, want ...string) error {
 func (f *fixture) search(below, query string) []string {
 	f.t.Helper()
 	result := f.run("search", "-0", below, "--", query)
-	if result.code > 1 || result.stderr != "" {
+	if result.code > 1 || result.complaint() != "" {
 		f.t.Fatalf("search %q: exit code %d\n%s", query, result.code, result.stderr)
 	}
 	var paths []string

@@ -11,7 +11,7 @@ import (
 func (f *fixture) askAllHosts(engine, query string) []string {
 	f.t.Helper()
 	result := f.run("search", "-0", "--all", engine, "--", query)
-	if result.code > 1 || result.stderr != "" {
+	if result.code > 1 || result.complaint() != "" {
 		f.t.Fatalf("search --all %q: exit code %d\n%s", query, result.code, result.stderr)
 	}
 	return strings.FieldsFunc(result.stdout, func(r rune) bool { return r == 0 })

@@ -169,7 +169,7 @@ func (m *model) askCommand(scope string, q modelQuery) (paths []string) {
 	for hit := range strings.FieldsFuncSeq(result.stdout, func(r rune) bool { return r == 0 }) {
 		paths = append(paths, strings.TrimPrefix(hit, m.mnt+"/"))
 	}
-	if result.stderr != "" || result.code != 1-min(1, len(paths)) {
+	if result.complaint() != "" || result.code != 1-min(1, len(paths)) {
 		m.t.Fatalf("search %q: %d hits and exit code %d\n%s", q.spelling, len(paths), result.code, result.stderr)
 	}
 	return paths

@@ -148,7 +148,7 @@ func (s *Store) wastefulPacks() (packs []uint32, _ error) {
 		}
 	}
 	for pack, size := range sizes {
-		isMostlyDead := size-live[pack] > max(live[pack], worthwhile) || live[pack] == 0 && size > 0
+		isMostlyDead := size-live[pack] > max(live[pack], worthwhile) || live[pack] == 0
 		if isMostlyDead || size < small && smallOnes > mostSmall {
 			packs = append(packs, pack)
 		}

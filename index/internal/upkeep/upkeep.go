@@ -61,7 +61,11 @@ func (k *Keeper) run() {
 		if progress.Pending == 0 && progress.Age > shortest {
 			allocated = k.returnMemory(allocated)
 		}
-		pause = min(max(shortest, 20*time.Since(began)), time.Minute)
+		longest := time.Minute
+		if k.Contents.HasCondemned() {
+			longest = 10 * time.Second // the text of a deleted file is not to linger on a busy machine
+		}
+		pause = min(max(shortest, 20*time.Since(began)), longest)
 	}
 }
 
