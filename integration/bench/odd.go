@@ -16,8 +16,8 @@ func longLine(b *bench) {
 	source := b.kept(fmt.Sprint("line-", size), func(root string) {
 		writeFile(filepath.Join(root, "line.txt"), nil)
 		file := must(os.Create(filepath.Join(root, "line.txt")))
+		must(file.WriteString(needle(0) + " "))
 		must(io.CopyN(base64.NewEncoder(base64.StdEncoding, file), rand.NewChaCha8([32]byte{}), size/4*3))
-		must(file.WriteString(" " + needle(0)))
 		check(file.Close())
 	})
 	check(os.RemoveAll(b.indexPath("line")))

@@ -61,6 +61,8 @@ func (s *Schedule) limit(l *lane) int {
 	switch {
 	case l.kind == Read && l.hasServer && l.class == Backlog:
 		return serverReads
+	case l.kind == Read && l.class == Backlog:
+		return min(max(s.Cores, 2), 8) + 2 // the cores are to have work while some wait for the disk or a lock
 	case l.kind == Read:
 		return min(max(s.Cores, 2), 8)
 	case l.kind == Recognize:

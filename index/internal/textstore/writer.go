@@ -29,7 +29,7 @@ func (s *Store) Writer() (*Writer, error) {
 	if n := len(s.idle); n > 0 {
 		w, s.idle = s.idle[n-1], s.idle[:n-1]
 	} else {
-		encoder, err := zstd.NewWriter(nil, zstd.WithWindowSize(blockSize), zstd.WithEncoderConcurrency(1))
+		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(blockSize), zstd.WithEncoderConcurrency(1))
 		if err != nil {
 			return nil, err
 		}
