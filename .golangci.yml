@@ -39,7 +39,7 @@ linters:
           files: ["!**/index/internal/catalog/*.go"]
           deny: [{pkg: github.com/dgraph-io/badger, desc: only the catalog uses Badger}]
         bleve:
-          files: ["!**/index/internal/fulltext/*.go"]
+          files: ["!**/index/internal/fulltext/*.go", "!**/index/internal/fulltext/segments/*.go"]
           list-mode: lax
           allow: [github.com/blevesearch/snowballstem]
           deny: [{pkg: github.com/blevesearch, desc: only the text index uses Bleve}]

@@ -65,7 +65,7 @@ func TestALooseSearchForgivesFormsSpellingsCompoundsAndSeparators(t *testing.T) 
 		}
 		if engine != "--engine=bleve" {
 			wantMention(t, f.ok("search", "--all", engine, "frist grep={die.k} match=loose"), "miete.txt")
-			wantMention(t, f.run("search", "--all", engine, "penaltis").stderr, "did you mean penalties?")
+			wantMention(t, f.run("search", "--all", engine, "penalteis").stderr, "did you mean penalties?")
 		}
 	})
 }
@@ -159,7 +159,7 @@ func TestASuggestionComesOnlyFromFilesThatTheCallerMayOpen(t *testing.T) {
 		"closed/c.txt": "takeover takeover",
 	}, `chmod 700 "$SOURCE/closed"`)
 	for query, want := range map[string]string{
-		"anual report": "'annual report'", "{anual reprot} ext=txt": "'{annual report} ext=txt'", "annual harbor": "'annual harbour'",
+		"annuel report": "'annual report'", "{annuel reprot} ext=txt": "'{annual report} ext=txt'", "annual harbor": "'annual harbour'",
 		"name=wombta": "name=wombat", "takover": "takeover", "report -annual": "", "zebra": "",
 	} {
 		result := f.run("search", f.mnt, query)
@@ -172,7 +172,7 @@ func TestASuggestionComesOnlyFromFilesThatTheCallerMayOpen(t *testing.T) {
 	if result := guest.run("search", f.mnt, "takover"); result.stderr != "" {
 		t.Errorf("a guest is told %q", result.stderr)
 	}
-	wantMention(t, guest.run("search", f.mnt, "anual report").stderr, "annual report")
+	wantMention(t, guest.run("search", f.mnt, "annuel report").stderr, "annual report")
 }
 
 func TestAGuestsOrderWeighsRareWordsAndOwesNothingToHiddenFiles(t *testing.T) {

@@ -107,6 +107,6 @@ func (b *bench) rankCollection(name string, j judged) {
 		b.report(result{work, figure, ours, theirs, "FTS5 with Porter", goal})
 	}
 	report("exact", "exact", target{})
-	report("loose", "loose", atLeast(1))
-	report("loose, as another user", "loose", atLeast(1), "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
+	report("loose", "loose", noLess)
+	report("loose, as another user", "loose", noLess, "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 }

@@ -73,8 +73,8 @@ func ocrWords(b *bench) {
 		for _, n := range found {
 			sum, least = sum+n, min(least, n)
 		}
-		b.report(result{fmt.Sprintf("OCR: found of %.0f %s words", all, book.name), inPercent, sum / ways / all, 0.97, "least", atLeast(1)})
-		b.report(result{"OCR: the same in the worst of the eight ways", inPercent, least / all, 0.97, "least", atLeast(1)})
+		b.report(result{fmt.Sprintf("OCR: found of %.0f %s words", all, book.name), inPercent, sum / ways / all, 0.97, "least", noLess})
+		b.report(result{"OCR: the same in the worst of the eight ways", inPercent, least / all, 0.97, "least", noLess})
 	}
 }
 
@@ -116,7 +116,7 @@ func ocrSpeed(b *bench) {
 	const onePage = `pdftoppm -gray -r 300 -f $0 -l $0 "$1" | OMP_THREAD_LIMIT=1 tesseract stdin stdout -l eng`
 	byHand := slices.Concat([]string{"sh", "-c", `n=$0 job=$1; shift; printf '%s\0' "$@" | xargs -0 -n 2 -P $n sh -c "$job"`, strconv.Itoa(runtime.NumCPU()), onePage}, jobs)
 	times := b.race(b.slowRuns, 0, func(int) float64 { return withOCR(func(*mount) {}) }, b.commandTrial(byHand...))
-	b.report(result{"OCR: upright pages", inPagesAMinute, 60 * pages / times[0], 60 * pages / times[1], "by hand", atLeast(1)})
+	b.report(result{"OCR: upright pages", inPagesAMinute, 60 * pages / times[0], 60 * pages / times[1], "by hand", noLess})
 
 	var busy []float64
 	withOCR(func(m *mount) { busy = m.sampleWrites(freshSamples, nil) })

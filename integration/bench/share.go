@@ -109,7 +109,7 @@ func shareFirstIndex(b *bench) {
 	each := (calls - s.callsWithOneFile()) / (files - 1)
 	b.report(result{"Share: calls for each further file", inCalls, each, 4, "limit", atMost(1)})
 	b.report(result{"Share: all calls, divided by the files", inCalls, calls / files, median(rg.calls) / files, "rg", target{}})
-	b.report(result{"Share: most in flight", inCalls, median(ours.inFlight), 16, "least", atLeast(1)})
+	b.report(result{"Share: most in flight", inCalls, median(ours.inFlight), 16, "least", noLess})
 }
 
 func shareRescan(b *bench) {

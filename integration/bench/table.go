@@ -15,8 +15,9 @@ type target struct {
 	floor bool
 }
 
+var noLess = target{limit: 1, floor: true}
+
 func atMost(ratio float64) target      { return target{limit: ratio} }
-func atLeast(ratio float64) target     { return target{limit: ratio, floor: true} }
 func timesAsFast(ratio float64) target { return target{limit: ratio, speedup: true} }
 
 // result is a line of the table. Both figures are costs, and theirs is 0 where

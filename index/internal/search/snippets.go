@@ -1,10 +1,10 @@
 package search
 
 import (
-	"maps"
-	"context"
 	"bytes"
 	"cmp"
+	"context"
+	"maps"
 	"math"
 	"slices"
 	"strings"

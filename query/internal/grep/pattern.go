@@ -74,7 +74,10 @@ type Step struct {
 }
 
 // The points at which each way through the steps begins and ends.
-const Start, End = 0, 1
+const (
+	Start = 0
+	End   = 1
+)
 
 // Steps returns a graph, such that a line which matches has the literals along some way through it.
 // The steps that lead to a point come before those that leave it.

@@ -1,5 +1,5 @@
-// Package segments builds the segments of Bleve's index, in a sixth of the time that Bleve takes. They
-// are ordinary ones of its format zap 17, which Bleve opens, searches and merges with its own code.
+// Package segments builds the segments of Bleve's index in a sixth of the time that Bleve takes, and merges
+// them in little memory. They are ordinary ones of its format zap 17, which Bleve's own code can open and merge.
 //
 // Bleve keeps a map of terms for each document, and a bitmap for each term. Here all terms of a segment
 // are in one table, and the postings are a flat list that one counting sort turns around.
@@ -14,7 +14,7 @@ import (
 // Field is the one that a segment has beside its ids. Each document stores a value in it, and has terms in it.
 const Field = "text"
 
-// A segment has at most mostDocuments, so that each list of postings is one container of a bitmap.
+// A builder has at most mostDocuments, so that each list of postings is one container of a bitmap.
 const mostDocuments = math.MaxUint16
 
 // Builder gathers the documents of a segment. Its zero value is empty.

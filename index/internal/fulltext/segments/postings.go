@@ -2,7 +2,10 @@ package segments
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
 )
 
 // A term's list is the offset of its counts, 0 for no positions, and a roaring bitmap of its documents
@@ -12,7 +15,8 @@ import (
 // listOf returns the offset of a list, and writes it unless an equal one is there.
 func (w *writer) listOf(postings []posting) uint64 {
 	first := postings[0]
-	if len(postings) > 1 || int(first.count()) >= len(w.singles[0]) {
+	const furthest = math.MaxUint32 / 2
+	if len(postings) > 1 || int(first.count()) >= len(w.singles[0]) || w.offset() > furthest {
 		return w.writeList(postings)
 	}
 	shared := &w.singles[first.number()][first.count()]
@@ -30,7 +34,11 @@ func (w *writer) writeList(postings []posting) uint64 {
 	}
 	at := w.offset()
 	w.numbers(countsAt, noPositions)
-	w.writeBitmap(postings)
+	if postings[len(postings)-1].number() <= math.MaxUint16 {
+		w.writeContainer(postings)
+	} else {
+		w.writeBitmap(postings)
+	}
 	return at
 }
 
@@ -58,8 +66,18 @@ func (w *writer) writeCounts(postings []posting) uint64 {
 	return at
 }
 
-// writeBitmap uses the header that may announce runs, as that is the shorter for one container.
 func (w *writer) writeBitmap(postings []posting) {
+	var bitmap roaring.Bitmap
+	for _, p := range postings {
+		bitmap.AddInt(p.number())
+	}
+	w.numbers(bitmap.GetSerializedSizeInBytes())
+	_, _ = bitmap.WriteTo(w) // it keeps its error
+}
+
+// writeContainer is a quicker writeBitmap for low numbers. It uses the header that may announce runs,
+// as that is the shorter for one container.
+func (w *writer) writeContainer(postings []posting) {
 	const cookie, noRuns, key, headerSize, longestArray, bitsSize = 12347, 0, 0, 9, 4096, 8192
 	isArray, size := len(postings) <= longestArray, min(2*len(postings), bitsSize)
 	w.numbers(uint64(headerSize + size))

@@ -1,8 +1,12 @@
 package segments
 
 import (
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -174,16 +178,52 @@ func TestAFullSegmentEqualsThatOfBleve(t *testing.T) {
 	expectLines(t, "the segment", contents(t, ours(t, new(Builder), texts)), contents(t, stock(t, texts)))
 }
 
-func TestBleveMergesSegmentsOfBothMakes(t *testing.T) {
+type merger interface {
+	MergeUsing([]segment.Segment, []*roaring.Bitmap, string, chan struct{}, segment.StatsReporter, map[string]any) ([][]uint64, uint64, error)
+}
+
+// merged returns the contents of a merge, and then the new numbers.
+func merged(t *testing.T, by merger, deleted []*roaring.Bitmap, segments ...segment.Segment) []string {
+	var numbers [][]uint64
+	lines := contents(t, reopened(t, func(path string) (err error) {
+		var size uint64
+		numbers, size, err = by.MergeUsing(segments, deleted, path, nil, nil, nil)
+		check(t, err)
+		file, err := os.ReadFile(path)
+		if end := len(file) - crc32.Size; uint64(len(file)) != size || binary.BigEndian.Uint32(file[end:]) != crc32.ChecksumIEEE(file[:end]) {
+			t.Errorf("a file of %d bytes is said to have %d, or fails its checksum", len(file), size)
+		}
+		return err
+	}))
+	return append(lines, fmt.Sprint(numbers))
+}
+
+func TestBothMergesTakeSegmentsOfBothMakes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
 	first, second, third := randomTexts(random, "a", 1500), randomTexts(random, "b", 40), randomTexts(random, "c", 3000)
-	merged := func(segments ...segment.Segment) []string {
-		deleted := []*roaring.Bitmap{roaring.BitmapOf(0, 7, 1499), nil, roaring.BitmapOf(1024)}
-		return contents(t, reopened(t, func(path string) error {
-			_, _, err := new(zap.ZapPlugin).Merge(segments, deleted, path, nil, nil)
-			return err
-		}))
+	deleted := []*roaring.Bitmap{roaring.BitmapOf(0, 7, 1499), nil, roaring.BitmapOf(1024)}
+	want := merged(t, new(zap.ZapPlugin), deleted, stock(t, first), stock(t, second), stock(t, third))
+	mixed := []segment.Segment{ours(t, new(Builder), first), stock(t, second), ours(t, new(Builder), third)}
+	expectLines(t, "Bleve's merge", merged(t, new(zap.ZapPlugin), deleted, mixed...), want)
+	expectLines(t, "our merge", merged(t, new(plugin), deleted, mixed...), want)
+}
+
+func TestAMergeOfMoreDocumentsThanABuilderTakesEqualsThatOfBleve(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 0))
+	segments := []segment.Segment{ours(t, new(Builder), randomTexts(random, "a", 60_000)), ours(t, new(Builder), randomTexts(random, "b", 9000))}
+	deleted := []*roaring.Bitmap{roaring.BitmapOf(5), roaring.New()}
+	expectLines(t, "our merge", merged(t, new(plugin), deleted, segments...), merged(t, new(zap.ZapPlugin), deleted, segments...))
+}
+
+func TestAMergeEndsWithTheIndexAndLeavesNoFile(t *testing.T) {
+	texts := randomTexts(rand.New(rand.NewPCG(3, 0)), "a", 20)
+	for i := range texts {
+		texts[i].value = make([]byte, 1<<20)
 	}
-	want := merged(stock(t, first), stock(t, second), stock(t, third))
-	expectLines(t, "the merged segment", merged(ours(t, new(Builder), first), stock(t, second), ours(t, new(Builder), third)), want)
+	dir, closed := t.TempDir(), make(chan struct{})
+	close(closed)
+	_, _, err := new(plugin).MergeUsing([]segment.Segment{ours(t, new(Builder), texts)}, []*roaring.Bitmap{nil}, dir+"/new.zap", closed, nil, nil)
+	if left, _ := os.ReadDir(dir); !errors.Is(err, segment.ErrClosed) || len(left) > 0 {
+		t.Errorf("it gave %v, and left %v", err, left)
+	}
 }

@@ -1,15 +1,13 @@
 package segments
 
 import (
-	"bytes"
 	"encoding/binary"
 	"hash/crc32"
+	"io"
+	"iter"
 	"math"
-	"slices"
-	"strings"
 
 	index "github.com/blevesearch/bleve_index_api"
-	segment "github.com/blevesearch/scorch_segment_api/v2"
 	"github.com/blevesearch/vellum"
 	zap "github.com/blevesearch/zapx/v17"
 )
@@ -19,15 +17,38 @@ import (
 //   - each document's stored values, then the offsets of those in 64 bits, then 0 nested documents;
 //   - for each field, the postings of its terms, a transducer from each term to the offset of its
 //     postings, and a header that leads to that;
-//   - each field's name, options and header, then the offsets of those in 64 bits.
-//
-// Bleve adds a footer when it writes the segment to a file.
+//   - each field's name, options and header, then the offsets of those in 64 bits;
+//   - in a file, a footer.
 
 // chunkMode says that a term's counts are cut into a chunk for every 1,024 of its documents.
 const chunkMode, chunkPostings = 1026, 1024
 
+const idField = "_id"
+
+// material is what a segment is written from. What it yields is valid until it yields again.
+type material interface {
+	// eachDocument yields ids and values.
+	eachDocument(yield func(id, value []byte) bool)
+	// termsOf yields the terms of a field in order, with their postings.
+	termsOf(field string) iter.Seq2[[]byte, []posting]
+}
+
+// spool gives back what was written to it, first in, first out.
+type spool interface {
+	io.ReadWriter
+	Len() int
+}
+
 type writer struct {
-	out       []byte
+	// out has what follows the bytes that have gone to the file. Without a file, it has the whole segment.
+	out   []byte
+	file  io.Writer
+	filed uint64
+	crc   uint32
+	err   error
+	// transducer holds that of a field until the postings before it are written.
+	transducer spool
+
 	documents int
 	// singles has the offsets of lists with one posting and a low count, which all such terms share.
 	singles [][8]uint32
@@ -35,7 +56,7 @@ type writer struct {
 	ones uint64
 }
 
-func (w *writer) offset() uint64 { return uint64(len(w.out)) }
+func (w *writer) offset() uint64 { return w.filed + uint64(len(w.out)) }
 
 func (w *writer) numbers(numbers ...uint64) {
 	for _, n := range numbers {
@@ -43,41 +64,61 @@ func (w *writer) numbers(numbers ...uint64) {
 	}
 }
 
-// Build returns the segment of a builder that has some documents. The builder has to be reset then.
-func (b *Builder) Build() (*Built, error) {
-	size := len(b.stored) + 4*len(b.postings) + 12*len(b.terms) + 2*len(b.text) + 64*len(b.documents) + 4<<10
-	w := &writer{out: make([]byte, 0, size), documents: len(b.documents), singles: make([][8]uint32, len(b.documents))}
-	storedAt := b.writeStored(w)
+// Write implements [io.Writer].
+func (w *writer) Write(p []byte) (int, error) {
+	w.out = append(w.out, p...)
+	w.spill()
+	return len(p), w.err
+}
+
+// spill flushes, if there is a file and enough for it.
+func (w *writer) spill() {
+	const worthwhile = 1 << 20
+	if w.file != nil && len(w.out) >= worthwhile {
+		w.flush()
+	}
+}
+
+func (w *writer) flush() {
+	if w.err == nil {
+		_, w.err = w.file.Write(w.out)
+	}
+	w.crc = crc32.Update(w.crc, crc32.IEEETable, w.out)
+	w.filed, w.out = w.offset(), w.out[:0]
+}
+
+// tables says where the two tables of offsets are.
+type tables struct{ stored, fields uint64 }
+
+func (w *writer) writeSegment(m material) (tables, error) {
+	w.singles = make([][8]uint32, w.documents)
+	storedAt := w.writeStored(m)
 	w.writeOnes()
-	ids, err := w.writeField(b.eachID)
-	if err != nil {
-		return nil, err
+	headers := map[string]uint64{}
+	for _, field := range []string{idField, Field} {
+		header, err := w.writeField(m.termsOf(field))
+		if err != nil {
+			return tables{}, err
+		}
+		headers[field] = header
 	}
-	texts, err := w.writeField(b.eachTerm)
-	if err != nil {
-		return nil, err
-	}
-	fieldsAt := w.writeNames(map[string]uint64{"_id": ids, Field: texts})
-	crc := crc32.ChecksumIEEE(w.out)
-	built, err := zap.InitSegmentBase(w.out, crc, chunkMode, uint64(w.documents), storedAt, fieldsAt, nil, new(segment.Stats))
-	return &Built{built, w.offset(), b.documents[0].id}, err
+	return tables{storedAt, w.writeNames(headers)}, w.err
 }
 
 // writeStored returns where the offsets are.
-func (b *Builder) writeStored(w *writer) uint64 {
+func (w *writer) writeStored(m material) uint64 {
 	const field, kind, start, positions = 1, 't', 0, 0
-	offsets, from := make([]uint64, len(b.documents)), 0
+	offsets := make([]uint64, 0, w.documents)
 	var header, block []byte
-	for i, d := range b.documents {
-		value := b.stored[from:d.stored]
-		offsets[i], from = w.offset(), d.stored
-		header = header[:0]
-		for _, n := range []int{len(d.id), field, kind, start, len(value), positions} {
+	for id, value := range m.eachDocument {
+		offsets, header = append(offsets, w.offset()), header[:0]
+		for _, n := range []int{len(id), field, kind, start, len(value), positions} {
 			header = binary.AppendUvarint(header, uint64(n))
 		}
-		block = appendSnappyHead(append(block[:0], d.id...), len(value))
+		block = appendSnappyHead(append(block[:0], id...), len(value))
 		w.numbers(uint64(len(header)), uint64(len(block)+len(value)))
 		w.out = append(append(append(w.out, header...), block...), value...)
+		w.spill()
 	}
 	at := w.offset()
 	for _, offset := range offsets {
@@ -97,36 +138,10 @@ func appendSnappyHead(block []byte, size int) []byte {
 	return binary.LittleEndian.AppendUint32(append(block, literalOf32Bits), uint32(size-1))
 }
 
-func (b *Builder) eachID(yield func([]byte, []posting) bool) {
-	numbers := make([]int, len(b.documents))
-	for i := range numbers {
-		numbers[i] = i
-	}
-	slices.SortFunc(numbers, func(x, y int) int { return strings.Compare(b.documents[x].id, b.documents[y].id) })
-	for _, number := range numbers {
-		if !yield([]byte(b.documents[number].id), []posting{postingOf(number, 1)}) {
-			return
-		}
-	}
-}
-
-func (b *Builder) eachTerm(yield func([]byte, []posting) bool) {
-	order := b.sortedTerms()
-	inverted, from := b.invert(order), uint32(0)
-	for _, k := range order {
-		t := &b.terms[k.number]
-		if !yield(b.textOf(t), inverted[from:t.documents]) {
-			return
-		}
-		from = t.documents
-	}
-}
-
-// writeField takes the terms in order, and returns where the field's header is.
-func (w *writer) writeField(terms func(yield func([]byte, []posting) bool)) (uint64, error) {
-	var transducer bytes.Buffer
+// writeField returns where the field's header is.
+func (w *writer) writeField(terms iter.Seq2[[]byte, []posting]) (uint64, error) {
 	// Like Bleve, it shares no endings, for which the look-ups would take most of the time.
-	dictionary, err := vellum.New(&transducer, &vellum.BuilderOpts{Encoder: 1, RegistryMRUSize: 1})
+	dictionary, err := vellum.New(w.transducer, &vellum.BuilderOpts{Encoder: 1, RegistryMRUSize: 1})
 	if err != nil {
 		return 0, err
 	}
@@ -134,13 +149,16 @@ func (w *writer) writeField(terms func(yield func([]byte, []posting) bool)) (uin
 		if err := dictionary.Insert(text, w.listOf(postings)); err != nil {
 			return 0, err
 		}
+		w.spill()
 	}
 	if err := dictionary.Close(); err != nil {
 		return 0, err
 	}
 	dictionaryAt := w.offset()
-	w.numbers(uint64(transducer.Len()))
-	w.out = append(w.out, transducer.Bytes()...)
+	w.numbers(uint64(w.transducer.Len()))
+	if _, err := io.Copy(w, w.transducer); err != nil {
+		return 0, err
+	}
 	const noDocValues = math.MaxUint64
 	headerAt := w.offset()
 	w.numbers(noDocValues, noDocValues, dictionaryAt)
@@ -150,7 +168,7 @@ func (w *writer) writeField(terms func(yield func([]byte, []posting) bool)) (uin
 // writeNames returns where the offsets are.
 func (w *writer) writeNames(headers map[string]uint64) uint64 {
 	var offsets []uint64
-	for _, name := range []string{"_id", Field} {
+	for _, name := range []string{idField, Field} {
 		const sections = 1
 		offsets = append(offsets, w.offset())
 		w.numbers(uint64(len(name)))
@@ -164,4 +182,18 @@ func (w *writer) writeNames(headers map[string]uint64) uint64 {
 		w.out = binary.BigEndian.AppendUint64(w.out, offset)
 	}
 	return at
+}
+
+// writeFooter ends a file. Its numbers have a fixed size, and the last is the checksum of all before it.
+func (w *writer) writeFooter(at tables) error {
+	const noCipher = 0
+	w.out = binary.BigEndian.AppendUint32(w.out, noCipher)
+	for _, n := range []uint64{uint64(w.documents), at.stored, at.fields} {
+		w.out = binary.BigEndian.AppendUint64(w.out, n)
+	}
+	w.out = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(w.out, chunkMode), zap.Version)
+	w.flush()
+	w.out = binary.BigEndian.AppendUint32(w.out, w.crc)
+	w.flush()
+	return w.err
 }
