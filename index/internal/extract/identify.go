@@ -8,7 +8,6 @@ import (
 	"encoding/binary"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/gabriel-vasile/mimetype"
 	"golang.org/x/text/transform"
@@ -39,7 +38,7 @@ func Identify(head []byte) string {
 
 func bySignature(head []byte) string {
 	text := head
-	if len(head) > 0 && head[0] >= utf8.RuneSelf { // as a byte-order mark is
+	if mayHaveMark(head) {
 		text, _, _ = transform.Bytes(decoder(nil), head) // it replaces what it cannot read
 	}
 	if bytes.HasPrefix(head, []byte(mail.TNEFSignature)) {

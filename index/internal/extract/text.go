@@ -48,7 +48,10 @@ func copyText(w io.Writer, content io.Reader, e encoding.Encoding, buffer []byte
 	mark, _ := raw.Peek(2) // an error comes again
 	// A decoder puts U+FFFD for what it cannot read. In UTF-8 that is a character.
 	decoded := e != nil || marksUTF16(mark)
-	text := transform.NewReader(raw, decoder(e))
+	var text io.Reader = raw
+	if e != nil || mayHaveMark(mark) {
+		text = transform.NewReader(raw, decoder(e))
+	}
 	var terminal textfile.Colours
 	for kept := 0; ; {
 		n, err := fill(text, buffer[kept:])
@@ -72,6 +75,9 @@ func copyText(w io.Writer, content io.Reader, e encoding.Encoding, buffer []byte
 		kept = copy(buffer, buffer[whole:end])
 	}
 }
+
+// mayHaveMark spares most texts a decoder that would only copy them.
+func mayHaveMark(head []byte) bool { return len(head) > 0 && head[0] >= utf8.RuneSelf }
 
 func marksUTF16(head []byte) bool {
 	return bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))

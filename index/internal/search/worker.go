@@ -26,7 +26,7 @@ type worker struct {
 func (e *Evaluator) inParallel(ctx context.Context, n int, work func(w *worker, i int)) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	perTurn := min(1+n/(4*cap(e.Turns)), 32)
+	perTurn := min(1+n/(64*cap(e.Turns)), 32)
 	var taken atomic.Int64
 	run := func() {
 		w := &worker{Evaluator: e, ctx: ctx, fail: fail, texts: e.Texts()}

@@ -104,6 +104,7 @@ func (k *Keeper) returnMemory(before uint64) uint64 {
 	}
 	k.Model.Compact()
 	debug.FreeOSMemory()
+	time.AfterFunc(20*time.Second, debug.FreeOSMemory) // by then Badger has dropped the buffers of its compactions
 	metrics.Read(allocated)
 	return allocated[0].Value.Uint64()
 }
