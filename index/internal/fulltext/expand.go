@@ -12,6 +12,7 @@ import (
 	segment "github.com/blevesearch/scorch_segment_api/v2"
 	"github.com/blevesearch/vellum/levenshtein"
 
+	"dowsefs/index/internal/fulltext/segments"
 	"dowsefs/query"
 )
 
@@ -97,7 +98,7 @@ func (e expansion) only(terms iter.Seq2[[]byte, error], accepts func([]byte) boo
 func termsBetween(dictionary segment.TermDictionary, a segment.Automaton, first, until []byte) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		var term []byte
-		for entries := dictionary.AutomatonIterator(a, first, until); ; {
+		for entries := segments.Terms(dictionary, a, first, until); ; {
 			entry, err := entries.Next()
 			if err != nil {
 				yield(nil, err)

@@ -35,3 +35,8 @@ func (p *plugin) NewUsing(documents []index.Document, config map[string]any) (se
 	}
 	return p.ZapPlugin.NewUsing(documents, config)
 }
+
+// Terms goes through those of a dictionary without their counts, for which it would read each one's postings.
+func Terms(dictionary segment.TermDictionary, a segment.Automaton, first, until []byte) segment.DictionaryIterator {
+	return dictionary.(*zap.Dictionary).AutomatonIteratorOmitCount(a, first, until)
+}

@@ -110,7 +110,7 @@ func (u *union) cursorsOf(field string) (cursors []*cursor) {
 			u.fail(err)
 			return nil
 		}
-		c := &cursor{segment: i, dictionary: dictionary, terms: dictionary.(*zap.Dictionary).AutomatonIteratorOmitCount(nil, nil, nil)}
+		c := &cursor{segment: i, dictionary: dictionary, terms: Terms(dictionary, nil, nil, nil)}
 		u.advance(c)
 		cursors = append(cursors, c)
 	}
