@@ -56,7 +56,10 @@ func (k *Keeper) run() {
 			continue
 		}
 		began := time.Now()
-		_ = k.Life.Fail(k.Tidy())
+		_ = k.Life.Fail(k.sweep())
+		swept := time.Since(began)
+		// Compacting is slow but rare, and must not put off the next sweep.
+		_ = k.Life.Fail(k.compact())
 		k.ShowThumbnails()
 		if progress.Pending == 0 && progress.Age > shortest {
 			allocated = k.returnMemory(allocated)
@@ -65,17 +68,26 @@ func (k *Keeper) run() {
 		if k.Contents.HasCondemned() {
 			longest = 10 * time.Second // the text of a deleted file is not to linger on a busy machine
 		}
-		pause = min(max(shortest, 20*time.Since(began)), longest)
+		pause = min(max(shortest, 20*swept), longest)
 	}
 }
 
 // Tidy frees buried entries and unused contents. A content takes three rounds to leave the disk:
 // the first condemns it, the second drops it, and the third compacts.
 func (k *Keeper) Tidy() error {
+	if err := k.sweep(); err != nil {
+		return err
+	}
+	return k.compact()
+}
+
+func (k *Keeper) hasRoom() bool { return k.Folder.Dir() != "" && k.Folder.CheckRoom() == nil }
+
+func (k *Keeper) sweep() error {
 	k.tidying.Lock()
 	defer k.tidying.Unlock()
 	k.Reconciler.Purge()
-	if k.Folder.Dir() == "" || k.Folder.CheckRoom() != nil {
+	if !k.hasRoom() {
 		return nil
 	}
 	mayHaveUnused := k.Model.TakeLostDocs()
@@ -84,13 +96,16 @@ func (k *Keeper) Tidy() error {
 			return err
 		}
 	}
-	if err := errors.Join(k.Contents.SweepPages(), k.Contents.Repack()); err != nil {
-		return err
+	return errors.Join(k.Contents.SweepPages(), k.Contents.Repack())
+}
+
+func (k *Keeper) compact() error {
+	k.tidying.Lock()
+	defer k.tidying.Unlock()
+	if progress := k.Schedule.Progress(); !k.hasRoom() || !progress.IsIdle() || progress.IsHeld() {
+		return nil
 	}
-	if progress := k.Schedule.Progress(); progress.IsIdle() && !progress.IsHeld() {
-		return k.Contents.CompactWords()
-	}
-	return nil
+	return k.Contents.CompactWords()
 }
 
 // returnMemory takes and returns how much had been allocated when it last did anything. Left alone,
