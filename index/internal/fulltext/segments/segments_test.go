@@ -217,9 +217,6 @@ func TestAMergeOfMoreDocumentsThanABuilderTakesEqualsThatOfBleve(t *testing.T) {
 
 func TestAMergeEndsWithTheIndexAndLeavesNoFile(t *testing.T) {
 	texts := randomTexts(rand.New(rand.NewPCG(3, 0)), "a", 20)
-	for i := range texts {
-		texts[i].value = make([]byte, 1<<20)
-	}
 	dir, closed := t.TempDir(), make(chan struct{})
 	close(closed)
 	_, _, err := new(plugin).MergeUsing([]segment.Segment{ours(t, new(Builder), texts)}, []*roaring.Bitmap{nil}, dir+"/new.zap", closed, nil, nil)

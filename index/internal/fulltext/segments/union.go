@@ -22,7 +22,7 @@ type union struct {
 	documents int
 
 	closed <-chan struct{}
-	// read is about how many bytes were read since the last pause.
+	// read is about how many bytes were read since pages were last unmapped.
 	read int
 	err  error
 }
@@ -46,9 +46,14 @@ func newUnion(segments []segment.Segment, deleted []*roaring.Bitmap, closed <-ch
 
 func (u *union) fail(err error) { u.err = cmp.Or(u.err, err) }
 
-// noteRead pauses now and then, to see whether the index is closing and to unmap the pages that were read.
+// noteRead ends the merge if the index is closing, and now and then unmaps the pages that were read.
 // They stay in the kernel's cache, but the process would grow by the size of all its segments.
 func (u *union) noteRead(size int) {
+	select {
+	case <-u.closed:
+		u.fail(segment.ErrClosed)
+	default:
+	}
 	const interval = 8 << 20
 	if u.read += size; u.read < interval {
 		return
@@ -58,11 +63,6 @@ func (u *union) noteRead(size int) {
 		if mapped, isFile := s.(*zap.Segment); isFile {
 			_ = unix.Madvise(mapped.Data(), unix.MADV_DONTNEED)
 		}
-	}
-	select {
-	case <-u.closed:
-		u.fail(segment.ErrClosed)
-	default:
 	}
 }
 
