@@ -260,8 +260,10 @@ func TestAMailboxWhoseTextDoesNotFitOnTheDiskIsAProblemAndTakesNoRoom(t *testing
 	f := withSmallDisk(t, files{"small.txt": "otter"})
 	f.mount()
 	f.fillDisk(12 << 20)
-	files{"Inbox": mailboxOf(messages...)}.write(t, f.mnt)
-	f.ok("wait", f.mnt)
+	// It comes whole, since a start of it would fit, and stay searchable.
+	files{"Inbox": mailboxOf(messages...)}.write(t, f.dir)
+	check(t, os.Rename(f.dir+"/Inbox", f.behind("Inbox")))
+	f.ok("wait", "--rescan", f.mnt)
 	wantMention(t, f.ok("why", f.in("Inbox")), "does not fit on the disk of the index")
 	files{"later.txt": "otter"}.write(t, f.mnt)
 	f.expect("otter", "small.txt", "later.txt")

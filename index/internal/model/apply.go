@@ -38,7 +38,11 @@ func (tx *Tx) Apply(s *Sight, f Finding, cause schedule.Cause) tree.ID {
 		tx.setSkipped(f.Folder, f.Seen.Name, f.Seen.Skipped != "" && !walker.Gone(f.Seen.Err))
 	}
 	if replaces && f.Entry != 0 {
-		tx.remove(f.Entry, f.Path)
+		if f.Verdict == Removed {
+			tx.remove(f.Entry, f.Path)
+		} else {
+			tx.displace(f.Entry, f.Path)
+		}
 		cause = tx.m.schedule.Replacing(f.Entry, cause)
 	}
 	switch f.Verdict {

@@ -65,12 +65,26 @@ func (v *View) FindLast(path string) tree.ID {
 }
 
 func (tx *Tx) remove(id tree.ID, path string) {
+	tx.bury(id, path)
+	tx.m.catalog.Delete(path, tx.Kind(id) == query.Folder)
+}
+
+// displace is remove for a path that is about to get another entry. A file's record stays until that
+// overwrites it, or a crash between the two would lose the id which the new one inherits.
+func (tx *Tx) displace(id tree.ID, path string) {
+	if tx.Kind(id) == query.Folder {
+		tx.remove(id, path)
+	} else {
+		tx.bury(id, path)
+	}
+}
+
+func (tx *Tx) bury(id tree.ID, path string) {
 	r, isFolder := &tx.m.removed, tx.Kind(id) == query.Folder
 	t := tx.edit()
 	r.touch()
 	tx.handBackID(id)
 	t.Bury(id)
-	tx.m.catalog.Delete(path, isFolder)
 	r.byPath[path], tx.changed = id, true
 	if isFolder {
 		r.paths[id] = path
