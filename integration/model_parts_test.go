@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -24,17 +23,11 @@ func TestTheModelOfPartsHoldsOnACluster(t *testing.T) {
 }
 
 func playPartSeeds(t *testing.T, byDefault string, engine func(*testing.T) string) {
-	t.Parallel()
-	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("DOWSEFS_SEEDS"), byDefault))
-	check(t, err)
-	for seed := 1; seed <= seeds; seed++ {
-		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-			t.Parallel()
-			m := &partsModel{dice: dice{rand.New(rand.NewPCG(uint64(seed), 1))}, files: map[string]*parcel{}, engine: engine(t)}
-			m.fixture = mounted(t, nil, cmp.Or(m.engine, "--engine=bleve"))
-			m.play()
-		})
-	}
+	eachSeed(t, byDefault, func(t *testing.T, seed int) {
+		m := &partsModel{dice: dice{rand.New(rand.NewPCG(uint64(seed), 1))}, files: map[string]*parcel{}, engine: engine(t)}
+		m.fixture = mounted(t, nil, cmp.Or(m.engine, "--engine=bleve"))
+		m.play()
+	})
 }
 
 // parcel is a file or a part. Its bytes are made from it, so the test needs no parser.

@@ -29,6 +29,10 @@ func TestTheModelHoldsOnACluster(t *testing.T) {
 }
 
 func playSeeds(t *testing.T, byDefault string, engine func(*testing.T) string) {
+	eachSeed(t, byDefault, func(t *testing.T, seed int) { newModel(t, seed, engine(t)).play() })
+}
+
+func eachSeed(t *testing.T, byDefault string, play func(t *testing.T, seed int)) {
 	t.Parallel()
 	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("DOWSEFS_SEEDS"), byDefault))
 	if err != nil || seeds < 1 {
@@ -37,7 +41,7 @@ func playSeeds(t *testing.T, byDefault string, engine func(*testing.T) string) {
 	for seed := 1; seed <= seeds; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
-			newModel(t, seed, engine(t)).play()
+			play(t, seed)
 		})
 	}
 }

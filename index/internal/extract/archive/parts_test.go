@@ -99,16 +99,6 @@ func TestMembersOpenWithTheirOwnBytes(t *testing.T) {
 	})
 }
 
-type metered struct {
-	io.ReaderAt
-	bytes int
-}
-
-func (m *metered) ReadAt(p []byte, offset int64) (int, error) {
-	m.bytes += len(p)
-	return m.ReaderAt.ReadAt(p, offset)
-}
-
 func sourceOf(file io.ReaderAt, size int, parser document.Parser) document.Source {
 	source := extract.SourceOf("", io.NewSectionReader(file, 0, int64(size)))
 	source.Parser = parser
@@ -128,17 +118,17 @@ func TestAMemberIsReachedWithoutAPass(t *testing.T) {
 		if name == "a.tgz" {
 			return
 		}
-		file := &metered{ReaderAt: bytes.NewReader(content)}
+		file := &extracttest.Metered{ReaderAt: bytes.NewReader(content)}
 		source := sourceOf(file, len(content), parsers[name])
 		document.Parse(io.Discard, source.File, nil, source.Parser, source.Members)
-		if file.bytes > len(content)*11/10 {
-			t.Errorf("reading takes %d bytes of %d", file.bytes, len(content))
+		if file.Bytes > len(content)*11/10 {
+			t.Errorf("reading takes %d bytes of %d", file.Bytes, len(content))
 		}
-		file.bytes = 0
+		file.Bytes = 0
 		var got bytes.Buffer
 		err := document.Open(&got, source, extracttest.Read(t, name, content).Part("last.txt").Locator())
-		if err != nil || got.String() != "the end" || name != "solid.7z" && file.bytes > 128<<10 {
-			t.Errorf("opening takes %d bytes of %d, and gives %q, %v", file.bytes, len(content), got.String(), err)
+		if err != nil || got.String() != "the end" || name != "solid.7z" && file.Bytes > 128<<10 {
+			t.Errorf("opening takes %d bytes of %d, and gives %q, %v", file.Bytes, len(content), got.String(), err)
 		}
 	})
 }
@@ -156,7 +146,7 @@ func TestAZipsDirectoryIsNeverHeldOrReadWhole(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return stats.HeapAlloc
 	}
-	file := &metered{ReaderAt: bytes.NewReader(content)}
+	file := &extracttest.Metered{ReaderAt: bytes.NewReader(content)}
 	source, before, seen := sourceOf(file, len(content), archive.Zip), held(), 0
 	outcome := document.Parse(io.Discard, source.File, nil, archive.Zip, func(*document.Document) error {
 		if seen++; seen == members && held() > before+64*members {
@@ -168,9 +158,9 @@ func TestAZipsDirectoryIsNeverHeldOrReadWhole(t *testing.T) {
 		t.Fatalf("%d members are read, with %v", seen, outcome.Cause)
 	}
 	last := extracttest.Read(t, "a.zip", content).Part(entries[members-1].Name).Locator()
-	file.bytes = 0
-	if err := document.Open(io.Discard, source, last); err != nil || file.bytes > 128<<10 {
-		t.Errorf("opening takes %d bytes, and gives %v", file.bytes, err)
+	file.Bytes = 0
+	if err := document.Open(io.Discard, source, last); err != nil || file.Bytes > 128<<10 {
+		t.Errorf("opening takes %d bytes, and gives %v", file.Bytes, err)
 	}
 }
 

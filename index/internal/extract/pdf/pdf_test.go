@@ -173,28 +173,17 @@ func TestAttachmentsOpen(t *testing.T) {
 	}
 }
 
-// counted is a file that counts the bytes read of it.
-type counted struct {
-	io.ReaderAt
-	read int
-}
-
-func (c *counted) ReadAt(p []byte, offset int64) (int, error) {
-	c.read += len(p)
-	return c.ReaderAt.ReadAt(p, offset)
-}
-
 func TestOpeningAnAttachmentReadsNoOtherPage(t *testing.T) {
 	noise := make([]byte, 1<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	content := attaching(page{content: fmt.Sprintf("%%%x", noise)})
 	r := read(t, content)
 	for _, name := range []string{"third.txt", "whole.txt"} {
-		file := &counted{ReaderAt: bytes.NewReader(content)}
+		file := &extracttest.Metered{ReaderAt: bytes.NewReader(content)}
 		source := extract.SourceOf("a.pdf", io.NewSectionReader(file, 0, int64(len(content))))
 		err := document.Open(io.Discard, source, r.Part(name).Locator())
-		if err != nil || file.read > len(noise)/4 {
-			t.Errorf("opening %s read %d bytes: %v", name, file.read, err)
+		if err != nil || file.Bytes > len(noise)/4 {
+			t.Errorf("opening %s read %d bytes: %v", name, file.Bytes, err)
 		}
 	}
 }

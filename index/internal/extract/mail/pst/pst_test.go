@@ -156,27 +156,17 @@ func numberedParts(count int) (paths []string) {
 	return paths
 }
 
-type countingReader struct {
-	io.ReaderAt
-	count int
-}
-
-func (c *countingReader) ReadAt(p []byte, offset int64) (int, error) {
-	c.count += len(p)
-	return c.ReaderAt.ReadAt(p, offset)
-}
-
 func TestOpeningAMessageTakesNoPass(t *testing.T) {
 	file := numbered(plainUnicode, 5000).finish()
-	counter := &countingReader{ReaderAt: bytes.NewReader(file)}
+	counter := &extracttest.Metered{ReaderAt: bytes.NewReader(file)}
 	var opened strings.Builder
 	source := extract.SourceOf("a.pst", io.NewSectionReader(counter, 0, int64(len(file))))
 	err := document.Open(&opened, source, outline.Locator{messageID(4321)})
 	if err != nil || !strings.Contains(opened.String(), "body4321") {
 		t.Fatalf("opened %q: %v", opened.String(), err)
 	}
-	if counter.count > 64<<10 {
-		t.Errorf("read %d bytes of %d", counter.count, len(file))
+	if counter.Bytes > 64<<10 {
+		t.Errorf("read %d bytes of %d", counter.Bytes, len(file))
 	}
 }
 
