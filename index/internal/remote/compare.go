@@ -139,7 +139,7 @@ func (p *Publisher) differences(ctx context.Context, source *cluster.Source, sco
 		return nil, err
 	}
 	var found []Difference
-	rejected := p.Rejections().Entries
+	rejected := p.rejectedEntries()
 	err := p.compare(ctx, source, map[string]bool{scope: true}, func(e outgoing) error {
 		_, inside := walker.Below(scope, string(e.Path))
 		if inside && rejected[e.ID] == "" {

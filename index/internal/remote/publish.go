@@ -82,15 +82,18 @@ func (p *Publisher) claim() {
 
 // Rejections tells of the entries and the texts that the cluster would not take.
 func (p *Publisher) Rejections() search.Rejections {
-	docs := p.Contents.Rejections()
+	return search.Rejections{Docs: p.Contents.Rejections(), Entries: p.rejectedEntries()}
+}
+
+func (p *Publisher) rejectedEntries() map[uint64]string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return search.Rejections{Docs: docs, Entries: maps.Clone(p.rejected)}
+	return maps.Clone(p.rejected)
 }
 
 // RetryRejected sends again what the cluster would not take.
 func (p *Publisher) RetryRejected() {
-	if len(p.Rejections().Entries) > 0 {
+	if len(p.rejectedEntries()) > 0 {
 		p.Touch("", true)
 	}
 }
@@ -200,7 +203,7 @@ func (p *Publisher) sendEntries(session *contents.Session, touched map[string]bo
 	writer, owners := session.Cluster.NewEntryWriter(session), map[uint32][]string{}
 	rejected := map[uint64]string{}
 	if !touched[""] {
-		maps.Copy(rejected, p.Rejections().Entries)
+		maps.Copy(rejected, p.rejectedEntries())
 	}
 	put := func(e outgoing) error {
 		delete(rejected, e.ID)

@@ -58,13 +58,14 @@ func (s *Schedule) enqueue(t *task) {
 const serverReads, serverScans = 32, 16
 
 func (s *Schedule) limit(l *lane) int {
+	readers := min(max(s.Cores, 2), 8)
 	switch {
 	case l.kind == Read && l.hasServer && l.class == Backlog:
 		return serverReads
 	case l.kind == Read && l.class == Backlog:
-		return min(max(s.Cores, 2), 8) + 2 // the cores are to have work while some wait for the disk or a lock
+		return readers + 2 // the cores are to have work while some wait for the disk or a lock
 	case l.kind == Read:
-		return min(max(s.Cores, 2), 8)
+		return readers
 	case l.kind == Recognize:
 		return 2 * s.Cores // they share the cores, and half may be copying or storing
 	case l.kind != Scan:

@@ -17,11 +17,11 @@ import (
 // weigh gives each term its weight: the fewer files have it, the more. For a guest only the files
 // count that they may open, so their order is like the owner's, and tells nothing of the others.
 func (s *search) weigh(candidates []Candidate) {
-	terms := wantedTerms(s.Query.Root, true)
 	if s.Query.Order != query.ByRank || len(candidates) == 0 {
 		return
 	}
 	s.meanLength = meanLength(candidates)
+	terms := wantedTerms(s.Query.Root, true)
 	if len(terms) < 2 || len(candidates) < 2 && s.Query.View != query.ViewParts {
 		return
 	}

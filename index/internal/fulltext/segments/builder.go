@@ -50,8 +50,8 @@ type document struct {
 	postings, stored int
 }
 
-// MostText is how many bytes of distinct terms a builder can hold.
-const MostText = 1 << 24
+// mostText is how many bytes of distinct terms a builder can hold.
+const mostText = 1 << 24
 
 // Size returns about how many bytes the builder takes once it builds.
 func (b *Builder) Size() int {
@@ -60,7 +60,7 @@ func (b *Builder) Size() int {
 
 // HasRoom reports whether it can take a document with so many bytes of terms.
 func (b *Builder) HasRoom(text int) bool {
-	return len(b.documents) < mostDocuments && len(b.text)+text <= MostText
+	return len(b.documents) < mostDocuments && len(b.text)+text <= mostText
 }
 
 // Add gives the current document a term of up to 255 bytes, none of them 0, which it does not have yet.
