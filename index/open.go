@@ -103,7 +103,8 @@ func (ix *Index) makeStores(settings folder.Settings) {
 	ix.catalog = catalog.New(func(err error) { _ = ix.life.Fail(err) })
 	ix.schedule = schedule.New(schedule.Config{
 		Now: time.Now, AfterFunc: func(pause time.Duration, call func()) { time.AfterFunc(pause, call) },
-		Go: ix.life.Go, VolumeOf: ix.volumes.Top, HasServer: ix.volumes.HasServer, Cores: life.Cores,
+		Go: ix.life.Go, Stopped: ix.life.Done(),
+		VolumeOf: ix.volumes.Top, HasServer: ix.volumes.HasServer, Cores: life.Cores,
 	})
 	ix.model = model.New(ix.life, ix.folder, ix.catalog, ix.schedule, settings)
 	ix.model.Locate = ix.volumes.Locate

@@ -25,15 +25,16 @@ func foldASCII(text []byte, classes []class, raw []byte) int {
 		return w | capitals<<5,
 			within(w, 'a', 'z')*uint64(lower) | capitals*uint64(upper) | within(w, '0', '9')*uint64(caseless)
 	}
+	text, classes = text[:len(raw):len(raw)], classes[:len(raw):len(raw)]
 	i := 0
-	for ; i+8 <= len(raw); i += 8 {
-		w := binary.LittleEndian.Uint64(raw[i:])
+	for ; i <= len(raw)-8; i += 8 {
+		w := binary.LittleEndian.Uint64(raw[i : i+8])
 		if w&tops != 0 {
 			break
 		}
 		t, c := fold(w)
-		binary.LittleEndian.PutUint64(text[i:], t)
-		binary.LittleEndian.PutUint64(classes[i:], c)
+		binary.LittleEndian.PutUint64(text[i:i+8], t)
+		binary.LittleEndian.PutUint64(classes[i:i+8], c)
 	}
 	for ; i < len(raw) && raw[i] < utf8.RuneSelf; i++ {
 		t, c := fold(uint64(raw[i]))

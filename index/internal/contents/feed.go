@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"dowsefs/index/internal/catalog"
 	"dowsefs/index/internal/crash"
 	"dowsefs/index/internal/fulltext"
@@ -29,6 +31,9 @@ func (s *Store) feed() error {
 	var batch fulltext.Batch
 	written := make(chan struct{}, 1)
 	for {
+		if batch != nil && !s.awaitBacklogRows() {
+			current, batch = nil, nil // or its memory would stay
+		}
 		session := s.awaitRows()
 		if session == nil {
 			return nil
@@ -57,9 +62,6 @@ func (s *Store) feed() error {
 		if err != nil {
 			return err
 		}
-		if !s.schedule.Progress().Backlogged {
-			current, batch = nil, nil // or its memory would stay
-		}
 		crash.At("before-durable")
 		s.schedule.Repair(lost)
 		s.noteSearchable(rows)
@@ -73,6 +75,17 @@ func (s *Store) feed() error {
 			<-written
 		})
 	}
+}
+
+// awaitBacklogRows reports whether a backlog brings enough for another batch soon.
+func (s *Store) awaitBacklogRows() bool {
+	if !s.schedule.Progress().Backlogged {
+		return false
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.mu.AwaitFor(s.life, 2*linger, s.outbox.isWorthABatch)
+	return s.link.isUp() && s.outbox.isWorthABatch()
 }
 
 // awaitRows blocks until a batch is worth starting. It returns nil when the index stops.
@@ -90,12 +103,13 @@ func (s *Store) awaitRows() *Session {
 	return nil
 }
 
-// fill takes rows until the batch is full or no more are to be expected. It also returns the documents whose
+// fill takes rows until the batch is full, old or waited for, or no more are to be expected. It also returns the documents whose
 // text is lost.
 func (s *Store) fill(batch fulltext.Batch) (rows []*row, lost []uint32, _ error) {
 	texts := &TextReader{store: s, packs: s.texts.FirstReader()}
 	defer texts.Close()
-	for due := time.Now().Add(longestBatch); !batch.Full(); {
+	var docs roaring.Bitmap
+	for due := time.Now().Add(longestBatch); !batch.Full() && time.Now().Before(due) && !s.isPressing(&docs); {
 		r := s.take()
 		if r == nil && len(rows) > 0 && s.awaitMoreRows(due) {
 			continue
@@ -103,10 +117,9 @@ func (s *Store) fill(batch fulltext.Batch) (rows []*row, lost []uint32, _ error)
 		if r == nil {
 			break
 		}
-		rows, texts.last = append(rows, r), catalog.Content{}
-		if r.record != nil && s.Has(r.Doc) {
-			texts.last, r.record = *r.record, nil
-		}
+		rows = append(rows, r)
+		docs.Add(r.Doc)
+		texts.expect(r)
 		outline, err := texts.Outline(r.Doc)
 		if err == nil {
 			begin := func(size int64) { batch.Begin(r.Doc, size, outline) }
@@ -125,6 +138,27 @@ func (s *Store) fill(batch fulltext.Batch) (rows []*row, lost []uint32, _ error)
 		}
 	}
 	return rows, lost, context.Cause(s.life)
+}
+
+// expect spares the reader a row's look-up in the catalog, unless its document has been dropped since.
+func (t *TextReader) expect(r *row) {
+	t.last = catalog.Content{}
+	if r.record != nil && t.store.Has(r.Doc) {
+		t.last = *r.record
+	}
+	r.record = nil
+}
+
+// isPressing reports whether a write waits for one of a batch's documents, and none for a row to come.
+func (s *Store) isPressing(docs *roaring.Bitmap) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for doc := range s.outbox.awaited {
+		if docs.Contains(doc) {
+			return len(s.outbox.urgent) == 0
+		}
+	}
+	return false
 }
 
 // awaitMoreRows keeps a batch open while a backlog is being read, unless somebody waits for it. It

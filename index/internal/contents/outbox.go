@@ -30,7 +30,8 @@ const (
 // row is a row of the catalog's outbox.
 type row struct {
 	catalog.Row
-	// record is that of the document when the row was posted, until a feeder has had it.
+	// record is that of the document when the row was posted, until a feeder has had it. The rows
+	// of a long queue go without, since a record takes four times their memory.
 	record        *catalog.Content
 	weight        int64
 	urgent, taken bool
@@ -83,7 +84,10 @@ func (s *Store) newRow(doc uint32) catalog.Row {
 // post queues a row. The record of a document that is gone is the zero one.
 func (s *Store) post(stored catalog.Row, record *catalog.Content) {
 	o, textSize := &s.outbox, record.TextSize
-	r := &row{Row: stored, record: record, weight: rowWeight + textSize, stored: s.schedule.Claim(schedule.Store)}
+	r := &row{Row: stored, weight: rowWeight + textSize, stored: s.schedule.Claim(schedule.Store)}
+	if o.queuedWeight <= 2*fullWeight {
+		r.record = record
+	}
 	s.queue(r)
 	if textSize > 0 {
 		o.noteIndexed(o.unindexed[r.Doc])

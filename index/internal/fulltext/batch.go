@@ -20,6 +20,7 @@ const (
 )
 
 type batch struct {
+	ctx     context.Context
 	index   *Bleve
 	builder segments.Builder
 	// docs has the documents with pieces in the builder, and deleted the ids of the pieces that are to go.
@@ -34,7 +35,7 @@ type batch struct {
 }
 
 // NewBatch implements [Index].
-func (ix *Bleve) NewBatch(context.Context) Batch { return &batch{index: ix} }
+func (ix *Bleve) NewBatch(ctx context.Context) Batch { return &batch{ctx: ctx, index: ix} }
 
 func (b *batch) Begin(doc uint32, size int64, outline []byte) {
 	b.Delete(doc)
@@ -70,7 +71,7 @@ func (b *batch) makeRoom() {
 	}
 	b.endPiece()
 	if b.Full() {
-		b.send(nil)
+		b.spill()
 	}
 	b.piece.next()
 }
@@ -78,7 +79,7 @@ func (b *batch) makeRoom() {
 func (b *batch) endPiece() {
 	b.piece.end()
 	if !b.builder.HasRoom(len(b.piece.tally.text)) {
-		b.send(nil)
+		b.spill()
 	}
 	tally := &b.piece.tally
 	for i := range tally.terms {
@@ -93,7 +94,7 @@ func (b *batch) endPiece() {
 // Delete stops at the first piece that is absent, as they are stored in order.
 func (b *batch) Delete(doc uint32) {
 	if b.docs.Contains(doc) {
-		b.send(nil)
+		b.spill()
 	}
 	if !b.index.mayHave(doc) {
 		return
@@ -119,10 +120,24 @@ func (b *batch) Full() bool {
 	return b.builder.Size()+deletionSize*len(b.deleted) >= batchSize || !b.builder.HasRoom(0)
 }
 
-// send calls persisted, unless that is nil, once the changes are on disk.
-func (b *batch) send(persisted func(error)) {
-	changes := index.NewBatch()
-	changes.SetPersistedCallback(persisted)
+// spill empties a batch that is to go on. It waits for the disk, or the segments of a large file
+// would pile up in memory.
+func (b *batch) spill() {
+	persisted := b.send()
+	if b.err == nil {
+		b.err = persisted(b.ctx)
+	}
+}
+
+// send returns a function that waits until the changes are on disk.
+func (b *batch) send() (persisted func(context.Context) error) {
+	changes, outcome := index.NewBatch(), make(chan error, 1)
+	changes.SetPersistedCallback(func(err error) {
+		select {
+		case outcome <- err:
+		default:
+		}
+	})
 	for _, id := range b.deleted {
 		changes.Delete(id)
 	}
@@ -130,24 +145,24 @@ func (b *batch) send(persisted func(error)) {
 	b.builder.Reset()
 	b.docs.Clear()
 	b.deleted = nil
-}
-
-func (b *batch) Commit() (_ Receipt, err error) {
-	persisted, dir := make(chan error, 1), b.index.dir
-	b.send(func(err error) {
+	return func(ctx context.Context) error {
 		select {
-		case persisted <- err:
-		default:
-		}
-	})
-	err, b.err = b.err, nil
-	return Receipt{Durable: func(ctx context.Context) error {
-		select {
-		case err := <-persisted:
-			return errors.Join(err, durable.Sync(dir)) // Bleve syncs its files, but not their names
+		case err := <-outcome:
+			return err
 		case <-ctx.Done():
 			return ctx.Err()
 		}
+	}
+}
+
+func (b *batch) Commit() (_ Receipt, err error) {
+	persisted, dir := b.send(), b.index.dir
+	err, b.err = b.err, nil
+	return Receipt{Durable: func(ctx context.Context) error {
+		if err := persisted(ctx); err != nil {
+			return err
+		}
+		return durable.Sync(dir) // Bleve syncs its files, but not their names
 	}}, err
 }
 
@@ -178,6 +193,6 @@ func (ix *Bleve) introduce(changes *index.Batch, builder *segments.Builder, docs
 			changes.Delete(id)
 		}
 	}
-	changes.Update(built.Document())
+	changes.Update(built.Document()) // which also deletes the piece that had its id
 	return ix.engine.Batch(changes)
 }

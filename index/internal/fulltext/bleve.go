@@ -75,6 +75,7 @@ func Open(dir string, failed func(error)) (*Bleve, error) {
 		"bolt_timeout":           "1s",
 		"asyncErrorCallbackName": callbackName,
 		"scorchMergePlanOptions": mergeOptions,
+		"segmentConfig":          segments.Config(),
 		// Or it would merge the segments that wait to be written, however large.
 		"scorchPersisterOptions": map[string]int{"MemoryPressurePauseThreshold": 0},
 	}, ix.workers)

@@ -24,7 +24,10 @@ func (p *piece) begin(textSize int64) {
 }
 
 func (p *piece) next() {
-	p.end() // of a text that was begun again
+	for _, pair := range p.commonSeen {
+		p.commonPairs[pair[0]][pair[1]] = 0
+	}
+	p.commonSeen = p.commonSeen[:0]
 	p.tally.reset(p.textSize)
 	p.filter.reset(p.textSize)
 }
@@ -71,9 +74,6 @@ func (p *piece) countCommon(first, second uint8) {
 func (p *piece) end() {
 	var joined [16]byte
 	for _, pair := range p.commonSeen {
-		count := &p.commonPairs[pair[0]][pair[1]]
-		p.tally.addNew(appendCommonPair(joined[:0], pair[0], pair[1]), *count)
-		*count = 0
+		p.tally.addNew(appendCommonPair(joined[:0], pair[0], pair[1]), p.commonPairs[pair[0]][pair[1]])
 	}
-	p.commonSeen = p.commonSeen[:0]
 }

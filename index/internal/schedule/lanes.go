@@ -172,7 +172,7 @@ func (s *Schedule) start(t *task) {
 
 // work goes on with the first task that the end of each one starts, which spares waking another goroutine.
 func (s *Schedule) work(job Job) {
-	for job.task != nil {
+	for job.task != nil && !s.hasStopped() {
 		job.worker(job)
 		ended := job.task
 		job = Job{}
@@ -181,6 +181,15 @@ func (s *Schedule) work(job Job) {
 			s.apply(func() { s.endWork(ended) })
 			s.successor = nil
 		})
+	}
+}
+
+func (s *Schedule) hasStopped() bool {
+	select {
+	case <-s.Stopped:
+		return true
+	default:
+		return false
 	}
 }
 

@@ -21,6 +21,8 @@ type Config struct {
 	AfterFunc func(time.Duration, func())
 	// Go runs a task on a goroutine of its own.
 	Go func(func())
+	// Stopped is closed when no further task is to run.
+	Stopped <-chan struct{}
 	// VolumeOf names the volume that a path lies on.
 	VolumeOf func(path string) string
 	// HasServer, if not nil, reports whether each call to a volume is a round trip.

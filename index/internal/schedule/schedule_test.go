@@ -263,3 +263,21 @@ func TestSmallWritesDoNotWaitForLargeOnes(t *testing.T) {
 		b.expect(1, 2, 21)
 	})
 }
+
+func TestNoTaskFollowsTheOneThatRanAtTheStop(t *testing.T) {
+	onBench(t, func(b *bench) {
+		stopped, repairs := make(chan struct{}), 0
+		b.Stopped = stopped
+		b.Attend(Repair, func(job Job) {
+			if repairs++; repairs == 1 {
+				close(stopped)
+				b.Repair(job.Docs)
+			}
+		})
+		b.Repair([]uint32{1})
+		synctest.Wait()
+		if repairs != 1 {
+			t.Errorf("%d repairs ran, want 1", repairs)
+		}
+	})
+}

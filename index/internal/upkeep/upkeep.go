@@ -57,10 +57,10 @@ func (k *Keeper) run() {
 		}
 		began := time.Now()
 		_ = k.Life.Fail(k.sweep())
-		swept := time.Since(began)
+		k.ShowThumbnails()
+		worked := time.Since(began)
 		// Compacting is slow but rare, and must not put off the next sweep.
 		_ = k.Life.Fail(k.compact())
-		k.ShowThumbnails()
 		if progress.Pending == 0 && progress.Age > shortest {
 			allocated = k.returnMemory(allocated)
 		}
@@ -68,7 +68,7 @@ func (k *Keeper) run() {
 		if k.Contents.HasCondemned() {
 			longest = 10 * time.Second // the text of a deleted file is not to linger on a busy machine
 		}
-		pause = min(max(shortest, 20*swept), longest)
+		pause = min(max(shortest, 20*worked), longest)
 	}
 }
 

@@ -3,7 +3,6 @@ package segments
 import (
 	"errors"
 	"os"
-	"path/filepath"
 
 	"github.com/RoaringBitmap/roaring/v2"
 	segment "github.com/blevesearch/scorch_segment_api/v2"
@@ -18,7 +17,7 @@ func (p *plugin) MergeUsing(
 	segments []segment.Segment, deleted []*roaring.Bitmap, path string, closed chan struct{}, stats segment.StatsReporter, config map[string]any,
 ) ([][]uint64, uint64, error) {
 	u := newUnion(segments, deleted, closed)
-	if u.documents == 0 || u.documents > mostMerged {
+	if config[ownKey] == nil || u.documents == 0 || u.documents > mostMerged {
 		return p.ZapPlugin.MergeUsing(segments, deleted, path, closed, stats, config)
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
@@ -37,7 +36,8 @@ func (p *plugin) MergeUsing(
 }
 
 func writeUnion(file *os.File, u *union) (size uint64, _ error) {
-	scratch, err := os.CreateTemp(filepath.Dir(file.Name()), "merge")
+	// If a kill leaves it behind, Bleve deletes it as a segment that is not in use.
+	scratch, err := os.OpenFile(file.Name()+".terms.zap", os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return 0, err
 	}

@@ -29,6 +29,13 @@ type plugin struct{ zap.ZapPlugin }
 
 func init() { scorch.RegisterSegmentPlugin(new(plugin), true) }
 
+// ownKey marks the configuration of an index whose segments are all ours. The plugin serves every index
+// of the process, and our merge would drop the fields of another.
+const ownKey = "dowsefs"
+
+// Config returns the option segmentConfig for such an index.
+func Config() map[string]any { return map[string]any{ownKey: true} }
+
 func (p *plugin) NewUsing(documents []index.Document, config map[string]any) (segment.Segment, uint64, error) {
 	if c, isCarrier := documents[0].(carrier); isCarrier {
 		return c.built.segment, c.built.size, nil

@@ -15,7 +15,7 @@ import (
 // listOf returns the offset of a list, and writes it unless an equal one is there.
 func (w *writer) listOf(postings []posting) uint64 {
 	first := postings[0]
-	const furthest = math.MaxUint32 / 2
+	const furthest = math.MaxUint32 / 2 // since singles has offsets of 32 bits
 	if len(postings) > 1 || int(first.count()) >= len(w.singles[0]) || w.offset() > furthest {
 		return w.writeList(postings)
 	}

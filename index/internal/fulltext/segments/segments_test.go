@@ -187,7 +187,7 @@ func merged(t *testing.T, by merger, deleted []*roaring.Bitmap, segments ...segm
 	var numbers [][]uint64
 	lines := contents(t, reopened(t, func(path string) (err error) {
 		var size uint64
-		numbers, size, err = by.MergeUsing(segments, deleted, path, nil, nil, nil)
+		numbers, size, err = by.MergeUsing(segments, deleted, path, nil, nil, Config())
 		check(t, err)
 		file, err := os.ReadFile(path)
 		if end := len(file) - crc32.Size; uint64(len(file)) != size || binary.BigEndian.Uint32(file[end:]) != crc32.ChecksumIEEE(file[:end]) {
@@ -219,7 +219,7 @@ func TestAMergeEndsWithTheIndexAndLeavesNoFile(t *testing.T) {
 	texts := randomTexts(rand.New(rand.NewPCG(3, 0)), "a", 20)
 	dir, closed := t.TempDir(), make(chan struct{})
 	close(closed)
-	_, _, err := new(plugin).MergeUsing([]segment.Segment{ours(t, new(Builder), texts)}, []*roaring.Bitmap{nil}, dir+"/new.zap", closed, nil, nil)
+	_, _, err := new(plugin).MergeUsing([]segment.Segment{ours(t, new(Builder), texts)}, []*roaring.Bitmap{nil}, dir+"/new.zap", closed, nil, Config())
 	if left, _ := os.ReadDir(dir); !errors.Is(err, segment.ErrClosed) || len(left) > 0 {
 		t.Errorf("it gave %v, and left %v", err, left)
 	}

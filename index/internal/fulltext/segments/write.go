@@ -150,6 +150,9 @@ func (w *writer) writeField(terms iter.Seq2[[]byte, []posting]) (uint64, error) 
 			return 0, err
 		}
 		w.spill()
+		if w.err != nil {
+			return 0, w.err
+		}
 	}
 	if err := dictionary.Close(); err != nil {
 		return 0, err
