@@ -2,6 +2,7 @@ package query
 
 import (
 	"bytes"
+	"strings"
 
 	"dowsefs/query/internal/grep"
 )
@@ -69,8 +70,10 @@ func (f *Finder) findPieces(piece []byte, last bool) (n int) {
 	if !last {
 		decided = max(f.counted, decided-margin)
 	}
-	for at := 0; ; at++ {
-		i := bytes.Index(w.text[at:], f.content.pieces[0].text)
+	first := f.content.pieces[0].text
+	rarest := rarestByte(first)
+	for at := 0; at+rarest <= len(w.text); at++ {
+		i := bytes.Index(w.text[at+rarest:], first[rarest:])
 		if i < 0 {
 			break
 		}
@@ -83,6 +86,19 @@ func (f *Finder) findPieces(piece []byte, last bool) (n int) {
 		f.keepTail(decided)
 	}
 	return n
+}
+
+// rarestByte returns the place of the byte that texts are likely to have least often. A search is
+// quickest from there, since it skips from one such byte to the next.
+func rarestByte(word []byte) (place int) {
+	const byFrequency = "zqjkxywvbghmfpudclrsonaite"
+	lowest := len(byFrequency)
+	for i, b := range word {
+		if rank := strings.IndexByte(byFrequency, b); rank >= 0 && rank < lowest {
+			place, lowest = i, rank
+		}
+	}
+	return place
 }
 
 // keepTail shrinks the window to what a match that ends after offset decided

@@ -125,7 +125,7 @@ func (b *batch) Full() bool {
 func (b *batch) spill() {
 	persisted := b.send()
 	if b.err == nil {
-		b.err = persisted(b.ctx)
+		b.err = errors.Join(persisted(b.ctx), b.index.unmap())
 	}
 }
 

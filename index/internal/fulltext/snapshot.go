@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 
 	"github.com/blevesearch/bleve/v2/index/scorch"
+
+	"dowsefs/index/internal/fulltext/segments"
 )
 
 // snapshot is the index as it was at one moment. It reads Bleve's segments
@@ -65,4 +67,17 @@ func (n docNumbers) of(seg *scorch.SegmentSnapshot, piece uint64) (uint32, error
 	doc, err := docOfPiece(id)
 	n[piece].Store(doc)
 	return doc, err
+}
+
+// unmap gives up the pages of all segments that have been read.
+func (ix *Bleve) unmap() error {
+	s, err := ix.snapshot()
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	for _, seg := range s.state.Segments() {
+		segments.Unmap(seg.Segment())
+	}
+	return nil
 }

@@ -133,7 +133,7 @@ func (f *wholeFile) nameScore(s *step) float64 { return s.scores[f.id] }
 
 // count reads a section, unless the text index knows.
 func (f *wholeFile) count(term query.Lookup, section uint32, countsAll bool) (n int) {
-	const stride = 8 << 10
+	const stride = 16 << 10
 	// The count of the last section covers the others.
 	if found := f.Terms[term]; found.Exact && !found.Anywhere && !countsAll && section != f.doc {
 		return int(found.Counts.Of(section))

@@ -25,11 +25,11 @@ var decoder = sync.OnceValue(func() *zstd.Decoder {
 	return d
 })
 
-// Reader reads texts on one goroutine. It keeps the last pack open.
+// Reader reads texts on one goroutine. It keeps a few packs open, since texts that were
+// written one after another lie in those of several writers.
 type Reader struct {
 	store       *Store
-	pack        uint32
-	file        *os.File
+	packs       map[uint32]*os.File
 	block, text []byte
 	isFirst     bool
 }
@@ -40,12 +40,28 @@ func (s *Store) Reader() *Reader { return &Reader{store: s} }
 // FirstReader is Reader for the one who reads each new text once. It mostly does not go to the disk.
 func (s *Store) FirstReader() *Reader { return &Reader{store: s, isFirst: true} }
 
-// Close closes the open pack.
+// Close closes the open packs.
 func (r *Reader) Close() {
-	if r.file != nil {
-		_ = r.file.Close()
-		r.file = nil
+	for _, file := range r.packs {
+		_ = file.Close()
 	}
+	r.packs = nil
+}
+
+func (r *Reader) open(pack uint32) (*os.File, error) {
+	const mostOpen = 16
+	if file := r.packs[pack]; file != nil {
+		return file, nil
+	}
+	if r.packs == nil || len(r.packs) == mostOpen {
+		r.Close()
+		r.packs = map[uint32]*os.File{}
+	}
+	file, err := os.Open(r.store.path(pack))
+	if err == nil {
+		r.packs[pack] = file
+	}
+	return file, err
 }
 
 // Read passes a text to visit, a block at a time, until visit returns false. The
@@ -71,31 +87,27 @@ func (r *Reader) blockAt(at blockPlace, end int64) (text []byte, length int64, _
 			return block.text, block.length, nil
 		}
 	}
-	if r.file == nil || r.pack != at.pack {
-		r.Close()
-		file, err := os.Open(r.store.path(at.pack))
-		if err != nil {
-			return nil, 0, lost(err)
-		}
-		r.pack, r.file = at.pack, file
+	file, err := r.open(at.pack)
+	if err != nil {
+		return nil, 0, lost(err)
 	}
-	frame, err := r.frame(at.offset, end)
+	frame, err := r.frame(file, at.offset, end)
 	if err != nil {
 		return nil, 0, lost(err)
 	}
 	r.text, err = decoder().DecodeAll(frame, r.text[:0])
 	if err != nil || len(r.text) == 0 {
-		return nil, 0, fmt.Errorf("%w: a block of pack %d does not unpack", ErrLost, r.pack)
+		return nil, 0, fmt.Errorf("%w: a block of pack %d does not unpack", ErrLost, at.pack)
 	}
 	return r.text, 4 + int64(len(frame)), nil
 }
 
 // frame reads the block at an offset; for most texts, in one system call.
-func (r *Reader) frame(at, end int64) ([]byte, error) {
+func (r *Reader) frame(file *os.File, at, end int64) ([]byte, error) {
 	const guess = 32 << 10
 	have := int(min(end-at, guess))
 	r.block = slices.Grow(r.block[:0], guess)[:have]
-	if _, err := r.file.ReadAt(r.block, at); err != nil {
+	if _, err := file.ReadAt(r.block, at); err != nil {
 		return nil, err
 	}
 	if have < 4 {
@@ -107,7 +119,7 @@ func (r *Reader) frame(at, end int64) ([]byte, error) {
 	}
 	if missing := int(size) - have; missing > 0 {
 		r.block = slices.Grow(r.block, missing)[:size]
-		if _, err := r.file.ReadAt(r.block[have:], at+int64(have)); err != nil {
+		if _, err := file.ReadAt(r.block[have:], at+int64(have)); err != nil {
 			return nil, err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	index "github.com/blevesearch/bleve_index_api"
 	segment "github.com/blevesearch/scorch_segment_api/v2"
 	zap "github.com/blevesearch/zapx/v17"
+	"golang.org/x/sys/unix"
 )
 
 // Built is a segment on its way into an index.
@@ -46,4 +47,12 @@ func (p *plugin) NewUsing(documents []index.Document, config map[string]any) (se
 // Terms goes through those of a dictionary without their counts, for which it would read each one's postings.
 func Terms(dictionary segment.TermDictionary, a segment.Automaton, first, until []byte) segment.DictionaryIterator {
 	return dictionary.(*zap.Dictionary).AutomatonIteratorOmitCount(a, first, until)
+}
+
+// Unmap gives up the pages of a segment that were read. They stay in the kernel's cache, but the
+// process would grow by the size of all its segments.
+func Unmap(s segment.Segment) {
+	if mapped, isFile := s.(*zap.Segment); isFile {
+		_ = unix.Madvise(mapped.Data(), unix.MADV_DONTNEED)
+	}
 }

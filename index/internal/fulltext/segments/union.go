@@ -8,8 +8,6 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 	segment "github.com/blevesearch/scorch_segment_api/v2"
-	zap "github.com/blevesearch/zapx/v17"
-	"golang.org/x/sys/unix"
 )
 
 // union is the [material] of a merge: the live documents of some segments, one segment after another.
@@ -47,22 +45,19 @@ func newUnion(segments []segment.Segment, deleted []*roaring.Bitmap, closed <-ch
 func (u *union) fail(err error) { u.err = cmp.Or(u.err, err) }
 
 // noteRead ends the merge if the index is closing, and now and then unmaps the pages that were read.
-// They stay in the kernel's cache, but the process would grow by the size of all its segments.
 func (u *union) noteRead(size int) {
 	select {
 	case <-u.closed:
 		u.fail(segment.ErrClosed)
 	default:
 	}
-	const interval = 8 << 20
+	const interval = 4 << 20
 	if u.read += size; u.read < interval {
 		return
 	}
 	u.read = 0
 	for _, s := range u.segments {
-		if mapped, isFile := s.(*zap.Segment); isFile {
-			_ = unix.Madvise(mapped.Data(), unix.MADV_DONTNEED)
-		}
+		Unmap(s)
 	}
 }
 
