@@ -26,6 +26,7 @@ type mount struct {
 
 type status struct {
 	State      string `json:"state"`
+	Phase      string `json:"phase"`
 	Files      int    `json:"files"`
 	Folders    int    `json:"folders"`
 	MountPID   int    `json:"mount_pid"`

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -34,6 +35,9 @@ func manyNames(b *bench) {
 	search := func(run int) float64 { return b.listing("-U", m.folder("name="+needleFile(t.pick(run))), 1) }
 	startUp := timed(func() {
 		m = b.start(&b.rowCleanup, t.name, t.dir)
+		for m.status().Phase == "opening" { // a search would give up on that after 5 s
+			b.pause(100 * time.Millisecond)
+		}
 		b.awaitHit(m.folder("name="+needleFile(0)), needleFile(0))
 	})
 	b.report(result{work: "From mounting again to a first hit", unit: inSeconds, ours: startUp})
