@@ -51,7 +51,7 @@ linters:
         leaves:
           files: ["**/query/*.go", "**/walker/*.go", "**/internal/durable/*.go"]
           list-mode: lax
-          allow: [dowsefs/internal/posixacl, dowsefs/query/internal]
+          allow: [dowsefs/internal/posixacl, dowsefs/internal/xdgtags, dowsefs/query/internal]
           deny: [{pkg: dowsefs/, desc: this package imports none of ours that knows of dowsefs}]
         integration:
           files: ["**/integration/**"]

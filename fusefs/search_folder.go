@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -101,7 +102,17 @@ func (l *searchLayer) offerSearch(v *virtual, text string, who fuse.Caller, out 
 }
 
 // isReserved knows the names in the search folder that are no searches.
-func isReserved(name string) bool { return strings.HasPrefix(name, "@") || isProbe(name) }
+func isReserved(name string) bool {
+	return strings.HasPrefix(name, "@") && !isDomain(name) || isProbe(name)
+}
+
+// domain starts a query such as @example.org, and ownFile the name of one of ours or of its backup.
+var (
+	domain  = regexp.MustCompile(`^@[\pL\pN-]+(\.[\pL\pN-]+)+( |$)`)
+	ownFile = regexp.MustCompile(`(?i)^@\w+\.(txt|html|csv)\b`)
+)
+
+func isDomain(name string) bool { return domain.MatchString(name) && !ownFile.MatchString(name) }
 
 // isProbe knows the names that programs try in every folder that they come upon.
 func isProbe(name string) bool {

@@ -299,3 +299,13 @@ func Rehome(dir, source string) error { return folder.Rehome(dir, source) }
 
 // SourceOf returns the source of the index in dir. If there is none, the error is [os.ErrNotExist].
 func SourceOf(dir string) (string, error) { return folder.SourceOf(dir) }
+
+// Remove deletes the index in a folder that [Claim] has locked, with its settings and all that it has on a
+// cluster. It leaves the folder itself, and returns the paths of what else is in there. If the cluster
+// fails, the folder stays as it is.
+func Remove(ctx context.Context, dir string) (foreign []string, _ error) {
+	if err := folder.LeaveCluster(ctx, dir); err != nil {
+		return nil, err
+	}
+	return folder.Remove(dir)
+}

@@ -129,7 +129,8 @@ func (ix *Index) Why(caller query.Caller, path string) (string, error) {
 
 // Usage is what a folder holds.
 type Usage struct {
-	// Entries has the folder itself, and then its children, the largest first.
+	// Entries has the folder itself, and then its children, the largest first. Down to the depth of
+	// the request, each is followed by its own.
 	Entries []Totals
 	// LeftOut has the paths of some of the entries that the rules skip.
 	LeftOut []string

@@ -51,3 +51,30 @@ func TestOwners(t *testing.T) {
 	f.expect("owner:"+root.Username, "b")
 	wantRefusal(t, f.run("search", f.mnt, "owner=-nobody-at-all"), "owner=-nobody-at-all", "no such user")
 }
+
+func TestTheCommandPrintsAndChangesTags(t *testing.T) {
+	t.Parallel()
+	f := mounted(t, files{"a": "fox", "d/b": "fox"})
+	before := f.fingerprint(f.source)
+	f.ok("tag", "--add", "todo", "--add", " Café ", "mnt/a", "mnt/.search/fox/b")
+	f.expect("tag=cafe", "a", "b")
+	f.ok("tag", "--add", "TODO", "--remove", "cafe", "mnt/a")
+	f.shell(`cd mnt/d; $DOWSEFS tag --add work/2025`)
+	wantText(t, f.ok("tag", "mnt/a", "mnt/d", "mnt/d/b", "mnt"), "mnt/a: todo\nmnt/d: work/2025\nmnt/d/b: todo, Café\nmnt:\n")
+
+	wantRefusal(t, f.run("tag", "--add", "fine", "--add", "a,b", "mnt/a"), "has a comma")
+	wantRefusal(t, f.run("tag", "--add", "", "mnt/a"), "empty")
+	wantRefusal(t, f.run("tag", "--add", "a\nb", "mnt/a"), "control characters")
+	wantRefusal(t, f.run("tag", "--remove", "todo", "mnt/missing", "mnt/a"), "mnt/missing: no such file")
+	wantText(t, f.shell(`getfattr -d source/a`), "")
+	wantText(t, f.fingerprint(f.source), before)
+}
+
+func TestATagOnASourceWithoutAttributesIsRefused(t *testing.T) {
+	t.Parallel()
+	needRoot(t)
+	f := newFixture(t, files{})
+	f.shell(`mount -t ramfs ramfs source; echo fox > source/a`)
+	f.mount()
+	wantRefusal(t, f.run("tag", "--add", "todo", "mnt/a"), "no extended attributes")
+}

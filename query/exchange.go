@@ -34,6 +34,10 @@ type Request struct {
 	Loose bool
 	// Suggest asks for Result.Suggestion.
 	Suggest bool
+	// Lines asks for Hit.Lines.
+	Lines bool
+	// Depth is how many levels of folders a request for their sizes covers. At 0 it is one.
+	Depth int
 }
 
 // Page is a run of hits, in the order of the query.
@@ -79,6 +83,14 @@ type Hit struct {
 	IsLoose bool
 	// Part is set if the hit is a part of the file at Path. Size is then the part's, and there is no Hash.
 	Part *Part
+	// Lines has those of its text in which a word of the query matches, in order.
+	Lines []Line
+}
+
+// Line is a line of a text, without its end.
+type Line struct {
+	Place Place
+	Text  string
 }
 
 // FullPath is Path, and after it that of the part if the hit is one.

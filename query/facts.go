@@ -25,6 +25,8 @@ const (
 	Problem
 	// Scan is a PDF with pages that have no text, a picture that is named for OCR, or a file that holds one.
 	Scan
+	// Copy is a file that can be deleted, as the search's scope holds an older one with its content.
+	Copy
 )
 
 // Hash holds for files whose BLAKE3 hash starts with these lower-case hex digits.
@@ -57,6 +59,9 @@ func (p *parser) isField(v value) (Node, error) {
 		case "duplicate":
 			p.needsContent = true
 			return Duplicate, nil
+		case "copy":
+			p.needsContent, p.query.FindsCopies = true, true
+			return Copy, nil
 		case "empty":
 			return Empty, nil
 		case "problem":
@@ -65,7 +70,7 @@ func (p *parser) isField(v value) (Node, error) {
 			p.needsContent = true
 			return Scan, nil
 		}
-		return nil, errors.New("is= takes duplicate, empty, problem or scan")
+		return nil, errors.New("is= takes duplicate, copy, empty, problem or scan")
 	})
 }
 

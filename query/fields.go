@@ -3,6 +3,7 @@ package query
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -155,4 +156,19 @@ func (*parser) typeField(v value) (Node, error) {
 		}
 		return nil, fmt.Errorf("the types are %s, or a MIME type such as image%%2Fpng; for an extension use ext=", strings.Join(typeClasses, ", "))
 	})
+}
+
+// Fields yields the name of each field, with its values if they are a few fixed words.
+func Fields() iter.Seq2[string, []string] {
+	values := map[string][]string{
+		"type": slices.Clone(typeClasses), "is": {"duplicate", "copy", "empty", "problem", "scan"}, "match": {"exact", "loose"},
+		"sort": {"rank", "date", "size", "name"}, "view": {"files", "links", "tree", "parts"},
+	}
+	return func(yield func(string, []string) bool) {
+		for name := range strings.SplitSeq(strings.Replace(fieldList, " and ", ", ", 1), ", ") {
+			if !yield(name, values[name]) {
+				return
+			}
+		}
+	}
 }

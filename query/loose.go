@@ -20,6 +20,9 @@ const (
 	MatchLoose
 )
 
+// Languages returns the codes of those that [Query.Loosen] knows.
+func Languages() []string { return forms.Languages() }
+
 // CheckLanguages refuses a code that [Query.Loosen] does not know.
 func CheckLanguages(codes []string) error {
 	known := forms.Languages()

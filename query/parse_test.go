@@ -139,6 +139,8 @@ func TestDates(t *testing.T) {
 		"date=Today":               {day(2025, 3, 14), day(2025, 3, 15)},
 		"date=yesterday":           {day(2025, 3, 13), day(2025, 3, 14)},
 		"date=7d":                  {weekAgo, soon},
+		"date=6m":                  {now.AddDate(0, -6, 0), soon},
+		"date=10y..1y":             {now.AddDate(-10, 0, 0), soon.AddDate(-1, 0, 0)},
 		"date=..1w":                {Until: weekAgo.Add(time.Nanosecond)},
 	} {
 		q, err := Parse(text, now)
@@ -148,6 +150,13 @@ func TestDates(t *testing.T) {
 		if got, _ := q.Root.(Date); !got.From.Equal(want.From) || !got.Until.Equal(want.Until) {
 			t.Errorf("%q gives %v, want %v", text, got, want)
 		}
+	}
+}
+
+func TestAMonthBeforeADayThatItLacksIsItsLast(t *testing.T) {
+	got := before(time.Date(2024, 3, 31, 9, 0, 0, 0, time.UTC), 1, "m")
+	if want := time.Date(2024, 2, 29, 9, 0, 0, 0, time.UTC); !got.Equal(want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

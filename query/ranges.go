@@ -141,7 +141,7 @@ func (p *parser) dateField(v value) (Node, error) {
 	return date, nil
 }
 
-var ageSyntax = regexp.MustCompile(`^(\d{1,5})([hdw])$`)
+var ageSyntax = regexp.MustCompile(`^(\d{1,5})([hdwmy])$`)
 
 // periodOf reads a year, month or day; or now or an age, which are instants.
 func (p *parser) periodOf(text string) (Date, error) {
@@ -174,11 +174,24 @@ func (p *parser) periodOf(text string) (Date, error) {
 		y, m, d := p.now.Date()
 		return period(midnight(y, m, d-1), 0, 0, 1)
 	case age != nil:
-		n, _ := strconv.ParseInt(age[1], 10, 64)
-		hours := n * map[string]int64{"h": 1, "d": 24, "w": 7 * 24}[age[2]]
-		instant = time.Unix(p.now.Unix()-hours*3600, int64(p.now.Nanosecond()))
+		count, _ := strconv.Atoi(age[1])
+		instant = before(p.now, count, age[2])
 	case text != "now":
-		return Date{}, errors.New("write a date year first, as 2025, 2025-03 or 2025-03-04, or use today, yesterday, now or 7d")
+		return Date{}, errors.New("write a date year first, as 2025, 2025-03 or 2025-03-04, or use today, yesterday, now, 7d, 6m or 10y")
 	}
 	return Date{instant, instant.Add(time.Nanosecond)}, nil
+}
+
+// before goes back by a count of hours, days, weeks, months or years. A month that lacks the day gives its last.
+func before(now time.Time, count int, unit string) time.Time {
+	if hours, isFixed := map[string]int64{"h": 1, "d": 24, "w": 7 * 24}[unit]; isFixed {
+		return time.Unix(now.Unix()-int64(count)*hours*3600, int64(now.Nanosecond()))
+	}
+	months := count * map[string]int{"m": 1, "y": 12}[unit]
+	months = min(months, 12*(now.Year()-2)) // the zero time stands for an open end
+	then := now.AddDate(0, -months, 0)
+	if then.Day() != now.Day() {
+		return then.AddDate(0, 0, -then.Day())
+	}
+	return then
 }

@@ -22,6 +22,8 @@ type Query struct {
 	Exact Node
 	// Timely is set when the hits change with the clock, as for date=today.
 	Timely bool
+	// FindsCopies is set by is=copy, which only the index of one source can answer.
+	FindsCopies bool
 	// NeedsContent is the refusal for an index that has names alone, or nil.
 	NeedsContent *Error
 }

@@ -5,10 +5,11 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"dowsefs/internal/xdgtags"
 )
 
-// tagsAttribute is where Dolphin, Baloo and other desktop tools keep a file's tags.
-const tagsAttribute = "user.xdg.tags"
+// xdgtags.Attribute is where Dolphin, Baloo and other desktop tools keep a file's tags.
 
 // ReadTags fills in the tags of an entry of the listing, during its visit. A listing
 // leaves them out, since they cost as much as all else.
@@ -39,7 +40,7 @@ func (e *Entry) readTags(folder int) {
 // three times as long.
 var lacksGetxattrat atomic.Bool
 
-var tagsAttributeName = []byte(tagsAttribute + "\x00")
+var tagsAttributeName = []byte(xdgtags.Attribute + "\x00")
 
 func getAttribute(folder int, name string, into []byte) (int, error) {
 	if !lacksGetxattrat.Load() {
@@ -60,5 +61,5 @@ func getAttribute(folder int, name string, into []byte) (int, error) {
 			return 0, errno
 		}
 	}
-	return unix.Lgetxattr(ProcPath(folder)+"/"+name, tagsAttribute, into)
+	return unix.Lgetxattr(ProcPath(folder)+"/"+name, xdgtags.Attribute, into)
 }

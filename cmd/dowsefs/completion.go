@@ -7,13 +7,15 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"dowsefs/query"
 )
 
 var completionCommand = command{
 	name: "completion", operands: "SHELL", summary: "Print a script that completes commands and flags",
 	define: func(in *invocation) func() error {
 		return func() error {
-			switch in.flags.Arg(0) {
+			switch in.operands[0] {
 			case "bash":
 				return completer().GenBashCompletionV2(os.Stdout, true)
 			case "zsh":
@@ -34,9 +36,10 @@ func completer() *cobra.Command {
 	folders := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	paths := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	values := map[string]cobra.CompletionFunc{
-		"SOURCE": folders, "MOUNTPOINT": folders, "DIR": folders, "PATH": paths, "FILE": paths,
+		"SOURCE": folders, "MOUNTPOINT": folders, "DIR": folders, "[PATH]": paths, "PATH": paths, "FILE": paths,
 		"SHELL": words("bash", "zsh", "fish"), "MODE": words("shallow", "content", "deep"),
-		"LIST": words("hidden", "dev", "system", "gitignore", "none"),
+		"RULES": words("hidden", "dev", "system", "gitignore", "none"), "LANGUAGES": words(query.Languages()...),
+		"LANGS": words("eng", "deu", "fra", "spa", "none"), "QUERY": completeQuery,
 	}
 	valuesOf := func(placeholder string) cobra.CompletionFunc {
 		if complete := values[placeholder]; complete != nil {
@@ -48,8 +51,12 @@ func completer() *cobra.Command {
 	for _, c := range described() {
 		sub := &cobra.Command{Use: c.Name, Short: c.Summary, Run: func(*cobra.Command, []string) {}}
 		operand := func(_ *cobra.Command, given []string, start string) ([]string, cobra.ShellCompDirective) {
-			operands := append(strings.Fields(c.Operands), "")
-			return valuesOf(operands[min(len(given), len(operands)-1)])(sub, given, start)
+			operands, isRepeated := strings.CutSuffix(c.Operands, "...")
+			placeholders := strings.Fields(operands)
+			if !isRepeated {
+				placeholders = append(placeholders, "")
+			}
+			return valuesOf(placeholders[min(len(given), len(placeholders)-1)])(sub, given, start)
 		}
 		sub.ValidArgsFunction = operand
 		sub.Flags().AddFlagSet(c.Flags)
@@ -61,4 +68,23 @@ func completer() *cobra.Command {
 		root.AddCommand(sub)
 	}
 	return root
+}
+
+// completeQuery offers the fields, and their values where those are few.
+func completeQuery(_ *cobra.Command, _ []string, start string) ([]string, cobra.ShellCompDirective) {
+	field, _, hasSign := strings.Cut(start, "=")
+	var words []string
+	for name, values := range query.Fields() {
+		if !hasSign {
+			words = append(words, name+"=")
+		} else if name == field {
+			for _, value := range values {
+				words = append(words, name+"="+value)
+			}
+		}
+	}
+	if !hasSign {
+		return words, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+	}
+	return words, cobra.ShellCompDirectiveNoFileComp
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -10,13 +11,22 @@ import (
 )
 
 var duCommand = command{
-	name: "du", operands: "PATH", summary: "Show the size of PATH and of each entry in it",
+	name: "du", operands: "[PATH]", summary: "Show the size of PATH and of each entry in it",
 	define: func(in *invocation) func() error {
 		asJSON := in.flags.Bool("json", false, "print a JSON record a line")
+		depth := in.flags.Int("depth", 1, "show `N` levels below PATH; 0 for its total alone")
 		return in.onTarget(mustExist, func(t target) error {
-			usage, err := ask(t, control.Usage, t.request())
+			if *depth < 0 {
+				return errors.New("--depth takes a number of levels from 0 up")
+			}
+			request := t.request()
+			request.Depth = *depth
+			usage, err := ask(t, control.Usage, request)
 			if err != nil {
 				return fmt.Errorf("%s: %w", in.path(), err)
+			}
+			if *depth == 0 {
+				usage.Entries = usage.Entries[:1]
 			}
 			defer warnOfGaps(usage.Gaps)
 			if *asJSON {

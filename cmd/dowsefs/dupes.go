@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"time"
 	"unicode/utf8"
 
 	"dowsefs/cmd/dowsefs/internal/display"
@@ -12,12 +14,17 @@ import (
 )
 
 var dupesCommand = command{
-	name: "dupes", operands: "PATH", summary: "List the files with equal content below PATH, the largest waste first",
+	name: "dupes", operands: "[PATH]", summary: "List the files with equal content below PATH, the largest waste first",
 	define: func(in *invocation) func() error {
 		asJSON := in.flags.Bool("json", false, "print a JSON record a line")
+		minSize := in.flags.String("min-size", "0", "leave out the files below this `SIZE`, such as 100K or 1.5M")
 		where := everywhereFlags(in.flags)
 		return func() error {
-			result, err := findTwins(in, where)
+			sizeTerm := "size>=" + *minSize
+			if _, err := query.Parse(sizeTerm, time.Now()); err != nil || !plainSize.MatchString(*minSize) {
+				return errors.New("--min-size takes a number of bytes, or one with K, M, G or T such as 1.5M")
+			}
+			result, err := findTwins(in, where, sizeTerm)
 			if refusal, ok := errors.AsType[*query.Error](err); ok {
 				return errors.New("duplicates are found by content, and " + refusal.Reason)
 			}
@@ -30,19 +37,21 @@ var dupesCommand = command{
 	},
 }
 
+var plainSize = regexp.MustCompile(`^[\d.]+[a-zA-Z]*$`)
+
 // findTwins returns the files that may be duplicates.
-func findTwins(in *invocation, where *everywhere) (query.Result, error) {
+func findTwins(in *invocation, where *everywhere, sizeTerm string) (query.Result, error) {
 	engine, err := where.cluster()
 	if err != nil {
 		return query.Result{}, err
 	}
-	request := query.Request{Text: "is=duplicate", Details: true}
+	request := query.Request{Text: "is=duplicate " + sizeTerm, Details: true}
 	if !where.all {
 		return searchBelow(in, request)
 	}
 	if engine.URL == "" {
 		// No index knows what the others hold. The first term has each wait for its hashes.
-		request.Text = "(is=duplicate OR type=file) -is=empty"
+		request.Text = "(is=duplicate OR type=file) -is=empty " + sizeTerm
 	}
 	return searchAll(in.chosenIndex, engine, request)
 }

@@ -111,7 +111,7 @@ func catchUp(ctx context.Context, client *control.Client, rescan bool) (control.
 		}
 	}
 	if status.Unlisted > shown {
-		warn(fmt.Sprintf("and %d more such folders", status.Unlisted-shown))
+		warn("and " + display.Count(status.Unlisted-shown, "more such folder"))
 	}
 	return status, cmp.Or[error](err, exitIncomplete)
 }

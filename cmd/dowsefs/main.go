@@ -37,15 +37,17 @@ type command struct {
 	reorder func(*pflag.FlagSet, []string) []string
 }
 
-// invocation is what a command was given. Its operands are what is left of the flags.
+// invocation is what a command was given.
 type invocation struct {
 	flags *pflag.FlagSet
+	// operands are what is left of the flags, with the current folder for a PATH that was left out.
+	operands []string
 	// chosenIndex is the flag --index, which every command has.
 	chosenIndex string
 }
 
 // path returns the first operand.
-func (in *invocation) path() string { return in.flags.Arg(0) }
+func (in *invocation) path() string { return in.operands[0] }
 
 // commands is set in init, as some of them describe all.
 var commands []command
@@ -53,8 +55,8 @@ var commands []command
 func init() {
 	commands = []command{
 		mountCommand, unmountCommand, indexCommand, searchCommand, waitCommand, statusCommand,
-		whyCommand, verifyCommand, duCommand, dupesCommand, pauseCommand, resumeCommand, promoteCommand,
-		forgetCommand, listCommand, completionCommand, manualCommand,
+		whyCommand, setCommand, verifyCommand, duCommand, dupesCommand, tagCommand, pauseCommand, resumeCommand,
+		promoteCommand, forgetCommand, removeCommand, listCommand, completionCommand, manualCommand,
 	}
 }
 
@@ -113,16 +115,16 @@ func run(args []string) error {
 	return fmt.Errorf("there is no command %q; see dowsefs --help", args[0])
 }
 
-func (c command) describe() (_ manual.Command, action func() error) {
-	in := &invocation{flags: pflag.NewFlagSet(c.name, pflag.ContinueOnError)}
+func (c command) describe() (_ manual.Command, in *invocation, action func() error) {
+	in = &invocation{flags: pflag.NewFlagSet(c.name, pflag.ContinueOnError)}
 	in.flags.SortFlags, in.flags.Usage = false, func() {}
 	in.flags.StringVar(&in.chosenIndex, "index", "",
 		"keep the index in `DIR` (default: a folder for the source under $XDG_STATE_HOME/dowsefs)")
-	return manual.Command{Name: c.name, Operands: c.operands, Summary: c.summary, Flags: in.flags}, c.define(in)
+	return manual.Command{Name: c.name, Operands: c.operands, Summary: c.summary, Flags: in.flags}, in, c.define(in)
 }
 
 func (c command) run(args []string) error {
-	description, action := c.describe()
+	description, in, action := c.describe()
 	flags := description.Flags
 	if c.reorder != nil {
 		args = c.reorder(flags, args)
@@ -132,18 +134,27 @@ func (c command) run(args []string) error {
 		_, err := fmt.Print(description.Help())
 		return err
 	}
-	operands := c.operands
-	if all, _ := flags.GetBool("all"); all {
-		operands = strings.TrimSpace(strings.TrimPrefix(operands, "PATH"))
-	}
-	extra := flags.NArg() - len(strings.Fields(operands))
-	if err == nil && (extra < 0 || extra > 0 && !strings.HasSuffix(operands, "...")) {
-		err = fmt.Errorf("%s takes %s", c.name, cmp.Or(operands, "no operand"))
+	if err == nil {
+		in.operands, err = c.operandsOf(flags)
 	}
 	if err != nil {
 		return fmt.Errorf("%w; see dowsefs %s --help", err, c.name)
 	}
 	return action()
+}
+
+func (c command) operandsOf(flags *pflag.FlagSet) ([]string, error) {
+	given, wanted := flags.Args(), strings.Fields(c.operands)
+	if isAll, _ := flags.GetBool("all"); isAll {
+		wanted = wanted[1:]
+	} else if strings.HasPrefix(c.operands, "[PATH]") && len(given) == len(wanted)-1 {
+		given = append([]string{"."}, given...)
+	}
+	usage := strings.Join(wanted, " ")
+	if len(given) < len(wanted) || len(given) > len(wanted) && !strings.HasSuffix(usage, "...") {
+		return nil, fmt.Errorf("%s takes %s", c.name, cmp.Or(usage, "no operand"))
+	}
+	return given, nil
 }
 
 func version() string {

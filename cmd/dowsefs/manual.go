@@ -24,7 +24,7 @@ var manualCommand = command{
 
 func described() (all []manual.Command) {
 	for _, c := range commands {
-		description, _ := c.describe()
+		description, _, _ := c.describe()
 		all = append(all, description)
 	}
 	return all

@@ -60,7 +60,7 @@ func defineMount(in *invocation, quiet bool) func() error {
 		if err := o.applyOptions(flags, *lists); err != nil {
 			return err
 		}
-		o.source, o.mountpoint, o.index.Watch = in.path(), flags.Arg(1), !o.fs.NoWatch
+		o.source, o.mountpoint, o.index.Watch = in.path(), in.operands[1], !o.fs.NoWatch
 		return o.run()
 	}
 }

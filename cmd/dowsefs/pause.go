@@ -14,7 +14,7 @@ var (
 
 func pausing(name, summary string, paused bool) command {
 	return command{
-		name: name, operands: "PATH", summary: summary,
+		name: name, operands: "[PATH]", summary: summary,
 		define: func(in *invocation) func() error {
 			return in.onTarget(mustExist, func(t target) error {
 				client, claimed, err := t.acquire()

@@ -11,7 +11,7 @@ import (
 )
 
 var promoteCommand = command{
-	name: "promote", operands: "PATH", summary: "Make an ephemeral index durable, and index more of this folder",
+	name: "promote", operands: "[PATH]", summary: "Make an ephemeral index durable, and index more of this folder",
 	define: func(in *invocation) func() error {
 		mode := in.flags.String("mode", string(index.Content),
 			"the `MODE` below PATH: shallow, content or deep; never less than before")

@@ -16,20 +16,16 @@ import (
 )
 
 var searchCommand = command{
-	name: "search", operands: "PATH QUERY...", summary: "Print the hits below PATH, a line each",
+	name: "search", operands: "[PATH] QUERY...", summary: "Print the hits below PATH, a line each",
 	reorder: flagsFirst,
 	define: func(in *invocation) func() error {
-		var format hitFormat
-		in.flags.BoolVarP(&format.null, "null", "0", false, "end each path with a NUL, for xargs -0")
-		in.flags.BoolVar(&format.json, "json", false, "print a JSON record a line")
-		in.flags.BoolVar(&format.snippets, "snippets", false,
-			"show the matching passage under each hit, with the words marked")
+		format := formatFlags(in.flags)
 		where := everywhereFlags(in.flags)
 		return func() error {
-			if format.null && (format.json || format.snippets) {
-				return errors.New("-0 prints paths alone; give it without --json and --snippets")
+			if err := format.check(); err != nil {
+				return err
 			}
-			return search(in, where, format)
+			return search(in, where, *format)
 		}
 	},
 }
@@ -65,20 +61,25 @@ func search(in *invocation, where *everywhere, format hitFormat) error {
 	if err != nil {
 		return err
 	}
-	request := query.Request{Text: strings.Join(in.flags.Args(), " "), Details: format.json, Snippets: format.snippets, Suggest: true}
+	words := in.operands
+	if !where.all {
+		words = words[1:]
+	}
+	request := format.request(strings.Join(words, " "))
+	q, err := query.Parse(request.Text, time.Now())
+	if err != nil {
+		return err
+	}
 	var result query.Result
 	if where.all {
 		result, err = searchAll(in.chosenIndex, engine, request)
-	} else {
-		request.Text = strings.Join(in.flags.Args()[1:], " ")
-		_, err = query.Parse(request.Text, time.Now())
-		if err == nil {
-			result, err = searchBelow(in, request)
-		}
-		if errors.Is(err, fs.ErrNotExist) {
-			err = fmt.Errorf("%w; the folder to search comes first, as in dowsefs search . QUERY, or give --all", err)
-		}
+	} else if result, err = searchBelow(in, request); errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w; the folder to search comes first, as in dowsefs search . QUERY, or give --all", err)
 	}
+	if err != nil && !errors.Is(err, exitError) {
+		return err
+	}
+	result.Hits = format.printable(result.Hits, q)
 	if err := format.print(result.Hits); err != nil {
 		return fmt.Errorf("printing the hits: %w", err)
 	}

@@ -27,6 +27,9 @@ func searchAll(chosenIndex string, engine index.Engine, request query.Request) (
 	if err != nil {
 		return all, err
 	}
+	if q.FindsCopies {
+		return all, errors.New("is=copy keeps one file of each set below a folder; give a PATH in place of --all")
+	}
 	var answers []answer
 	if engine.URL != "" {
 		answers, err = askCluster(engine, request)

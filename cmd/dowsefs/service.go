@@ -25,7 +25,8 @@ import (
 )
 
 // service is an indexer with the socket on which commands reach it, and is the index
-// as a mount sees it. Its mutex guards claim, and is held through a promotion.
+// as a mount sees it. Its mutex guards claim and ephemeral, and is held through a promotion or a
+// change of the settings.
 type service struct {
 	*supervisor.Supervisor
 	saved.Searches
@@ -45,6 +46,8 @@ type service struct {
 	promoting sync.Mutex
 	// claim makes the folder of an index that is still ephemeral.
 	claim func(chosen string) (*os.File, error)
+	// ephemeral has the settings until then.
+	ephemeral *index.Settings
 }
 
 func newService() (*service, error) {
@@ -53,7 +56,7 @@ func newService() (*service, error) {
 }
 
 func (s *service) start(config supervisor.Config, shared bool) {
-	s.mountpoint = config.Mountpoint
+	s.mountpoint, s.ephemeral = config.Mountpoint, config.Options.Ephemeral
 	config.Options.Thumbnails = home.Thumbnails()
 	config.Options.ShownAt = cmp.Or(config.Mountpoint, config.Source.Name())
 	if config.Index != nil {
@@ -63,6 +66,7 @@ func (s *service) start(config supervisor.Config, shared bool) {
 	s.hangUp = s.listener.Serve(control.Server{Handlers: append(s.Handlers(),
 		control.Status.By(s.status),
 		control.Promote.By(s.promote),
+		control.Set.By(s.set),
 	)}, shared)
 }
 
@@ -163,7 +167,7 @@ func (s *service) StatusText(caller query.Caller) string {
 func (s *service) ProblemsText(caller query.Caller, scope string) (string, error) {
 	request := query.Request{Caller: caller, Scope: scope}
 	problems, err := supervisor.Forward(context.Background(), s.Supervisor, control.Problems, request)
-	return display.Problems(problems), err
+	return display.Problems(problems, []string{s.mountpoint}, scope), err
 }
 
 func (s *service) FolderSearches(uid uint32) ([]string, error) { return s.inFolder.Saved(uid) }

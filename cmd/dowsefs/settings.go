@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 
 	"dowsefs/cmd/dowsefs/internal/home"
+	"dowsefs/cmd/dowsefs/internal/setting"
 	"dowsefs/cmd/dowsefs/internal/supervisor"
 	"dowsefs/index"
 	"dowsefs/internal/durable"
@@ -19,30 +19,13 @@ import (
 // indexOptions are the flags that mount and index share.
 type indexOptions struct {
 	*invocation
-	rules, exclude, encodings, pictures, languages []string
-	depth                                          int
-	mode, movedFrom, ocr                           string
-	engine                                         *engineOptions
+	change    func() setting.Change
+	movedFrom string
+	engine    *engineOptions
 }
 
 func indexFlags(in *invocation) *indexOptions {
-	o, flags := &indexOptions{invocation: in}, in.flags
-	flags.StringVar(&o.mode, "mode", "", "the `MODE` of indexing: shallow for names and metadata, content for hash, "+
-		"type and text too, deep for media tags and thumbnails too (default: as before, at first content)")
-	flags.StringSliceVar(&o.rules, "rules", nil, "what the index skips: "+
-		"a `LIST` of hidden, dev, system and gitignore, or none (default: as before, at first all four)")
-	flags.StringArrayVar(&o.exclude, "exclude", nil,
-		"skip this `PATTERN` too, in gitignore syntax; repeatable; replaces the remembered ones, and '' clears them")
-	flags.StringArrayVar(&o.encodings, "encoding", nil, "decode text that is not Unicode, by `PATTERN=LABEL` "+
-		"such as '*.csv=windows-1252'; repeatable; replaces the remembered ones, and '' clears them")
-	flags.IntVar(&o.depth, "depth", 0,
-		"index `N` levels only; 1 is the folder's own entries, and 0 all (default: as before, at first all)")
-	flags.StringVar(&o.ocr, "ocr", "", "read PDF pages that have no text, in these `LANGS` of Tesseract such as eng+deu, "+
-		"or none (default: as before, at first none)")
-	flags.StringArrayVar(&o.pictures, "ocr-pictures", nil, "have OCR read the pictures that match this `PATTERN` too, "+
-		"in gitignore syntax; repeatable; replaces the remembered ones, and '' clears them")
-	flags.StringSliceVar(&o.languages, "language", nil, "the `LIST` of languages in which match=loose knows the forms of words, "+
-		"such as en,de (default: as before, at first en)")
+	o, flags := &indexOptions{invocation: in, change: setting.Declare(in.flags)}, in.flags
 	o.engine = engineFlags(flags, "keep the text index on the OpenSearch or Elasticsearch cluster at `URL`, "+
 		"or with bleve in the index folder (default: as before, at first bleve)")
 	flags.StringVar(&o.movedFrom, "moved-from", "", "take over the index of the source that was at `PATH`")
@@ -51,61 +34,16 @@ func indexFlags(in *invocation) *indexOptions {
 
 // apply changes the settings that were given, and leaves the others.
 func (o *indexOptions) apply(settings *index.Settings) error {
-	rules := &settings.Rules
-	given := func(values []string) []string {
-		return slices.DeleteFunc(slices.Clone(values), func(value string) bool { return value == "" })
+	if err := o.engine.apply(&settings.Engine); err != nil {
+		return err
 	}
-	if o.flags.Changed("mode") {
-		// Who lowers the mode wants the room back. Who repeats it, as fstab does, does not.
-		if !index.Mode(o.mode).Includes(settings.Mode) {
-			settings.Deepened = nil
-		}
-		settings.Mode = index.Mode(o.mode)
-	}
-	if o.flags.Changed("depth") {
-		rules.Depth = o.depth
-	}
-	if o.flags.Changed("encoding") {
-		settings.Encodings = given(o.encodings)
-	}
-	if o.flags.Changed("ocr") {
-		settings.OCR.Languages = o.ocr
-		if o.ocr == "none" {
-			settings.OCR.Languages = ""
-		}
-	}
-	if o.flags.Changed("ocr-pictures") {
-		settings.OCR.Pictures = given(o.pictures)
-	}
-	if o.flags.Changed("language") {
-		settings.Languages = given(o.languages)
-	}
-	if o.flags.Changed("exclude") {
-		rules.Exclude = given(o.exclude)
-	}
-	if o.flags.Changed("rules") {
-		switches := map[string]*bool{
-			"hidden": &rules.Hidden, "dev": &rules.Dev, "system": &rules.System, "gitignore": &rules.Gitignore,
-		}
-		unknown := func(name string) bool { return switches[name] == nil }
-		if len(o.rules) == 0 || slices.ContainsFunc(o.rules, unknown) && !slices.Equal(o.rules, []string{"none"}) {
-			return errors.New("--rules takes a list of hidden, dev, system and gitignore, or none alone")
-		}
-		for name, on := range switches {
-			*on = slices.Contains(o.rules, name)
-		}
-	}
-	return cmp.Or(o.engine.apply(&settings.Engine), settings.Check())
+	return o.change().Apply(settings)
 }
 
 // claim opens a source, takes its index and stores the settings.
 func (o *indexOptions) claim(source string) (config supervisor.Config, err error) {
-	given := index.Settings{Mode: index.Content}
-	if err := o.apply(&given); err != nil {
+	if err := cmp.Or(o.apply(new(index.DefaultSettings())), o.change().Check()); err != nil {
 		return config, err
-	}
-	if err := given.OCR.CheckProgram(); err != nil {
-		return config, fmt.Errorf("--ocr: %w", err)
 	}
 	if source, err = home.Real(source); err != nil {
 		return config, err
@@ -139,7 +77,7 @@ func (o *indexOptions) store(dir string) error {
 	if err := o.apply(&settings); err != nil {
 		return err
 	}
-	given := slices.ContainsFunc([]string{"mode", "rules", "exclude", "encoding", "depth", "engine", "ocr", "ocr-pictures", "language"}, o.flags.Changed)
+	given := len(o.change().Given) > 0 || o.flags.Changed("engine")
 	if unreadable != nil && !given {
 		warn(unreadable.Error())
 		return nil

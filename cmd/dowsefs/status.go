@@ -10,7 +10,7 @@ import (
 )
 
 var statusCommand = command{
-	name: "status", operands: "PATH", summary: "Show the progress and health of the index",
+	name: "status", operands: "[PATH]", summary: "Show the progress and health of the index",
 	define: func(in *invocation) func() error {
 		asJSON := in.flags.Bool("json", false, "print one JSON object")
 		asMetrics := in.flags.Bool("prometheus", false, "print the counters in Prometheus's text format")

@@ -269,7 +269,11 @@ func below(top, path string) string {
 	if strings.Contains(top, "..") && path != "" {
 		return strings.TrimRight(top, "/") + "/" + path // the .. may follow a symlink
 	}
-	return filepath.Join(top, path)
+	joined := filepath.Join(top, path)
+	if strings.HasPrefix(joined, "-") {
+		return "./" + joined // or a program would take it for a flag
+	}
+	return joined
 }
 
 // openSource opens a real path.

@@ -12,7 +12,7 @@ import (
 )
 
 var verifyCommand = command{
-	name: "verify", operands: "PATH", summary: "Compare the index with the disk",
+	name: "verify", operands: "[PATH]", summary: "Compare the index with the disk",
 	define: func(in *invocation) func() error {
 		var request index.Verification
 		in.flags.BoolVar(&request.Content, "content", false, "also compare hashes, which reads every file")

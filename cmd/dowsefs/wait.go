@@ -7,7 +7,7 @@ import (
 )
 
 var waitCommand = command{
-	name: "wait", operands: "PATH", summary: "Return when the index has caught up",
+	name: "wait", operands: "[PATH]", summary: "Return when the index has caught up",
 	define: func(in *invocation) func() error {
 		rescan := in.flags.Bool("rescan", false, "scan the source first; without a mount, it always is")
 		timeout := in.flags.Duration("timeout", 0, "give up after this `DURATION`, such as 30s or 5m")

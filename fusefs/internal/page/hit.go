@@ -6,7 +6,6 @@ import (
 	"path"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
@@ -102,15 +101,4 @@ func stretchesOf(s query.Snippet) (stretches []stretch) {
 		at = mark.End
 	}
 	return append(stretches, stretch{Text: s.Text[at:]})
-}
-
-// visible replaces bytes that are no text, control characters, and the two overrides of direction
-// by which a name can pass for another.
-func visible(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || r == '\u202d' || r == '\u202e' {
-			return utf8.RuneError
-		}
-		return r
-	}, text)
 }

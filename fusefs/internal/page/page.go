@@ -16,6 +16,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"dowsefs/internal/hittable"
 	"dowsefs/query"
 	"dowsefs/walker"
 )
@@ -32,7 +33,7 @@ var (
 // templates are parsed for the first page, since most runs of the program write none.
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"text":         visible,
+		"text":         hittable.Visible,
 		"number":       func(n int) string { return humanize.Comma(int64(n)) },
 		"style":        func() template.CSS { return template.CSS(style) },
 		"script":       func() template.JS { return template.JS(script) },
@@ -96,8 +97,11 @@ type results struct {
 
 // Write returns the content of a file in [Folder], for the outcome of its search.
 func (p Place) Write(name Name, result query.Result, failure error) (string, error) {
+	if name.Number == 0 && failure != nil {
+		return hittable.OfFailure(failure), nil
+	}
 	if name.Number == 0 {
-		return table(result, failure), nil
+		return hittable.Of(result), nil
 	}
 	r := results{Box: box{Typed: asTyped(name.Query), Folder: "./"}, Trail: p.trail(name.Query), Gaps: result.Gaps}
 	if failure != nil {

@@ -20,6 +20,9 @@ const (
 // Problem says why a file's text is missing, or returns "". It adds what the name and the type tell to
 // the problem that the reading found, so none of that needs the file to be read again.
 func Problem(name []byte, identified, method, found string) string {
+	if isLitter(string(name), identified) {
+		return ""
+	}
 	// What looks like damage to a parser, which does not know the name, may have another cause.
 	if identified == "" || found != "" && found != document.Damaged.Error() {
 		return found
@@ -34,7 +37,7 @@ func Problem(name []byte, identified, method, found string) string {
 // foreseen returns the problem that a file has by its name and type alone, or "".
 func foreseen(name, identified string) document.Problem {
 	switch {
-	case isTextual(identified) || identified == unknown && isOfficeLock(name):
+	case isTextual(identified):
 		return ""
 	case isZipPiece(name) || endsInDigit(name) && otherPiece.MatchString(name):
 		return archive.Split
@@ -84,6 +87,8 @@ func Unread(path, identified, method string) string {
 		return "only the tags are read from files of the type " + identified
 	case hasText:
 		return ""
+	case isLitter(path, identified):
+		return "no text is read from the locks and notes that programs leave in a folder"
 	case f == nil:
 		return "no text is read from files of the type " + identified
 	case f.isMedia():

@@ -14,8 +14,18 @@ func extension(name string) string {
 	return ""
 }
 
-// isOfficeLock reports whether a name is that of Office's lock on an open document.
-func isOfficeLock(name string) bool { return strings.HasPrefix(path.Base(name), "~$") }
+// isLitter knows the files that programs leave beside documents: the locks of the office suites, and
+// what file managers note of a folder. A real document may have a name that starts as Office's locks do.
+func isLitter(name, identified string) bool {
+	name = path.Base(name)
+	if strings.HasPrefix(name, "~$") {
+		return identified == "" || identified == unknown || isTextual(identified)
+	}
+	isNamed := func(litter string) bool { return strings.EqualFold(name, litter) }
+	return strings.HasPrefix(name, ".~lock.") && strings.HasSuffix(name, "#") || slices.ContainsFunc(folderNotes, isNamed)
+}
+
+var folderNotes = []string{"Thumbs.db", "ehthumbs.db", "desktop.ini", ".DS_Store"}
 
 // isTextual reports whether contents of this type are text, whatever else they are.
 func isTextual(mime string) bool {
@@ -37,7 +47,7 @@ func readAs(name, identified string) *format {
 	ext := extension(name)
 	named, found := byExtension[ext], byMIME[identified]
 	switch {
-	case identified == unknown && isOfficeLock(name):
+	case isLitter(name, identified):
 		return nil
 	case identified == unknown && isZipPiece(name):
 		return byMIME[zip]

@@ -30,6 +30,7 @@ const (
 	rootFile     = "root"        // the id and the leases on a cluster
 	engineFile   = "engine.toml" // the cluster that has the documents, once it has answered
 	lockFile     = "lock"
+	currentFile  = "current" // its time is when the index was last known to be up to date
 	unfinished   = ".new"
 	setAside     = ".damaged"
 )

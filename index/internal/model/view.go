@@ -76,6 +76,9 @@ func (v *View) Details(id tree.ID) tree.Note { return v.Note(v.NoteOf(id)) }
 // Problem says why an entry's content or listing is missing, or returns "".
 func (v *View) Problem(id tree.ID) string {
 	note := v.Details(id)
+	if v.Kind(id) == query.Folder {
+		return note.Problem
+	}
 	problem := extract.Problem(v.Name(id), note.MIME, note.Method, note.Problem)
 	if problem == "" && note.Scans.Pages > 0 {
 		return extract.ScanProblem(note.MIME, note.Scans, v.m.languages != "")

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"dowsefs/index/internal/model"
 	"dowsefs/index/internal/tree"
 	"dowsefs/walker"
@@ -191,11 +193,11 @@ func (r *Reconciler) Watching() (how string, polled int, note string) {
 	if polled > 0 {
 		how = "polling"
 		pause, why := glanceRound(polled), slices.Sorted(maps.Keys(reasons))
-		notes = append(notes, fmt.Sprintf("%d folders are polled every %s: %s", polled, pause, strings.Join(why, "; ")))
+		notes = append(notes, fmt.Sprintf("%s polled every %s: %s", english.Plural(polled, "folder is", "folders are"), pause, strings.Join(why, "; ")))
 	}
 	if w.overflows > 0 {
-		const overflowed = "the event queue (fs.inotify.max_queued_events) overflowed %d times, and a scan took over"
-		notes = append(notes, fmt.Sprintf(overflowed, w.overflows))
+		const overflowed = "the event queue (fs.inotify.max_queued_events) overflowed %s, and a scan took over"
+		notes = append(notes, fmt.Sprintf(overflowed, english.Plural(w.overflows, "time", "")))
 	}
 	return how, polled, strings.Join(notes, "; ")
 }

@@ -12,6 +12,7 @@ import (
 	"dowsefs/index/internal/fulltext/cluster"
 	"dowsefs/index/internal/model"
 	"dowsefs/index/internal/tree"
+	"dowsefs/internal/xdgtags"
 	"dowsefs/query"
 	"dowsefs/walker"
 )
@@ -27,7 +28,7 @@ func outgoingOf(v *model.View, id tree.ID) outgoing {
 	e := v.Get(id)
 	o := outgoing{owner: e.Owner, isHashed: v.HashedDoc(id) != 0, Entry: cluster.Entry{
 		Path: []byte(v.PathOf(id)), ID: e.Serial, Kind: e.Kind, Size: e.Size, Modified: e.Modified,
-		Tags: tree.SplitTags(v.Tags(e.Tags)), Empty: v.IsEmpty(id), MIME: v.Note(e.Note).MIME, Doc: e.Doc,
+		Tags: xdgtags.Split(v.Tags(e.Tags)), Empty: v.IsEmpty(id), MIME: v.Note(e.Note).MIME, Doc: e.Doc,
 		Problem: v.IsTroubled(id), Scan: v.Details(id).Scans.Pages > 0,
 	}}
 	if e.Kind == query.File {

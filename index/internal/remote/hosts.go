@@ -72,6 +72,9 @@ func askEach(hosted []*Hosted, ask func(*Hosted)) {
 }
 
 func searchAll(ctx context.Context, client *cluster.Client, hosted []*Hosted, q *query.Query, request query.Request) error {
+	if q.FindsCopies {
+		return errors.New("is=copy looks at the disk, which a search of all hosts cannot")
+	}
 	var repeated map[string]bool
 	for node := range search.Nodes(q.Root) {
 		is, isProperty := node.(query.Is)

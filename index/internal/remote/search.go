@@ -59,7 +59,7 @@ func (h *Hosted) search(ctx context.Context, request query.Request, known cluste
 	if err != nil {
 		return query.Result{}, err
 	}
-	hits, err := e.Finish(ctx, matches, request.Snippets)
+	hits, err := e.Finish(ctx, matches, request)
 	if err != nil {
 		return query.Result{}, err
 	}

@@ -60,11 +60,16 @@ func (p Progress) IsIdle() bool { return !p.Scanning && !p.Reading && !p.Storing
 // IsHeld reports whether background work has to wait.
 func (p Progress) IsHeld() bool { return p.Paused || p.LackOfRoom != "" }
 
-// Pace returns the files a second, and the time left at that rate; 0 if unknown.
+// Pace returns the files a second, and the time left at that rate; 0 if unknown. There is no telling
+// the time in the first seconds, nor while a scan may find more files.
 func (p Progress) Pace() (rate float64, left time.Duration) {
+	const warmUp = 3 * time.Second
 	if p.Done == 0 {
 		return 0, 0
 	}
 	rate = float64(p.Done) / p.Age.Seconds()
+	if p.Age < warmUp || p.Scanning {
+		return rate, 0
+	}
 	return rate, time.Duration(float64(p.Pending) / rate * float64(time.Second))
 }

@@ -281,3 +281,15 @@ func TestNoTaskFollowsTheOneThatRanAtTheStop(t *testing.T) {
 		}
 	})
 }
+
+func TestThereIsNoTimeLeftUntilItCanBeEstimated(t *testing.T) {
+	for progress, want := range map[Progress]time.Duration{
+		{Done: 1, Pending: 5000, Age: time.Second}:                0,
+		{Done: 10, Pending: 20, Age: time.Minute, Scanning: true}: 0,
+		{Done: 10, Pending: 20, Age: 10 * time.Second}:            20 * time.Second,
+	} {
+		if _, left := progress.Pace(); left != want {
+			t.Errorf("%+v gives %v, want %v", progress, left, want)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/RoaringBitmap/roaring/v2"
+	"github.com/bits-and-blooms/bitset"
 
 	"dowsefs/index/internal/tree"
 	"dowsefs/index/internal/volumes"
@@ -14,11 +15,13 @@ import (
 // twin is a file whose content has another name too.
 type twin struct {
 	id     tree.ID
-	doc    uint32
+	entry  tree.Entry
 	bytes  bytesKey
 	object uint64
 	path   string
 }
+
+func (t twin) place() volumes.Place { return volumes.Place{Path: t.path} }
 
 // bytesKey is what duplicates have in common. The size tells a file that has changed since it was
 // hashed.
@@ -38,7 +41,7 @@ func (s *search) findDuplicates() error {
 	}
 	var inside, outside []twin
 	s.withView(func(v *view) {
-		for _, t := range v.twins(firstDocs) {
+		for _, t := range v.twins(v.Below(tree.Root), firstDocs) {
 			if _, isInside := walker.Below(s.request.Scope, t.path); isInside {
 				inside = append(inside, t)
 			} else {
@@ -46,10 +49,9 @@ func (s *search) findDuplicates() error {
 			}
 		}
 	})
-	placeOf := func(t twin) volumes.Place { return volumes.Place{Path: t.path} }
-	inside = volumes.Permitted(s.ctx, s.rights, inside, placeOf)
+	inside = volumes.Permitted(s.ctx, s.rights, inside, twin.place)
 	fromTop := s.Volumes.Rights(s.request.Caller, "")
-	outside = volumes.Permitted(s.ctx, fromTop, outside, placeOf)
+	outside = volumes.Permitted(s.ctx, fromTop, outside, twin.place)
 	s.reportSilence(fromTop)
 	firstObjects, isRepeated := map[bytesKey]uint64{}, map[bytesKey]bool{}
 	for _, t := range append(outside, inside...) {
@@ -62,7 +64,7 @@ func (s *search) findDuplicates() error {
 	}
 	for _, t := range inside {
 		if isRepeated[t.bytes] {
-			s.duplicates[t.id] = t.doc
+			s.duplicates[t.id] = t.entry.Doc
 		}
 	}
 	return context.Cause(s.ctx)
@@ -84,8 +86,8 @@ func (s *search) firstDocs() (map[uint32]uint32, error) {
 	return firsts, err
 }
 
-func (v *view) twins(firstDocs map[uint32]uint32) (twins []twin) {
-	all := v.Below(tree.Root)
+// twins returns those of some entries whose content another of them has too.
+func (v *view) twins(all *bitset.BitSet, firstDocs map[uint32]uint32) (twins []twin) {
 	keyOf := func(id tree.ID) (_ bytesKey, counts bool) {
 		doc, size := v.HashedDoc(id), v.View.Size(id)
 		return bytesKey{cmp.Or(firstDocs[doc], doc), size}, doc != 0 && size > 0 && v.Live(id)
@@ -101,7 +103,7 @@ func (v *view) twins(firstDocs map[uint32]uint32) (twins []twin) {
 	}
 	for id := range each(v.search.ctx, all, v.Yield) {
 		if key, counts := keyOf(id); counts && twice.Contains(key.firstDoc) {
-			twins = append(twins, twin{id: id, doc: v.Doc(id), bytes: key, object: v.Object(id), path: v.PathOf(id)})
+			twins = append(twins, twin{id: id, entry: v.Get(id), bytes: key, object: v.Object(id), path: v.PathOf(id)})
 		}
 	}
 	return twins

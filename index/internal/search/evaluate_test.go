@@ -186,7 +186,7 @@ func TestTheNamesOfOneTextShareItsSnippet(t *testing.T) {
 	}
 	e := s.evaluator(t, "fox", s.exactly)
 	matches, _ := e.Decide(t.Context(), e.Narrow(t.Context(), &s.Reader, s, s.Below(tree.Root)))
-	hits, err := e.Finish(t.Context(), matches, true)
+	hits, err := e.Finish(t.Context(), matches, query.Request{Snippets: true})
 	hits = slices.DeleteFunc(hits, func(hit query.Hit) bool { return hit.Snippet.Text != "a red fox" })
 	if err != nil || len(hits) != 100 || s.reads.Load() != 1 {
 		t.Errorf("%d snippets took %d reads (%v)", len(hits), s.reads.Load(), err)

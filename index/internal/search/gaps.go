@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/bits-and-blooms/bitset"
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"dowsefs/index/internal/folder"
 	"dowsefs/index/internal/model"
@@ -64,6 +66,7 @@ func (s *search) awaitWrites() error {
 	}
 	mark := s.Schedule.Mark(scope)
 	_ = s.Schedule.Wait(ctx, mark) // what it gives up on is pending
+	s.awaitRechecks(ctx)
 	s.pending = s.Schedule.Pending(mark)
 	return context.Cause(s.ctx)
 }
@@ -116,6 +119,9 @@ func (v *view) noteGaps() []doubt {
 	case lacksWords || isUnread:
 		s.gap(s.backlogGap(progress))
 	}
+	if progress.Unattended {
+		s.reportAge()
+	}
 	s.unreadScans = v.unreadScans()
 	if isStarting {
 		s.gap(v.scanGap(progress))
@@ -126,6 +132,15 @@ func (v *view) noteGaps() []doubt {
 		return nil
 	}
 	return v.doubts()
+}
+
+// reportAge is for an index that nothing keeps current.
+func (s *search) reportAge() {
+	current, err := s.Folder.LastCurrent()
+	if err == nil && time.Since(current) >= humanize.Day {
+		age := english.Plural(int(time.Since(current)/humanize.Day), "day", "")
+		s.gap("The index is not mounted, and is " + age + " old; dowsefs index brings it up to date.")
+	}
 }
 
 // concerns reports whether the result depends on any of some files.
@@ -156,7 +171,7 @@ func (s *search) backlogGap(progress schedule.Progress) string {
 	case !s.rights.Owner():
 		return "The content of some files is not indexed yet."
 	}
-	gap := fmt.Sprintf("The content of %d files is not indexed yet", max(progress.Pending, 1))
+	gap := "The content of " + english.Plural(max(progress.Pending, 1), "file", "") + " is not indexed yet"
 	if _, left := progress.Pace(); left > 0 {
 		percent := 100 * progress.Done / (progress.Done + progress.Pending)
 		gap += fmt.Sprintf(" (%d%% done, about %s left)", percent, left.Round(time.Second))
@@ -210,8 +225,8 @@ func (v *view) scanGap(progress schedule.Progress) string {
 	case progress.Unattended:
 		return "The last scan did not finish; run dowsefs index to complete it."
 	case v.search.rights.Owner():
-		const gap = "The start-up scan is still running; %d files and %d folders are known so far."
-		return fmt.Sprintf(gap, others, folders)
+		const gap = "The start-up scan is still running; %s and %s are known so far."
+		return fmt.Sprintf(gap, english.Plural(others, "file", ""), english.Plural(folders, "folder", ""))
 	}
 	return "The start-up scan is still running."
 }

@@ -9,6 +9,7 @@ import (
 	"dowsefs/index/internal/extract"
 	"dowsefs/index/internal/fulltext"
 	"dowsefs/index/internal/tree"
+	"dowsefs/internal/xdgtags"
 	"dowsefs/query"
 )
 
@@ -71,7 +72,7 @@ func (n *narrowing) test(node query.Node) func(tree.ID) bool {
 		return func(id tree.ID) bool { return t.Kind(id) == kind && (suffices || hasType(id)) }
 	case query.Tag:
 		return func(id tree.ID) bool {
-			tags := tree.SplitTags(t.Tags(t.TagsOf(id)))
+			tags := xdgtags.Split(t.Tags(t.TagsOf(id)))
 			return slices.ContainsFunc(tags, func(tag string) bool { return node.Match(tag, &n.finder) })
 		}
 	case query.Below:

@@ -64,14 +64,19 @@ func sorted(q *query.Query, matches []Candidate) []ranked {
 }
 
 // Finish orders the matches, and makes hits of those within the limit.
-func (e *Evaluator) Finish(ctx context.Context, matches []Candidate, snippets bool) ([]query.Hit, error) {
-	return e.finish(ctx, ordered(e.Query, matches), snippets, func(*Candidate) error { return nil })
+func (e *Evaluator) Finish(ctx context.Context, matches []Candidate, request query.Request) ([]query.Hit, error) {
+	return e.finish(ctx, ordered(e.Query, matches), request, func(*Candidate) error { return nil })
 }
 
 func (e *Evaluator) finish(
-	ctx context.Context, order []ranked, snippets bool, describe func(*Candidate) error,
+	ctx context.Context, order []ranked, request query.Request, describe func(*Candidate) error,
 ) ([]query.Hit, error) {
-	if snippets {
+	if request.Lines {
+		if err := e.addLines(ctx, order); err != nil {
+			return nil, err
+		}
+	}
+	if request.Snippets {
 		if err := e.addSnippets(ctx, order); err != nil {
 			return nil, err
 		}

@@ -70,8 +70,8 @@ type search struct {
 	rejected Rejections
 	owners   map[query.Owner]uint32
 	hashes   map[query.Hash]*roaring.Bitmap
-	// duplicates has the document of each, and is nil unless the query asks for them.
-	duplicates map[tree.ID]uint32
+	// duplicates and copies have the document of each, and are nil unless the query asks for them.
+	duplicates, copies map[tree.ID]uint32
 	// totals has those of the folders as a guest may know them, by path. They are only measured
 	// once the search has shown that it wants them.
 	totals      map[string]tree.Totals
@@ -133,7 +133,7 @@ func (r *Searcher) searchOnce(ctx context.Context, request query.Request) (query
 		q.Loosen(model.Read(r.Model, (*model.View).Settings).Languages)
 	}
 	s := r.begin(ctx, request, q)
-	preparations := []func() error{s.survey, s.checkMode, s.awaitWrites, s.findHashes, s.findDuplicates, s.lookUp}
+	preparations := []func() error{s.survey, s.checkMode, s.awaitWrites, s.findHashes, s.findDuplicates, s.findCopies, s.lookUp}
 	for _, prepare := range preparations {
 		if err := prepare(); err != nil {
 			return query.Result{}, err
@@ -157,7 +157,7 @@ func (r *Searcher) searchOnce(ctx context.Context, request query.Request) (query
 	if request.Page.Size > 0 {
 		result.Overview, order = s.overviewOf(matches), onPage(order, request.Page)
 	}
-	result.Hits, err = s.finish(ctx, order, request.Snippets, s.describe)
+	result.Hits, err = s.finish(ctx, order, request, s.describe)
 	s.reportLostText()
 	s.reportDoubts(doubts)
 	s.reportUnreadScans()
@@ -181,19 +181,25 @@ func (s *search) survey() (err error) {
 		case query.Hash:
 			s.hashes[n], s.needsContent, s.needsHashes = roaring.New(), true, true
 		case query.Is:
-			s.needsContent = s.needsContent || n == query.Scan
-			if n == query.Problem {
-				s.rejected, s.needsContent = s.Rejections(), true
-			}
-			if n == query.Duplicate {
-				s.duplicates, s.needsContent, s.needsHashes = map[tree.ID]uint32{}, true, true
-			}
+			s.surveyState(n)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s *search) surveyState(state query.Is) {
+	s.needsContent = s.needsContent || state != query.Empty
+	switch state {
+	case query.Problem:
+		s.rejected = s.Rejections()
+	case query.Duplicate:
+		s.duplicates, s.needsHashes = map[tree.ID]uint32{}, true
+	case query.Copy:
+		s.copies, s.needsHashes = map[tree.ID]uint32{}, true
+	}
 }
 
 func (s *search) findHashes() error {

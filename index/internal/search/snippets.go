@@ -54,8 +54,8 @@ type passage struct {
 	part   *query.Part
 }
 
-// addSnippets makes one for each text, however many names it has.
-func (e *Evaluator) addSnippets(ctx context.Context, order []ranked) error {
+// eachText does some work once for each text, however many names it has.
+func (e *Evaluator) eachText(ctx context.Context, order []ranked, work func(w *worker, names []*Candidate)) error {
 	type text struct {
 		doc     uint32
 		part    int
@@ -67,28 +67,45 @@ func (e *Evaluator) addSnippets(ctx context.Context, order []ranked) error {
 			namesOf[key] = append(namesOf[key], c.Candidate)
 		}
 	}
-	texts, wanted := slices.Collect(maps.Values(namesOf)), wantedTerms(e.Query.Root, true)
+	texts := slices.Collect(maps.Values(namesOf))
 	slices.SortFunc(texts, func(a, b []*Candidate) int { return cmp.Compare(a[0].doc, b[0].doc) }) // as they are stored
-	return e.inParallel(ctx, len(texts), func(w *worker, i int) {
-		snippet := w.snippet(texts[i][0], wanted)
-		for _, c := range texts[i] {
+	return e.inParallel(ctx, len(texts), func(w *worker, i int) { work(w, texts[i]) })
+}
+
+// sectionsOf returns the documents that have a hit's text.
+func (w *worker) sectionsOf(c *Candidate) []uint32 {
+	if c.isSplit {
+		return []uint32{c.doc}
+	}
+	return w.texts.Sections(c.doc)
+}
+
+// stretchesOf returns where a hit's text is in a section.
+func stretchesOf(c *Candidate, o *outline.Outline) []outline.Stretch {
+	if c.isSplit {
+		return slices.DeleteFunc(o.Stretches(), func(s outline.Stretch) bool { return s.Part.Number != c.part })
+	}
+	return []outline.Stretch{{End: math.MaxInt64}}
+}
+
+func (e *Evaluator) addSnippets(ctx context.Context, order []ranked) error {
+	wanted := wantedTerms(e.Query.Root, true)
+	return e.eachText(ctx, order, func(w *worker, names []*Candidate) {
+		snippet := w.snippet(names[0], wanted)
+		for _, c := range names {
 			c.Snippet = snippet
 		}
 	})
 }
 
 func (w *worker) snippet(c *Candidate, wanted []wantedTerm) query.Snippet {
-	sections := []uint32{c.doc}
-	if !c.isSplit {
-		sections = w.texts.Sections(c.doc)
-	}
 	var passages []passage
 	for _, term := range wanted {
 		isShown := slices.ContainsFunc(passages, func(p passage) bool { return len(term.words.Places(p.text)) > 0 })
 		if isShown || len(passages) == mostPassages {
 			continue
 		}
-		for _, doc := range sections {
+		for _, doc := range w.sectionsOf(c) {
 			if p := w.passage(c, doc, term); p.text != nil {
 				passages = append(passages, p)
 				break
@@ -104,20 +121,14 @@ func (w *worker) passage(c *Candidate, doc uint32, term wantedTerm) passage {
 		return passage{}
 	}
 	o := w.outline(doc)
-	stretches := o.Stretches()
-	searched := []outline.Stretch{{End: math.MaxInt64}}
-	if c.isSplit {
-		searched = slices.DeleteFunc(stretches, func(s outline.Stretch) bool { return s.Part.Number != c.part })
-		stretches = searched
-	}
-	window, match := w.firstMatch(doc, searched, term.words)
+	window, match := w.firstMatch(doc, stretchesOf(c, o), term.words)
 	if window.text == nil {
 		return passage{}
 	}
 	match.End = min(match.End, edge(window.text, match.Start, longestShown))
 	start, end := edge(window.text, match.Start, -reach), edge(window.text, match.End, reach)
 	// The text around it is that of the same part.
-	at := window.offset + int64(match.Start)
+	at, stretches := window.offset+int64(match.Start), o.Stretches()
 	if i := slices.IndexFunc(stretches, func(s outline.Stretch) bool { return s.Start <= at && at < s.End }); i >= 0 {
 		start = int(max(int64(start), stretches[i].Start-window.offset))
 		end = max(match.End, int(min(int64(end), stretches[i].End-window.offset)))

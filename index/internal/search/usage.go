@@ -62,10 +62,7 @@ func (r *Searcher) Usage(ctx context.Context, request query.Request) (Usage, err
 	if !s.rights.Owner() {
 		children = volumes.Permitted(ctx, s.rights, children, s.placeOfTotals)
 	}
-	slices.SortFunc(children, func(a, b Totals) int {
-		return cmp.Or(cmp.Compare(b.Size, a.Size), strings.Compare(a.Path, b.Path))
-	})
-	u.Entries = u.Entries[:1+len(children)]
+	u.Entries = inTreeOrder(u.Entries[0], children)
 	s.countSkipped(&u, skipped)
 	s.reportDoubts(doubts)
 	u.Gaps = s.gaps
@@ -76,15 +73,45 @@ func (s *search) placeOfTotals(t Totals) volumes.Place {
 	return s.place(t.Path, t.Kind == query.Folder)
 }
 
+// usage returns the scope, and then each level below it.
 func (v *view) usage() (entries []Totals) {
-	for _, id := range slices.AppendSeq([]tree.ID{v.scope}, v.Children(v.scope)) {
-		t := v.totalsOf(id)
-		entries = append(entries, Totals{
-			Path: v.Path(v.scope, id), Kind: v.Kind(id), Offline: v.IsOffline(id),
-			Size: t.Size, Files: t.Files, Children: t.Children,
-		})
+	level := []tree.ID{v.scope}
+	for depth := 0; len(level) > 0; depth++ {
+		var next []tree.ID
+		for _, id := range level {
+			t := v.totalsOf(id)
+			entries = append(entries, Totals{
+				Path: v.Path(v.scope, id), Kind: v.Kind(id), Offline: v.IsOffline(id),
+				Size: t.Size, Files: t.Files, Children: t.Children,
+			})
+			if depth < max(v.search.request.Depth, 1) {
+				next = slices.AppendSeq(next, v.Children(id))
+			}
+		}
+		level = next
 	}
 	return entries
+}
+
+// inTreeOrder has each folder followed by what it holds, the largest first.
+func inTreeOrder(top Totals, below []Totals) (ordered []Totals) {
+	slices.SortFunc(below, func(a, b Totals) int {
+		return cmp.Or(cmp.Compare(b.Size, a.Size), strings.Compare(a.Path, b.Path))
+	})
+	children := map[string][]Totals{}
+	for _, t := range below {
+		folder, _ := walker.Split(t.Path)
+		children[folder] = append(children[folder], t)
+	}
+	var add func(Totals)
+	add = func(t Totals) {
+		ordered = append(ordered, t)
+		for _, child := range children[t.Path] {
+			add(child)
+		}
+	}
+	add(top)
+	return ordered
 }
 
 func (v *view) skippedBelow() (skipped []skippedIn) {
@@ -111,8 +138,8 @@ func (s *search) countSkipped(u *Usage, skipped []skippedIn) {
 			folder.count = len(folder.names)
 		}
 		counts[""] += folder.count
-		if child, _, _ := strings.Cut(folder.path, "/"); child != "" {
-			counts[child] += folder.count
+		for above := folder.path; above != ""; above, _ = walker.Split(above) {
+			counts[above] += folder.count
 		}
 		for _, name := range folder.names[:min(len(folder.names), examples-len(u.LeftOut))] {
 			u.LeftOut = append(u.LeftOut, walker.Join(folder.path, name))

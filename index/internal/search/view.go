@@ -7,6 +7,7 @@ import (
 
 	"dowsefs/index/internal/model"
 	"dowsefs/index/internal/tree"
+	"dowsefs/internal/xdgtags"
 	"dowsefs/query"
 	"dowsefs/walker"
 )
@@ -88,19 +89,27 @@ func (v *view) Test(node query.Node) func(tree.ID) bool {
 		docs := s.hashes[n]
 		return func(id tree.ID) bool { return docs.Contains(v.HashedDoc(id)) }
 	case query.Is:
-		if n == query.Empty {
-			return v.IsEmpty
-		}
-		if n == query.Scan {
-			return func(id tree.ID) bool { return v.Details(id).Scans.Pages > 0 }
-		}
-		if n == query.Problem {
-			return v.hasProblem
-		}
-		// The id may have been given to another file since.
-		return func(id tree.ID) bool { return v.Doc(id) != 0 && s.duplicates[id] == v.Doc(id) }
+		return v.testOfState(n)
 	}
 	panic("search: a query node without a test")
+}
+
+func (v *view) testOfState(state query.Is) func(tree.ID) bool {
+	// An id may have been given to another file since the set was made.
+	among := func(docs map[tree.ID]uint32) func(tree.ID) bool {
+		return func(id tree.ID) bool { return v.Doc(id) != 0 && docs[id] == v.Doc(id) }
+	}
+	switch state {
+	case query.Empty:
+		return v.IsEmpty
+	case query.Scan:
+		return func(id tree.ID) bool { return v.Details(id).Scans.Pages > 0 }
+	case query.Problem:
+		return v.hasProblem
+	case query.Copy:
+		return among(v.search.copies)
+	}
+	return among(v.search.duplicates)
 }
 
 func (v *view) hasProblem(id tree.ID) bool {
@@ -122,7 +131,7 @@ func (v *view) Hit(id tree.ID) (query.Hit, bool) {
 	e, s := v.Get(id), v.search
 	hit := query.Hit{
 		Path: path, ID: e.Serial, Inode: e.Inode, Kind: e.Kind, Modified: time.Unix(0, e.Modified),
-		Offline: v.IsOffline(id), Tags: tree.SplitTags(v.Tags(e.Tags)),
+		Offline: v.IsOffline(id), Tags: xdgtags.Split(v.Tags(e.Tags)),
 	}
 	if e.Kind != query.Folder || s.request.Details || s.Query.Order == query.BySize {
 		hit.Size = v.Size(id)

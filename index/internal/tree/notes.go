@@ -1,9 +1,6 @@
 package tree
 
 import (
-	"slices"
-	"strings"
-
 	"dowsefs/index/internal/outline"
 )
 
@@ -94,14 +91,3 @@ func (t *Reader) Note(id NoteID) Note { return t.notes.value(uint32(id)) }
 
 // Tags returns the list of tags with a number.
 func (t *Reader) Tags(id TagsID) string { return t.tagLists.value(uint32(id)) }
-
-// SplitTags reads a list of tags, which has commas between them.
-func SplitTags(list string) (tags []string) {
-	for tag := range strings.SplitSeq(list, ",") {
-		tag = strings.Trim(tag, " \t\r\n\x00")
-		if tag != "" && !slices.Contains(tags, tag) {
-			tags = append(tags, tag)
-		}
-	}
-	return tags
-}

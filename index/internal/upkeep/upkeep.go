@@ -17,6 +17,7 @@ import (
 	"dowsefs/index/internal/model"
 	"dowsefs/index/internal/reconcile"
 	"dowsefs/index/internal/schedule"
+	"dowsefs/index/internal/tree"
 )
 
 // Keeper is safe for concurrent use. Its locks are taken before all others.
@@ -90,6 +91,9 @@ func (k *Keeper) sweep() error {
 	if !k.hasRoom() {
 		return nil
 	}
+	if model.Read(k.Model, isComparedWithSource) {
+		k.Folder.NoteCurrent()
+	}
 	mayHaveUnused := k.Model.TakeLostDocs()
 	if mayHaveUnused || k.Contents.HasCondemned() {
 		if err := k.Contents.Sweep(k.Model.UsedDocs()); err != nil {
@@ -98,6 +102,8 @@ func (k *Keeper) sweep() error {
 	}
 	return errors.Join(k.Contents.SweepPages(), k.Contents.Repack())
 }
+
+func isComparedWithSource(v *model.View) bool { return !v.IsStarting() && !v.IsOffline(tree.Root) }
 
 func (k *Keeper) compact() error {
 	k.tidying.Lock()

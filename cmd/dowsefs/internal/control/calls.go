@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"dowsefs/cmd/dowsefs/internal/setting"
 	"dowsefs/index"
 	"dowsefs/query"
 	"dowsefs/walker"
@@ -68,6 +69,8 @@ var (
 	Pause    = Call[bool, Nothing]{name: "Index.Pause", Limit: time.Minute}
 	Forget   = Call[string, Nothing]{name: "Index.Forget", Flush: true}
 	Promote  = Call[Promotion, Nothing]{name: "Index.Promote", Flush: true, OutlastsStall: true}
+	// Set returns the settings after the change, which may be none.
+	Set = Call[setting.Change, index.Settings]{name: "Index.Set"}
 )
 
 // The calls that only a mount makes, of its indexer.

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"strconv"
 	"strings"
 
 	"dowsefs/query"
@@ -36,4 +37,22 @@ func marked(s query.Snippet, terminal bool) string {
 		at = mark.End
 	}
 	return out.String() + Escape(s.Text[at:])
+}
+
+// Line writes a matching line as grep -n does. In place of a number it has the place in a document, or
+// 0 where none is known, at which an editor still opens the file.
+func Line(path string, line query.Line, terminal bool) string {
+	place := line.Place.String()
+	if line.Place == (query.Place{Line: line.Place.Line}) {
+		place = strconv.Itoa(line.Place.Line)
+	}
+	text := path + ":" + place + ":" + line.Text
+	if !terminal {
+		return text
+	}
+	cells := strings.Split(strings.TrimSuffix(text, "\r"), "\t")
+	for i, cell := range cells {
+		cells[i] = Escape(cell)
+	}
+	return strings.Join(cells, "\t")
 }

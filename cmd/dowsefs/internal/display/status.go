@@ -77,8 +77,12 @@ func pace(s index.Status) string {
 	if s.Rate == 0 {
 		return ""
 	}
+	rate := Count(int(s.Rate+0.5), "file") + "/s"
+	if s.ETASeconds == 0 {
+		return rate
+	}
 	left := time.Duration(s.ETASeconds * float64(time.Second)).Round(time.Second)
-	return fmt.Sprintf("%s files/s, %s left", humanize.Comma(int64(s.Rate+0.5)), max(left, time.Second))
+	return fmt.Sprintf("%s, %s left", rate, max(left, time.Second))
 }
 
 func scans(s index.OCRStatus) string {
@@ -97,17 +101,4 @@ func pages(s index.OCRStatus) string {
 		text += ", about " + left.String()
 	}
 	return text
-}
-
-// Problems returns the text of @problems.txt: a line for each.
-func Problems(problems []index.Problem) string {
-	var out strings.Builder
-	for _, p := range problems {
-		path := cmp.Or(p.Path, ".")
-		if p.IsFolder {
-			path += "/"
-		}
-		fmt.Fprintf(&out, "%s: %s\n", Escape(path), Escape(p.Reason))
-	}
-	return out.String()
 }

@@ -2,8 +2,8 @@ package home
 
 import (
 	"cmp"
+	"encoding/hex"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -25,10 +25,21 @@ func Register(dir string) {
 	if err != nil || filepath.Dir(dir) == state {
 		return
 	}
-	sum := blake3.Sum256([]byte(dir))
-	if links := filepath.Join(state, elsewhere); os.MkdirAll(links, 0o700) == nil {
-		_ = os.Symlink(dir, filepath.Join(links, fmt.Sprintf("%x", sum[:8])))
+	if link := linkTo(state, dir); os.MkdirAll(filepath.Dir(link), 0o700) == nil {
+		_ = os.Symlink(dir, link)
 	}
+}
+
+// Unregister undoes [Register]. A link that stays leads to no index, and is passed over.
+func Unregister(dir string) {
+	if state, err := stateFolder(); err == nil {
+		_ = os.Remove(linkTo(state, dir))
+	}
+}
+
+func linkTo(state, dir string) string {
+	sum := blake3.Sum256([]byte(dir))
+	return filepath.Join(state, elsewhere, hex.EncodeToString(sum[:8]))
 }
 
 // Known is an index of this user.

@@ -45,7 +45,7 @@ func Forward[Request, Reply any](
 	return reply, err
 }
 
-// Handlers answer the calls of commands, but for Status and Promote, which need more than an indexer.
+// Handlers answer the calls of commands, but for Status, Promote and Set, which need more than an indexer.
 func (s *Supervisor) Handlers() []control.Handler {
 	return []control.Handler{
 		forwarding(s, control.Search), forwarding(s, control.Usage), forwarding(s, control.Problems),
@@ -86,13 +86,17 @@ func (s *Supervisor) awaitIndexer(ctx context.Context, deadline time.Time) (*chi
 		case now.failures >= hopeless:
 			return nil, now.failure
 		}
+		expired := expiry(deadline)
+		if now.isReplacing {
+			expired = nil
+		}
 		select {
 		case <-changed:
 		case <-s.life.Done():
 			return nil, control.ErrGone
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
-		case <-expiry(deadline):
+		case <-expired:
 			return nil, cmp.Or(now.failure, errOpening)
 		}
 	}
@@ -118,7 +122,10 @@ func (s *Supervisor) Opened() error {
 // Status answers without an indexer too: a failure is part of the status.
 func (s *Supervisor) Status(ctx context.Context, caller query.Caller) control.Health {
 	waiting, _ := s.queue.waiting()
-	status, err := Forward(ctx, s, control.Status, caller)
+	status, err := control.Health{}, errOpening
+	if now, _ := s.current(); !now.isReplacing {
+		status, err = Forward(ctx, s, control.Status, caller)
+	}
 	switch {
 	case errors.Is(err, errOpening):
 		status.State, status.Phase = "indexing", "opening"

@@ -53,6 +53,10 @@ type state struct {
 	failure  error
 	// waitedInVain is when an indexer last failed to let go of a path in time.
 	waitedInVain time.Time
+	// interlude is to run before the next indexer starts. From then until that has opened the index
+	// or failed, isReplacing is set.
+	interlude   func()
+	isReplacing bool
 }
 
 func (s state) isRunning() bool { return s.child != nil && s.child.life.Err() == nil }
@@ -107,7 +111,7 @@ func (s *Supervisor) backOff(err error, lived time.Duration) {
 			slog.Warn("starting the indexer again", "reason", err)
 		}
 		pause = min(shortestPause<<min(now.failures, 16), longestPause)
-		now.failures, now.failure = now.failures+1, err
+		now.failures, now.failure, now.isReplacing = now.failures+1, err, now.interlude != nil
 	})
 	select {
 	case <-time.After(pause):
@@ -117,15 +121,17 @@ func (s *Supervisor) backOff(err error, lived time.Duration) {
 
 // run returns when one indexer has ended.
 func (s *Supervisor) run() error {
+	s.runInterlude()
 	now, _ := s.current()
 	c, err := startChild(s.life, now.config, func() { s.generation.Add(1) })
 	if err != nil {
 		return err
 	}
+	go s.endForInterlude(c)
 	select {
 	case <-c.life.Done():
 	case <-c.opened:
-		s.update(func(now *state) { now.child = c })
+		s.update(func(now *state) { now.child, now.isReplacing = c, now.interlude != nil })
 		if c.config.Behind != nil {
 			go relayBehind(c) // the kernel may keep it waiting
 		}

@@ -1,0 +1,24 @@
+package folder
+
+import (
+	"os"
+	"time"
+)
+
+// NoteCurrent records that the index is up to date now. It is cheap to call often.
+func (f *Folder) NoteCurrent() {
+	const grain = 10 * time.Minute
+	last, _ := f.LastCurrent()
+	if f.Dir() != "" && time.Since(last).Abs() > grain {
+		_ = os.WriteFile(f.Path(currentFile), nil, 0o600) // or else the index seems older than it is
+	}
+}
+
+// LastCurrent returns about when the index was last up to date.
+func (f *Folder) LastCurrent() (time.Time, error) {
+	info, err := os.Stat(f.Path(currentFile))
+	if err != nil {
+		return time.Time{}, err
+	}
+	return info.ModTime(), nil
+}

@@ -1,0 +1,166 @@
+package search
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+
+	"dowsefs/index/internal/outline"
+	"dowsefs/query"
+)
+
+// mostLineBytes bounds the lines of one search, each of which counts as lineCost more than its text.
+const mostLineBytes, lineCost = 128 << 20, 100
+
+var errTooManyLines = errors.New("more than 128 MB of lines match; narrow the query, or add limit=")
+
+// addLines gives each hit the lines in which a word of the query matches. Those of a field are left
+// out, or from=ann would show each line that mentions her.
+func (e *Evaluator) addLines(ctx context.Context, order []ranked) error {
+	wanted := slices.DeleteFunc(wantedTerms(e.Query.Root, true), func(term wantedTerm) bool {
+		return term.lookup != query.Lookup(term.words)
+	})
+	var spent atomic.Int64
+	return e.eachText(ctx, order, func(w *worker, names []*Candidate) {
+		var lines []query.Line
+		for _, doc := range w.sectionsOf(names[0]) {
+			lines = append(lines, w.linesOf(names[0], doc, wanted, func(line query.Line) {
+				if spent.Add(int64(len(names))*int64(lineCost+len(line.Text))) > mostLineBytes {
+					w.fail(errTooManyLines)
+				}
+			})...)
+		}
+		for _, c := range names {
+			c.Lines = lines
+		}
+	})
+}
+
+// linesOf reads one section of a hit, and calls charge with each line that it finds.
+func (w *worker) linesOf(c *Candidate, doc uint32, wanted []wantedTerm, charge func(query.Line)) (lines []query.Line) {
+	const stride = 8 << 10
+	wanted = slices.DeleteFunc(slices.Clone(wanted), func(term wantedTerm) bool { return !w.mayHave(w.Terms[term.lookup], doc) })
+	if len(wanted) == 0 {
+		return nil
+	}
+	o := w.outline(doc)
+	stretches := stretchesOf(c, o)
+	var window lineWindow
+	w.readStretches(doc, stretches, stride, func(s outline.Stretch, at int64, text []byte, last bool) bool {
+		if at == stretches[0].Start {
+			lines = nil
+		}
+		if at == s.Start {
+			window = lineWindow{outline: o, wanted: wanted, finder: &w.finder, offset: at, counted: at, shown: at}
+		}
+		for _, line := range window.feed(text, last) {
+			charge(line)
+			lines = append(lines, line)
+		}
+		return true
+	})
+	return lines
+}
+
+// longestLine is how much of a line is searched at once. Of a longer one, the first piece with a match is shown.
+const longestLine = 64 << 10
+
+// lineWindow moves through a text by whole lines. Its offsets are those in the text.
+type lineWindow struct {
+	outline *outline.Outline
+	wanted  []wantedTerm
+	finder  *query.Finder
+
+	text   []byte
+	offset int64
+	// newlines counts those from the start of the outline's run up to counted.
+	counted  int64
+	newlines int
+	// shown is the end of the last line that has matched, and isInShownLine is set if that was cut there.
+	shown         int64
+	isInShownLine bool
+}
+
+// feed takes more of the text, and returns the matching lines that it completes.
+func (w *lineWindow) feed(more []byte, last bool) (lines []query.Line) {
+	// overlap stays for the next round, in which a phrase may go on from an earlier line.
+	const overlap = 1 << 10
+	w.text = append(w.text, more...)
+	if w.isInShownLine {
+		w.passShownLine()
+	}
+	end := bytes.LastIndexByte(w.text, '\n') + 1
+	switch {
+	case last:
+		end = len(w.text)
+	case len(w.text)-end > longestLine:
+		end = edge(w.text, len(w.text)-1, -overlap)
+	case end <= len(w.text)-len(more):
+		return nil
+	}
+	whole := w.text[:end]
+	for _, match := range w.matchesIn(whole) {
+		lines = w.appendLines(lines, whole, match)
+	}
+	kept := bytes.LastIndexByte(whole[:max(end-overlap, 0)], '\n') + 1
+	if endsLine := bytes.HasSuffix(whole, []byte("\n")); end-kept > longestLine && endsLine {
+		kept = end
+	} else if end-kept > longestLine/2 && !endsLine {
+		kept = edge(whole, end-1, -overlap)
+	}
+	w.countTo(w.offset + int64(kept))
+	w.offset, w.text = w.offset+int64(kept), w.text[:copy(w.text, w.text[kept:])]
+	return lines
+}
+
+// passShownLine moves shown on, up to the end of a long line.
+func (w *lineWindow) passShownLine() {
+	rest := w.text[w.shown-w.offset:]
+	size := bytes.IndexByte(rest, '\n') + 1
+	if w.isInShownLine = size == 0; w.isInShownLine {
+		size = len(rest)
+	}
+	w.shown += int64(size)
+}
+
+// matchesIn asks the finder first, which is far quicker than to work out places.
+func (w *lineWindow) matchesIn(text []byte) []query.Span {
+	return matchesIn(text, slices.DeleteFunc(slices.Clone(w.wanted), func(term wantedTerm) bool {
+		w.finder.Start(term.words)
+		return w.finder.Feed(text, true) == 0
+	}))
+}
+
+// appendLines adds those that a match touches, unless they have been shown.
+func (w *lineWindow) appendLines(lines []query.Line, whole []byte, match query.Span) []query.Line {
+	at := max(match.Start, int(w.shown-w.offset))
+	for at < len(whole) && at < max(match.End, match.Start+1) {
+		start := bytes.LastIndexByte(whole[:at], '\n') + 1
+		text, _, hasEnd := bytes.Cut(whole[start:], []byte("\n"))
+		lines = append(lines, query.Line{Place: w.placeOf(w.offset + int64(at)), Text: string(text)})
+		at = min(start+len(text)+1, len(whole))
+		w.shown, w.isInShownLine = w.offset+int64(at), !hasEnd
+	}
+	return lines
+}
+
+// placeOf is for an offset in the window.
+func (w *lineWindow) placeOf(at int64) query.Place {
+	ahead := *w
+	ahead.countTo(at)
+	place := w.outline.RunAt(at).Place()
+	if place.Line > 0 {
+		place.Line += ahead.newlines
+	}
+	return place
+}
+
+func (w *lineWindow) countTo(at int64) {
+	if start := w.outline.RunAt(at).Start; start > w.counted {
+		w.counted, w.newlines = start, 0
+	}
+	w.newlines += bytes.Count(w.text[w.counted-w.offset:at-w.offset], []byte("\n"))
+	w.counted = at
+}
