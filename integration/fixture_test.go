@@ -39,6 +39,7 @@ func (tree files) write(t *testing.T, top string) {
 // fixture is a source, a mountpoint and a state folder of a test's own. When the
 // test ends or hangs, it ends its mounts and processes.
 type fixture struct {
+	watchdog         *time.Timer
 	t                *testing.T
 	dir, source, mnt string
 	// as is the user who runs commands; nil for the test's own.
@@ -73,9 +74,9 @@ func newEmptyFixture(t *testing.T) *fixture {
 	dir, err = filepath.EvalSymlinks(dir)
 	check(t, err)
 	f := &fixture{t: t, dir: dir, source: filepath.Join(dir, "source"), mnt: filepath.Join(dir, "mnt")}
-	watchdog := time.AfterFunc(hang, f.kill)
+	f.watchdog = time.AfterFunc(hang, f.kill)
 	t.Cleanup(func() {
-		watchdog.Stop()
+		f.watchdog.Stop()
 		f.cleanUp()
 	})
 	check(t, os.Chmod(dir, 0o755))
