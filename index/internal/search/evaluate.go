@@ -77,19 +77,19 @@ func Nodes(node query.Node) iter.Seq[query.Node] {
 	}
 }
 
-// positive yields those of the nodes that are not under a NOT.
-func positive(node query.Node) iter.Seq[query.Node] {
-	return func(yield func(query.Node) bool) {
-		for left := []query.Node{node}; len(left) > 0; left = left[1:] {
-			if _, isNot := left[0].(query.Not); isNot {
-				continue
-			}
-			if !yield(left[0]) {
-				return
-			}
-			left = append(left, operandsOf(left[0])...)
-		}
+// positive returns the nodes that a hit is to have, in order: those under no NOT, or under two.
+func positive(node query.Node) []query.Node { return nodesWanted(node, true) }
+
+func nodesWanted(node query.Node, isWanted bool) (nodes []query.Node) {
+	if _, isNot := node.(query.Not); isNot {
+		isWanted = !isWanted
+	} else if isWanted {
+		nodes = append(nodes, node)
 	}
+	for _, operand := range operandsOf(node) {
+		nodes = append(nodes, nodesWanted(operand, isWanted)...)
+	}
+	return nodes
 }
 
 // Lookups returns what the text index is to be asked, for the query and for its order.
@@ -97,7 +97,7 @@ func (e *Evaluator) Lookups() (lookups []query.Lookup) {
 	roots := query.And{e.Query.Root}
 	if e.Query.Order == query.ByRank {
 		roots, e.headings = append(roots, e.Query.Exact), map[query.Lookup][]query.Lookup{}
-		for _, term := range wantedTerms(e.Query.Root, true) {
+		for _, term := range wantedTerms(e.Query.Root) {
 			e.headings[term.lookup] = headingsOf(term.lookup)
 			lookups = append(lookups, e.headings[term.lookup]...)
 		}

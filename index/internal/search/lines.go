@@ -19,7 +19,7 @@ var errTooManyLines = errors.New("more than 128 MB of lines match; narrow the qu
 // addLines gives each hit the lines in which a word of the query matches. Those of a field are left
 // out, or from=ann would show each line that mentions her.
 func (e *Evaluator) addLines(ctx context.Context, order []ranked) error {
-	wanted := slices.DeleteFunc(wantedTerms(e.Query.Root, true), func(term wantedTerm) bool {
+	wanted := slices.DeleteFunc(wantedTerms(e.Query.Root), func(term wantedTerm) bool {
 		return term.lookup != query.Lookup(term.words)
 	})
 	var spent atomic.Int64

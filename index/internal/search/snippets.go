@@ -21,21 +21,15 @@ const mostPassages, reach = 3, 80
 // longestShown is how much of one match, as that of a pattern may be a very long line.
 const longestShown = 1200
 
-// wantedTerms returns the words that are not under a NOT. Those of a field stand in the text too.
-func wantedTerms(node query.Node, wanted bool) (terms []wantedTerm) {
-	switch n := node.(type) {
-	case *query.Content:
-		terms = []wantedTerm{{n, n}}
-	case *query.Field:
-		terms = []wantedTerm{{n, n.Words()}}
-	case query.Not:
-		wanted = !wanted
-	}
-	if !wanted {
-		terms = nil
-	}
-	for _, operand := range operandsOf(node) {
-		terms = append(terms, wantedTerms(operand, wanted)...)
+// wantedTerms returns the words that a hit is to have. Those of a field stand in the text too.
+func wantedTerms(root query.Node) (terms []wantedTerm) {
+	for _, node := range positive(root) {
+		switch n := node.(type) {
+		case *query.Content:
+			terms = append(terms, wantedTerm{n, n})
+		case *query.Field:
+			terms = append(terms, wantedTerm{n, n.Words()})
+		}
 	}
 	return terms
 }
@@ -89,7 +83,7 @@ func stretchesOf(c *Candidate, o *outline.Outline) []outline.Stretch {
 }
 
 func (e *Evaluator) addSnippets(ctx context.Context, order []ranked) error {
-	wanted := wantedTerms(e.Query.Root, true)
+	wanted := wantedTerms(e.Query.Root)
 	return e.eachText(ctx, order, func(w *worker, names []*Candidate) {
 		snippet := w.snippet(names[0], wanted)
 		for _, c := range names {

@@ -65,7 +65,7 @@ func wordsIn(text string) (words []typedWord) {
 		return nil
 	}
 	wanted := map[string]bool{}
-	for node := range positive(q.Root) {
+	for _, node := range positive(q.Root) {
 		if term, isTerm := node.(query.Lookup); isTerm && term.Hops() != nil {
 			return nil // each try of a pattern may read all text
 		}

@@ -21,7 +21,7 @@ func (s *search) weigh(candidates []Candidate) {
 		return
 	}
 	s.meanLength = meanLength(candidates)
-	terms := wantedTerms(s.Query.Root, true)
+	terms := wantedTerms(s.Query.Root)
 	if len(terms) < 2 || len(candidates) < 2 && s.Query.View != query.ViewParts {
 		return
 	}

@@ -71,8 +71,9 @@ func (b *Builder) compare(x, y sortKey) int {
 	return bytes.Compare(b.textOf(&b.terms[x.number]), b.textOf(&b.terms[y.number]))
 }
 
-// invert returns the postings of each term in turn, with the numbers of documents. It leaves in each
-// term's count of documents where its postings end.
+// invert returns the postings of each term in turn, with the numbers of documents. To spare memory, it
+// turns each term's count of documents into where its postings start, and moves that on to their end.
+// So a builder builds only once.
 func (b *Builder) invert(order []sortKey) []posting {
 	var start uint32
 	for _, k := range order {
