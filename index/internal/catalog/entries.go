@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"sync"
 
 	"dowsefs/index/internal/crash"
 )
@@ -10,15 +11,45 @@ import (
 // each start finds it anew.
 const longestKey = 65000
 
-// Entries visits every entry, each folder before what it holds.
+// placedEntry is an entry with its path.
+type placedEntry struct {
+	path  string
+	entry Entry
+}
+
+// Entries visits every entry, each folder before what it holds. The visits run on one other goroutine,
+// while the caller's reads ahead: so the panics with which Badger meets damage still reach the caller.
 func (c *Catalog) Entries(visit func(path string, e Entry)) error {
-	return c.each([]byte{pathKey}, func(key, value []byte) error {
-		e, err := decodeEntry(value)
-		if err == nil {
-			visit(string(key[1:]), e)
+	const runLength, runsAhead = 512, 4
+	runs := make(chan []placedEntry, runsAhead)
+	var visiting sync.WaitGroup
+	defer visiting.Wait()
+	defer close(runs)
+	visiting.Go(func() {
+		for run := range runs {
+			for i := range run {
+				visit(run[i].path, run[i].entry)
+			}
 		}
-		return err
 	})
+	// A run is filled again only after those in the channel, and the one that is being visited.
+	var ring [runsAhead + 2][]placedEntry
+	at := 0
+	err := c.each([]byte{pathKey}, func(key, value []byte) error {
+		e, err := decodeEntry(value)
+		if err != nil {
+			return err
+		}
+		ring[at] = append(ring[at], placedEntry{string(key[1:]), e})
+		if len(ring[at]) == runLength {
+			runs <- ring[at]
+			at = (at + 1) % len(ring)
+			ring[at] = ring[at][:0]
+		}
+		return nil
+	})
+	runs <- ring[at]
+	return err
 }
 
 // Put stores the entry at a path.

@@ -18,53 +18,71 @@ import (
 func (m *Model) Load(hasDoc func(uint32) bool, revise bool) (err error) {
 	m.writer.Lock()
 	defer m.writer.Unlock()
-	cause := m.schedule.Cause(schedule.Backlog)
 	m.transact(func(tx *Tx) {
-		err = m.catalog.Entries(func(path string, stored catalog.Entry) {
-			m.catalog.Serials.Pass(stored.Serial)
-			m.catalog.Docs.Pass(uint64(stored.Doc))
-			if stored.Doc != 0 && !hasDoc(stored.Doc) {
-				stored.Doc, stored.Flags = 0, stored.Flags|tree.Unread
-			}
-			id := tx.load(path, stored)
-			if id == 0 || stored.Kind != query.File {
-				return
-			}
-			if revise {
-				tx.set(id, tx.revised(path, tx.Get(id)))
-			}
-			if tx.Flags(id)&tree.Unread != 0 {
-				m.schedule.Read(id, path, cause)
-			}
-		})
+		l := loader{Tx: tx, hasDoc: hasDoc, revises: revise, cause: m.schedule.Cause(schedule.Backlog), folder: tree.Root}
+		err = m.catalog.Entries(l.load)
 	})
 	m.lostDocs.Store(true)
 	return err
 }
 
-func (tx *Tx) load(path string, stored catalog.Entry) tree.ID {
-	m, t, id := tx.m, tx.edit(), tree.Root
+// loader is the update that fills the tree.
+type loader struct {
+	*Tx
+	hasDoc  func(uint32) bool
+	revises bool
+	cause   schedule.Cause
+	// folder is that of the last entry, which most entries share.
+	folder     tree.ID
+	folderPath string
+}
+
+func (l *loader) load(path string, stored catalog.Entry) {
+	m, e := l.m, stored.Entry
+	m.catalog.Serials.Pass(e.Serial)
+	m.catalog.Docs.Pass(uint64(e.Doc))
 	folderPath, name := walker.Split(path)
-	parent := tx.Find(folderPath)
-	if tx.Kind(parent) != query.Folder {
-		m.catalog.Delete(path, false) // the deletion of its folder was cut short
-		return 0
+	if folderPath != l.folderPath {
+		l.folder, l.folderPath = l.Find(folderPath), folderPath
 	}
-	e := stored.Entry
+	if l.Kind(l.folder) != query.Folder {
+		m.catalog.Delete(path, false) // the deletion of its folder was cut short
+		return
+	}
+	if e.Doc != 0 && !l.hasDoc(e.Doc) {
+		e.Doc, e.Flags = 0, e.Flags|tree.Unread
+	}
+	t, id := l.edit(), tree.Root
 	e.Note, e.Tags = t.NoteID(stored.Details), t.TagsID(stored.TagList)
 	if path == "" {
 		t.Set(id, e)
 	} else {
-		id = t.Add(parent, name, e)
+		id = t.Add(l.folder, name, e)
 	}
-	tx.noteChange(id)
+	l.noteChange(id)
 	if e.Kind == query.Folder && e.Note != 0 {
 		m.unlisted[id] = true
 	}
 	if e.Skipped > 0 {
 		m.skipped[id] = nil
 	}
-	return id
+	if e.Kind == query.File {
+		l.takeUpFile(id, path, e)
+	}
+}
+
+// takeUpFile queues a file that was left unread, or is outdated.
+func (l *loader) takeUpFile(id tree.ID, path string, stored tree.Entry) {
+	e := stored
+	if l.revises {
+		e = l.revised(path, stored)
+	}
+	if e != stored {
+		l.set(id, e)
+	}
+	if e.Flags&tree.Unread != 0 {
+		l.m.schedule.Read(id, path, l.cause)
+	}
 }
 
 // Persist attaches the catalog of an ephemeral index to its folder, and writes the tree down.

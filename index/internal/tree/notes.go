@@ -34,8 +34,11 @@ type shared[T comparable] struct {
 
 func (s *shared[T]) number(value T) uint32 {
 	var none T
-	if value == none || s.numbers[value] != 0 {
-		return s.numbers[value]
+	if value == none {
+		return 0
+	}
+	if known := s.numbers[value]; known != 0 {
+		return known
 	}
 	if s.numbers == nil {
 		s.numbers = map[T]uint32{}
