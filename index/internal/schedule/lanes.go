@@ -116,20 +116,25 @@ func (s *Schedule) hasSlot(l *lane) bool {
 	return l.running < s.limit(l) && all < 2*s.limit(l)
 }
 
-func (s *Schedule) dispatch() {
+// dispatch starts the tasks that have a slot, and returns their jobs.
+func (s *Schedule) dispatch() (jobs []Job) {
 	for key, l := range s.lanes {
 		for !l.isEmpty() && !s.isHeld(l.kind, l.class) && s.hasSlot(l) {
-			s.startNext(l)
+			if t := s.takeNext(l); t != nil {
+				jobs = append(jobs, s.start(t))
+			}
 		}
 		if l.isEmpty() && l.running+l.slow == 0 {
 			delete(s.lanes, key)
 		}
 	}
+	return jobs
 }
 
 func (l *lane) isEmpty() bool { return len(l.tasks)+len(l.descents)+len(l.backlog) == 0 }
 
-func (s *Schedule) startNext(l *lane) {
+// takeNext returns nil for one that is to be passed over.
+func (s *Schedule) takeNext(l *lane) *task {
 	var t *task
 	switch {
 	case len(l.tasks) > 0:
@@ -140,17 +145,18 @@ func (s *Schedule) startNext(l *lane) {
 	default:
 		id := l.backlog.pop()
 		if !s.backlog.Test(uint(id)) {
-			return
+			return nil
 		}
 		t = s.takeFromBacklog(id)
 		t.lane = l
 	}
-	if t.lane == l && !t.started {
-		s.start(t)
+	if t.lane != l || t.started {
+		return nil
 	}
+	return t
 }
 
-func (s *Schedule) start(t *task) {
+func (s *Schedule) start(t *task) Job {
 	t.started = true
 	t.lane.running++
 	switch t.Kind {
@@ -162,26 +168,34 @@ func (s *Schedule) start(t *task) {
 	if t.Kind == Read && t.class == Urgent {
 		s.AfterFunc(slowAfter, func() { s.change(func() { s.stepAside(t) }) })
 	}
-	job := Job{Details: t.Details, Class: t.class, schedule: s, task: t, worker: s.workers[t.Kind]}
-	if s.successor != nil && s.successor.task == nil {
-		*s.successor = job
-	} else {
+	return Job{Details: t.Details, Class: t.class, schedule: s, task: t, worker: s.workers[t.Kind]}
+}
+
+// launch gives each job a goroutine.
+func (s *Schedule) launch(jobs []Job) {
+	for _, job := range jobs {
 		s.Go(func() { s.work(job) })
 	}
 }
 
-// work goes on with the first task that the end of each one starts, which spares waking another goroutine.
+// work goes on with the first job that the end of each one starts, which spares waking another goroutine.
 func (s *Schedule) work(job Job) {
 	for job.task != nil && !s.hasStopped() {
 		job.worker(job)
-		ended := job.task
-		job = Job{}
-		s.mu.Change(func() {
-			s.successor = &job
-			s.apply(func() { s.endWork(ended) })
-			s.successor = nil
-		})
+		job = s.endAndTakeNext(job.task)
 	}
+}
+
+// endAndTakeNext returns the zero job if the end of a task starts none.
+func (s *Schedule) endAndTakeNext(ended *task) (next Job) {
+	s.mu.Change(func() {
+		jobs := s.apply(func() { s.endWork(ended) })
+		if len(jobs) > 0 {
+			next = jobs[0]
+			s.launch(jobs[1:])
+		}
+	})
+	return next
 }
 
 func (s *Schedule) hasStopped() bool {

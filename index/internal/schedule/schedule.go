@@ -44,9 +44,7 @@ type Schedule struct {
 	// backlog has the files that lanes hold by their id alone.
 	backlog bitset.BitSet
 	waiters map[*waiter]bool
-	// successor is where a goroutine whose task is ending takes the next.
-	successor *Job
-	ocr       ocr
+	ocr     ocr
 	// sequence numbers the causes.
 	sequence uint64
 
@@ -76,15 +74,16 @@ func New(config Config) *Schedule {
 }
 
 // change also starts what it has made possible.
-func (s *Schedule) change(change func()) { s.mu.Change(func() { s.apply(change) }) }
+func (s *Schedule) change(change func()) { s.mu.Change(func() { s.launch(s.apply(change)) }) }
 
-func (s *Schedule) apply(change func()) {
+// apply returns the jobs that a change has made possible. They hold their slots, and the caller has them run.
+func (s *Schedule) apply(change func()) []Job {
 	wasIdle := s.pendingFiles() == 0
 	change()
 	if wasIdle && s.pendingFiles() > 0 {
 		s.busySince, s.filesDone = s.Now(), 0
 	}
-	s.dispatch()
+	return s.dispatch()
 }
 
 // Attend says who does the tasks of a kind. Until then readings wait, and the rest are dropped.

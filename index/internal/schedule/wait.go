@@ -86,7 +86,7 @@ func (s *Schedule) Wait(ctx context.Context, mark Mark) error {
 	for t := range w.tasks {
 		s.consider(t.Entry)
 	}
-	s.dispatch()
+	s.launch(s.dispatch())
 	return s.mu.Await(ctx, func() bool { return s.isOver(w) })
 }
 
