@@ -33,6 +33,8 @@ type Recognizer struct {
 	Reconciler *reconcile.Reconciler
 	Parsers    *extract.Parsers
 
+	// languages is the set that is read. It stays the same while an index is open.
+	languages string
 	// cores has room for as many pages as may be read at once.
 	cores chan struct{}
 	// originals has those that are being read, so that two contents do not both read one.
@@ -42,23 +44,21 @@ type Recognizer struct {
 	copied atomic.Int64
 
 	mu sync.Mutex
-	// program is the last that was found, for these languages.
-	program   tesseract.Program
-	languages string
+	// program is the last that was found.
+	program tesseract.Program
 }
 
 // Start has scanned pages read from now on, if OCR is on.
 func (r *Recognizer) Start() {
 	r.cores = make(chan struct{}, life.Cores)
-	if r.wantedLanguages() == "" {
+	r.languages = model.Read(r.Model, (*model.View).OCRLanguages)
+	if r.languages == "" {
 		return
 	}
 	r.Schedule.Attend(schedule.Recognize, r.run)
 	r.TakeUp()
 	r.Life.Go(r.keepTrying)
 }
-
-func (r *Recognizer) wantedLanguages() string { return model.Read(r.Model, (*model.View).OCRLanguages) }
 
 // TakeUp queues all that is still to be read.
 func (r *Recognizer) TakeUp() {
@@ -72,10 +72,10 @@ func (r *Recognizer) TakeUp() {
 func (r *Recognizer) keepTrying() {
 	const lookInterval, retryInterval = 2 * time.Second, time.Minute
 	for retried := time.Now(); r.Life.Sleep(lookInterval); {
-		languages, progress := r.wantedLanguages(), r.Schedule.Progress().OCR
+		progress := r.Schedule.Progress().OCR
 		switch {
 		case progress.Fault != "":
-			_, _ = r.findProgram(languages, false)
+			_, _ = r.findProgram(false)
 		case !progress.IsBusy && time.Since(retried) >= retryInterval:
 			retried = time.Now()
 			r.TakeUp()
@@ -84,19 +84,18 @@ func (r *Recognizer) keepTrying() {
 }
 
 // findProgram tells the schedule whether it is missing. One that is in doubt is tried again.
-func (r *Recognizer) findProgram(languages string, isInDoubt bool) (_ tesseract.Program, err error) {
+func (r *Recognizer) findProgram(isInDoubt bool) (_ tesseract.Program, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.languages == languages && r.program.IsThere() && !isInDoubt {
+	if r.program.IsThere() && !isInDoubt {
 		return r.program, nil
 	}
 	r.program = tesseract.Program{}
 	scratch, err := r.Folder.Scratch()
 	if err == nil {
 		defer scratch.Close()
-		r.program, err = r.Parsers.FindOCR(r.Life, languages, scratch)
+		r.program, err = r.Parsers.FindOCR(r.Life, r.languages, scratch)
 	}
-	r.languages = languages
 	if err != nil {
 		r.Schedule.LackOCR(err.Error())
 	} else {
@@ -106,12 +105,12 @@ func (r *Recognizer) findProgram(languages string, isInDoubt bool) (_ tesseract.
 }
 
 // awaitProgram returns when OCR may go on.
-func (r *Recognizer) awaitProgram(ctx context.Context, job schedule.Job, languages string) (tesseract.Program, error) {
+func (r *Recognizer) awaitProgram(ctx context.Context, job schedule.Job) (tesseract.Program, error) {
 	for {
 		if err := job.Proceed(ctx); err != nil {
 			return tesseract.Program{}, err
 		}
-		program, err := r.findProgram(languages, false)
+		program, err := r.findProgram(false)
 		if err == nil {
 			return program, nil
 		}
@@ -140,14 +139,14 @@ func (r *Recognizer) run(job schedule.Job) {
 
 // attempt reads all that it can, and hands that over.
 func (r *Recognizer) attempt(job schedule.Job) error {
-	failures := contents.Failures{Languages: r.wantedLanguages(), Problems: map[outline.Digest]string{}}
-	pages, err := r.Contents.UnreadPages(job.Docs[0], failures.Languages)
+	failures := contents.Failures{Languages: r.languages, Problems: map[outline.Digest]string{}}
+	pages, err := r.Contents.UnreadPages(job.Docs[0], r.languages)
 	if err != nil {
 		return err
 	}
 	job.Expect(len(pages))
 	for _, same := range byOriginal(pages) {
-		reading := &reading{Recognizer: r, job: job, languages: failures.Languages, pages: same}
+		reading := &reading{Recognizer: r, job: job, pages: same}
 		err := reading.run()
 		if errors.Is(err, extract.ErrOtherBytes) {
 			failures.Problems[same[0].Digest] = unreachable

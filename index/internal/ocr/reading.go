@@ -18,9 +18,8 @@ import (
 // reading is that of some pages of one PDF or picture.
 type reading struct {
 	*Recognizer
-	job       schedule.Job
-	languages string
-	pages     []outline.ScannedPage
+	job   schedule.Job
+	pages []outline.ScannedPage
 	// taken counts the pages that have been begun.
 	taken atomic.Int64
 }
@@ -34,7 +33,7 @@ func (r *reading) run() error {
 	if err := r.dropRead(); err != nil || len(r.pages) == 0 {
 		return err
 	}
-	if _, err := r.awaitProgram(r.Life, r.job, r.languages); err != nil {
+	if _, err := r.awaitProgram(r.Life, r.job); err != nil {
 		return err
 	}
 	original, err := r.copyOriginal(r.pages[0])
@@ -85,7 +84,7 @@ func (r *reading) readPage(ctx context.Context, reader *extract.ScanReader, page
 		return context.Cause(ctx)
 	}
 	for kills := 0; ; {
-		reader.Program, err = r.awaitProgram(ctx, r.job, r.languages)
+		reader.Program, err = r.awaitProgram(ctx, r.job)
 		if err != nil {
 			return err
 		}
@@ -95,7 +94,8 @@ func (r *reading) readPage(ctx context.Context, reader *extract.ScanReader, page
 		began := time.Now()
 		outcome, err := r.recognize(ctx, reader, page)
 		if errors.Is(err, extract.ErrKilled) {
-			if kills++; kills < mostKills {
+			kills++
+			if kills < mostKills {
 				continue
 			}
 			outcome.Problem, err = alwaysKilled, nil
@@ -103,7 +103,7 @@ func (r *reading) readPage(ctx context.Context, reader *extract.ScanReader, page
 		if err != nil {
 			return err
 		}
-		if _, err := r.findProgram(r.languages, outcome.Problem != ""); err != nil {
+		if _, err := r.findProgram(outcome.Problem != ""); err != nil {
 			continue // it is the program that has failed, and not the page
 		}
 		r.Contents.PutPage(page, outcome)
@@ -127,9 +127,9 @@ func (r *reading) recognize(ctx context.Context, reader *extract.ScanReader, pag
 	return outcome, err
 }
 
-// isWanted reports whether a file still has the content, and the languages are still the same.
+// isWanted reports whether a file still has the content.
 func (r *reading) isWanted() bool {
 	v := r.Model.View()
 	defer v.Close()
-	return v.OCRLanguages() == r.languages && len(v.ScansOf(r.job.Docs[0])) > 0
+	return len(v.ScansOf(r.job.Docs[0])) > 0
 }
