@@ -27,7 +27,9 @@ type facts struct {
 type question struct {
 	topic topic
 	path  string
-	err   error
+	// top is how the share at path was seen.
+	top walker.Stat
+	err error
 }
 
 type topic uint8
@@ -39,14 +41,14 @@ const (
 	// askShare: the folder gave an error for the path.
 	askShare
 	askElsewhere
+	// askIfFamiliar: only its entries can tell whether the top of a share is the known one. That is the
+	// path itself, or the folder from which it is gone.
 	askIfFamiliar
-	// askIfEmptied: the path is gone from the top of a share, which may have lost all else too.
-	askIfEmptied
 )
 
 // isForTheSource reports whether the comparison can go on once the source has answered.
 func (q question) isForTheSource() bool {
-	return q.topic == askElsewhere || q.topic == askIfFamiliar || q.topic == askIfEmptied
+	return q.topic == askElsewhere || q.topic == askIfFamiliar
 }
 
 // compare sets the facts about a path against the tree. It changes nothing and asks nobody. The
@@ -66,7 +68,8 @@ func compare(v *model.View, folder tree.ID, f facts) (model.Finding, question) {
 	case f.strangeness != nil && f.Err != nil:
 		return finding, question{topic: askShare, err: f.strangeness}
 	case walker.Gone(f.Err) && !f.isTold && !f.isExamined && looksAlikeWhenEmpty(v, folder):
-		return finding, question{topic: askIfEmptied}
+		share, _ := walker.Split(f.Path)
+		return finding, question{topic: askIfFamiliar, path: share, top: f.Folder}
 	case f.Skipped != "" || walker.Gone(f.Err):
 		finding.Verdict = model.Removed
 	case f.Err != nil:
@@ -93,13 +96,13 @@ func wasMadeIn(v *model.View, folder tree.ID, seen walker.Sighting) bool {
 
 func compareObject(v *model.View, finding model.Finding, f facts) (model.Finding, question) {
 	id := finding.Entry
-	absence := absence(v, id, f.Stat)
+	absence := absence(v, id, f.Stat, f.isTold)
 	if errors.Is(absence, errInDoubt) && f.isExamined {
 		absence = f.strangeness
 	}
 	switch {
 	case errors.Is(absence, errInDoubt):
-		return finding, question{topic: askIfFamiliar}
+		return finding, question{topic: askIfFamiliar, path: f.Path, top: f.Stat}
 	case absence != nil:
 		finding.Verdict, finding.Absence = model.Absent, absence
 		return finding, question{}
@@ -128,22 +131,30 @@ var (
 	errInDoubt   = errors.New("only its entries can tell")
 )
 
-// absence tells whether what is at the path of a share is something else.
-func absence(v *model.View, id tree.ID, st walker.Stat) error {
+// absence tells whether what is at the path of a share is something else. A share that the mount or
+// the watcher has told of may be empty, since its files are being removed on this machine.
+func absence(v *model.View, id tree.ID, st walker.Stat, isTold bool) error {
 	if !v.IsShare(id) {
 		return nil
 	}
 	e := v.Get(id)
-	isOtherVolume := st.IsOtherVolume(e.Changed)
+	isSame := isSameTop(e, st)
 	switch {
-	case model.IsUnseen(e) || model.SameObject(e, st) && !isOtherVolume:
+	case isSame && !isTold && looksAlikeWhenEmpty(v, id):
+		return errInDoubt
+	case isSame:
 		return nil
 	case e.Flags&tree.MountRoot != 0 && !st.MountRoot:
 		return errUnmounted
-	case isOtherVolume:
+	case st.IsOtherVolume(e.Changed):
 		return errReplaced
 	}
 	return errInDoubt
+}
+
+// isSameTop reports whether nothing but its entries could tell the top of a share from the known one.
+func isSameTop(known tree.Entry, st walker.Stat) bool {
+	return model.IsUnseen(known) || model.SameObject(known, st) && !st.IsOtherVolume(known.Changed)
 }
 
 // findOrigin returns the entry that has become a path: the same object, with its old name gone.

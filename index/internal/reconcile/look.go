@@ -173,18 +173,9 @@ func folderOf(v *model.View, path string) tree.ID {
 }
 
 func (p *pass) answer(q question, sight *model.Sight, f *facts) error {
-	switch q.topic {
-	case askIfFamiliar:
+	if q.topic == askIfFamiliar {
 		var err error
-		f.strangeness, err = p.examine(p.ctx, f.Path, f.Stat)
-		f.isExamined = true
-		return err
-	case askIfEmptied:
-		top, _ := walker.Split(f.Path)
-		isEmpty, err := p.volumes.IsEmpty(p.ctx, top)
-		if isEmpty {
-			f.strangeness = errEmptied
-		}
+		f.strangeness, err = p.examine(p.ctx, q.path, q.top)
 		f.isExamined = true
 		return err
 	}

@@ -89,8 +89,6 @@ type differences struct {
 	tagged  []*walker.Entry
 	missing []string
 	failed  []failedFile
-	// isEmptied is set for a share whose server seems to lack its disk.
-	isEmptied bool
 }
 
 // failedFile is one whose last reading failed.
@@ -104,7 +102,7 @@ func findDifferences(v *model.View, l *walker.Listing) differences {
 	if folder == 0 || !model.SameObject(v.Get(folder), l.Folder) {
 		return differences{}
 	}
-	d := differences{folder: folder, isEmptied: l.Err == nil && len(l.Entries) == 0 && looksAlikeWhenEmpty(v, folder)}
+	d := differences{folder: folder}
 	listed := make([]tree.ID, 0, len(l.Entries))
 	var changed, sameFolders []*walker.Entry
 	for i := range l.Entries {
@@ -174,10 +172,6 @@ func (p *pass) list() (isKnown bool, _ error) {
 	})
 	if l.Folder == (walker.Stat{}) || d.folder == 0 {
 		return false, l.Err
-	}
-	if d.isEmptied && len(l.Mountpoints) == 0 {
-		p.keepUnproven(path, errEmptied)
-		return true, errEmptied
 	}
 	if len(d.missing)+len(d.tagged) > 0 && l.Folder.Inode == 0 && p.scanning.descent == nil {
 		p.awaitRenames()

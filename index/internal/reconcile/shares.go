@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 
 	"dowsefs/index/internal/model"
@@ -75,7 +76,7 @@ func (r *Reconciler) IsShareGone(ctx context.Context, folder string) bool {
 
 // Absence returns why what was seen at a path is not the share that the model has there, if so.
 func (r *Reconciler) Absence(ctx context.Context, path string, st walker.Stat) error {
-	reason := model.Read(r.model, func(v *model.View) error { return absence(v, v.Find(path), st) })
+	reason := model.Read(r.model, func(v *model.View) error { return absence(v, v.Find(path), st, false) })
 	if !errors.Is(reason, errInDoubt) {
 		return reason
 	}
@@ -83,16 +84,22 @@ func (r *Reconciler) Absence(ctx context.Context, path string, st walker.Stat) e
 	return cmp.Or(strangeness, err)
 }
 
-// examine says why a folder that has taken the place of a share is not that share, if so. A plain
-// folder only has to hold something, as it may be a copy. A share or a disk needs a known file.
+// examine says why a folder in the place of a share is not that share, if so. The known top only has
+// to hold something, and so has a plain folder, which may be a copy. Another share or disk needs a
+// known file.
 func (r *Reconciler) examine(ctx context.Context, path string, st walker.Stat) (strangeness, _ error) {
-	isEmpty, err := r.volumes.IsEmpty(ctx, path)
-	switch on := r.volumes.At(path); {
+	peek, err := r.volumes.Peek(ctx, path)
+	on := r.volumes.At(path)
+	isPlain := !st.MountRoot && !on.HasServer && on.StableInodes
+	isSame := model.Read(r.model, func(v *model.View) bool { return isSameTop(v.Get(v.Find(path)), st) })
+	switch {
 	case err != nil:
 		return nil, err
-	case isEmpty:
+	case errors.Is(peek, io.EOF):
 		return errEmptied, nil
-	case !st.MountRoot && !on.HasServer && on.StableInodes:
+	case peek != nil:
+		return r.volumes.Attribute(path, peek), nil // it may be empty as well
+	case isSame || isPlain:
 		return nil, nil
 	}
 	for path, known := range model.Read(r.model, func(v *model.View) map[string]tree.Entry { return sample(v, path) }) {

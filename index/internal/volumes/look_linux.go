@@ -36,9 +36,21 @@ func askAbout[T any](ctx context.Context, v *Volumes, path string, call func() T
 	return ask(ctx, v.mountAt(path).crew, call, nil)
 }
 
-// IsEmpty is [walker.Source.IsEmpty].
-func (v *Volumes) IsEmpty(ctx context.Context, path string) (bool, error) {
-	return ask(ctx, v.mountAt(path).crew, func() bool { return v.source.IsEmpty(path) }, nil)
+// Peek lists one name of a folder. The outcome is nil if there is one, [io.EOF] if the folder is empty,
+// and otherwise why it cannot be listed.
+func (v *Volumes) Peek(ctx context.Context, path string) (outcome, _ error) {
+	return ask(ctx, v.mountAt(path).crew, func() error { return v.peek(path) }, nil)
+}
+
+func (v *Volumes) peek(path string) error {
+	fd, err := v.source.Open(path, unix.O_RDONLY|unix.O_DIRECTORY)
+	if err != nil {
+		return err
+	}
+	folder := os.NewFile(uintptr(fd), path)
+	defer folder.Close()
+	_, err = folder.Readdirnames(1)
+	return err
 }
 
 // Ping is [walker.Source.Ping].
