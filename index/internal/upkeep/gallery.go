@@ -19,7 +19,7 @@ import (
 // and time, so it has a copy for each name.
 type gallery struct {
 	mu sync.Mutex
-	// generation is that of the last round, and shown what that left in the cache.
+	// generation is that of the last round without a failure, and shown what the rounds have left in the cache.
 	generation uint64
 	shown      map[freedesktop.Key]picture
 	warned     bool
@@ -30,7 +30,7 @@ type picture struct {
 	modified int64
 }
 
-// ShowThumbnails leaves the cache alone if nothing has changed.
+// ShowThumbnails leaves the cache alone if nothing has changed, and nothing has failed.
 func (k *Keeper) ShowThumbnails() {
 	g := &k.gallery
 	g.mu.Lock()
@@ -44,10 +44,14 @@ func (k *Keeper) ShowThumbnails() {
 	var err error
 	for path, p := range model.Read(k.Model, k.pictures) {
 		key := freedesktop.KeyOf(path)
-		shown[key] = p
 		before, replaces := g.shown[key]
-		if before != p && err == nil && k.Life.Err() == nil {
+		if before != p && err == nil {
 			err = k.show(cache, path, p, replaces)
+		}
+		if err == nil {
+			shown[key] = p
+		} else if replaces {
+			shown[key] = before
 		}
 	}
 	for key := range g.shown {
@@ -55,13 +59,19 @@ func (k *Keeper) ShowThumbnails() {
 			cache.Remove(key)
 		}
 	}
-	if err != nil && !g.warned {
+	if err != nil && !g.warned && k.Life.Err() == nil {
 		slog.Warn("file managers will lack some thumbnails", "error", err)
 	}
-	g.generation, g.shown, g.warned = generation, shown, err != nil
+	g.shown, g.warned = shown, err != nil
+	if err == nil {
+		g.generation = generation
+	}
 }
 
 func (k *Keeper) show(cache freedesktop.Cache, path string, p picture, replaces bool) error {
+	if err := k.Life.Err(); err != nil {
+		return err
+	}
 	modified := time.Unix(0, p.modified)
 	if !replaces && cache.Has(path, modified) {
 		return nil

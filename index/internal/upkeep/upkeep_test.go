@@ -1,14 +1,19 @@
 package upkeep
 
 import (
+	"bytes"
 	"errors"
+	"image"
+	"image/png"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
 	"dowsefs/index/internal/catalog"
 	"dowsefs/index/internal/contents"
 	"dowsefs/index/internal/folder"
+	"dowsefs/index/internal/freedesktop"
 	"dowsefs/index/internal/life"
 	"dowsefs/index/internal/model"
 	"dowsefs/index/internal/reconcile"
@@ -34,8 +39,8 @@ func newKeeper(t *testing.T) (*Keeper, tree.ID) {
 	c := catalog.New(func(err error) { _ = k.Life.Fail(err) })
 	must(t, k.Folder.Attach(t.TempDir()))
 	must(t, c.Attach(k.Folder.Path(folder.CatalogDir)))
-	k.Schedule = schedule.New(schedule.Config{Now: time.Now, VolumeOf: v.Top})
-	k.Model = model.New(k.Life, k.Folder, c, k.Schedule, folder.Settings{Mode: folder.Content})
+	k.Schedule = schedule.New(schedule.Config{Now: time.Now, AfterFunc: func(time.Duration, func()) {}, VolumeOf: v.Top})
+	k.Model = model.New(k.Life, k.Folder, c, k.Schedule, folder.Settings{Mode: folder.Deep})
 	k.Contents = contents.New(k.Life, k.Folder, c, k.Schedule, folder.Engine{})
 	k.Reconciler = reconcile.New(k.Life, v, k.Schedule, k.Model)
 	_, err = k.Contents.Load()
@@ -78,5 +83,26 @@ func TestAFileWhoseTextIsLostIsReadAgain(t *testing.T) {
 	e := model.Read(k.Model, func(v *model.View) tree.Entry { return v.Get(file) })
 	if k.Contents.Has(doc) || e.Doc != 0 || e.Flags&tree.Unread == 0 {
 		t.Errorf("the file is %+v, and its record is kept: %t", e, k.Contents.Has(doc))
+	}
+}
+
+func TestAThumbnailThatTheCacheRefusedIsShownOnceItTakesIt(t *testing.T) {
+	k, file := newKeeper(t)
+	k.ThumbnailCache, k.ShownAt = filepath.Join(t.TempDir(), "thumbnails"), "/mount"
+	var picture bytes.Buffer
+	must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 1, 1))))
+	content := catalog.Content{Note: tree.Note{HasThumbnail: true}}
+	must(t, freedesktop.WriteFile(k.Folder.Path(contents.ThumbnailFile(content)), picture.Bytes()))
+	content, err := k.Contents.Admit(content)
+	must(t, err)
+	must(t, k.Model.Update(func(tx *model.Tx) { tx.SetContent(file, content.Doc, content.Note, 0) }))
+
+	must(t, os.WriteFile(k.ThumbnailCache, nil, 0o600))
+	k.ShowThumbnails()
+	must(t, os.Remove(k.ThumbnailCache))
+	k.ShowThumbnails()
+	modified := model.Read(k.Model, func(v *model.View) int64 { return v.Modified(file) })
+	if !freedesktop.Cache(k.ThumbnailCache).Has("/mount/upkeep.go", time.Unix(0, modified)) {
+		t.Error("the cache lacks the thumbnail")
 	}
 }
