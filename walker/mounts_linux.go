@@ -2,6 +2,7 @@ package walker
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path"
 	"slices"
@@ -54,7 +55,7 @@ type mountTable struct {
 	signals uint64
 	mounts  []Mount
 	read    time.Time
-	// isStale is set when the mounts are known to differ.
+	// isStale is set when the mounts are known to differ, or could not be read.
 	isStale bool
 	// generations counts the mounts that it has met.
 	generations int
@@ -74,9 +75,27 @@ func (s *Source) Mounts() []Mount {
 	hasChanged := signals != t.signals
 	t.signals = signals
 	if t.mounts == nil || t.isStale || hasChanged || mayDiffer {
-		t.replace(s.readMounts(t.mounts), hasChanged)
+		s.rereadMounts(hasChanged)
 	}
 	return t.mounts
+}
+
+// rereadMounts needs the table's lock. A reading that fails for want of descriptors or memory proves
+// no unmount: the mounts stay as they were, and the next call tries again.
+func (s *Source) rereadMounts(hasChanged bool) {
+	t := s.table
+	mounts, err := s.readMounts(t.mounts)
+	hasFailed := isShortage(err)
+	if hasFailed && t.mounts != nil {
+		mounts = slices.Clone(t.mounts)
+	}
+	t.replace(mounts, hasChanged)
+	t.isStale = hasFailed
+}
+
+// isShortage reports whether an error may well pass, unlike that for a /proc that is absent or barred.
+func isShortage(err error) bool {
+	return errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE) || errors.Is(err, unix.ENOMEM)
 }
 
 // replace keeps what has been learnt of the mounts that stay.
@@ -168,11 +187,13 @@ func (t *mountTable) noteMove() {
 	t.read = time.Time{}
 }
 
-// readMounts keeps what was known of the first, which leaves the table if it is detached.
-func (s *Source) readMounts(before []Mount) []Mount {
-	rows, _ := mountinfo.GetMounts(nil)
+// readMounts keeps what was known of the first, which leaves the table if it is detached. It returns
+// that one even with an error.
+func (s *Source) readMounts(before []Mount) ([]Mount, error) {
+	rows, tableErr := mountinfo.GetMounts(nil)
 	top, _ := os.Readlink(ProcPath(s.fd))
-	first := Mount{ID: mountIDOf(s.fd)}
+	id, idErr := mountIDOf(s.fd)
+	first := Mount{ID: id}
 	at := slices.IndexFunc(rows, func(row *mountinfo.Info) bool { return row.ID == first.ID })
 	switch {
 	case at >= 0:
@@ -191,7 +212,7 @@ func (s *Source) readMounts(before []Mount) []Mount {
 			inside[row.Parent] = append(inside[row.Parent], mountOf(row, at))
 		}
 	}
-	return appendShown(nil, first, inside)
+	return appendShown(nil, first, inside), cmp.Or(tableErr, idErr)
 }
 
 // appendShown adds a mount and those on it, but for the ones that others cover.
@@ -224,9 +245,9 @@ func mountOf(row *mountinfo.Info, at string) Mount {
 	return m
 }
 
-func mountIDOf(fd int) int {
-	info, _ := os.ReadFile("/proc/self/fdinfo/" + strconv.Itoa(fd))
-	return numberAfter(string(info), "\n", "mnt_id:")
+func mountIDOf(fd int) (int, error) {
+	info, err := os.ReadFile("/proc/self/fdinfo/" + strconv.Itoa(fd))
+	return numberAfter(string(info), "\n", "mnt_id:"), err
 }
 
 // numberAfter returns the value of a key in a list, or 0.

@@ -1,9 +1,12 @@
 package walker
 
 import (
+	"os"
 	"slices"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 func TestOnlyMountsThatShowAreListed(t *testing.T) {
@@ -26,5 +29,31 @@ func TestTheOptionsOfAnSMBMountDecideItsTraits(t *testing.T) {
 	}
 	if !shared.StableInodes || shared.Rights != ByServer {
 		t.Errorf("with multiuser and serverino: %+v", shared)
+	}
+}
+
+func TestMountsOutlastAWantOfDescriptors(t *testing.T) {
+	top, err := os.Open("/")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer top.Close()
+	source := NewSource(top, Own{})
+	want := source.MountAt("proc")
+	var limit unix.Rlimit
+	if err := unix.Getrlimit(unix.RLIMIT_NOFILE, &limit); err != nil {
+		t.Fatal(err)
+	}
+	if err := unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: 3, Max: limit.Max}); err != nil {
+		t.Fatal(err)
+	}
+	source.Moved("a", "b") // which has the table read again
+	during := source.MountAt("proc")
+	if err := unix.Setrlimit(unix.RLIMIT_NOFILE, &limit); err != nil {
+		t.Fatal(err)
+	}
+	after := source.MountAt("proc")
+	if want.Type != "proc" || during != want || after != want {
+		t.Errorf("the mount was %+v, then %+v, and then %+v", want, during, after)
 	}
 }
