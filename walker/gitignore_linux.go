@@ -43,7 +43,8 @@ func (g *ignores) matcher(folder string) (*gitignore.Matcher, string) {
 	var paths []string
 	for path := folder; len(g.levels) > 0; path, _ = Split(path) {
 		if level := g.levels[path]; level != nil {
-			if chain, paths = append(chain, level), append(paths, path); level.isTop {
+			chain, paths = append(chain, level), append(paths, path)
+			if level.isTop {
 				inTree, _ := Below(path, folder)
 				return compile(chain, paths), inTree
 			}
@@ -121,7 +122,8 @@ func (s *Source) reloadIgnores(folder string) bool {
 	}
 	var files ignoreFiles
 	git, gitErr := s.Open(Join(folder, ".git"), unix.O_PATH)
-	if files.isTop = gitErr == nil; files.isTop {
+	files.isTop = gitErr == nil
+	if files.isTop {
 		_ = unix.Close(git)
 		files.excludes, gitErr = s.readIgnores(Join(folder, gitExcludes))
 	}

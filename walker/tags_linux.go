@@ -9,8 +9,6 @@ import (
 	"dowsefs/internal/xdgtags"
 )
 
-// xdgtags.Attribute is where Dolphin, Baloo and other desktop tools keep a file's tags.
-
 // ReadTags fills in the tags of an entry of the listing, during its visit. A listing
 // leaves them out, since they cost as much as all else.
 func (l *Listing) ReadTags(e *Entry) { e.readTags(l.fd) }

@@ -76,7 +76,8 @@ func (c *Catalog) commitLoop() {
 		c.gather()
 		c.mu.Lock()
 		changes := c.queue
-		if c.queue = nil; len(changes) == 0 {
+		c.queue = nil
+		if len(changes) == 0 {
 			return
 		}
 		c.mu.Unlock()
@@ -129,7 +130,8 @@ func (b *batch) add(writes ...write) error {
 	for _, w := range writes {
 		b.size += perWrite + len(w.key) + len(w.value)
 	}
-	if b.writes = append(b.writes, writes...); b.size < limit {
+	b.writes = append(b.writes, writes...)
+	if b.size < limit {
 		return nil
 	}
 	return b.commit()

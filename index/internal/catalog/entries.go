@@ -54,14 +54,16 @@ func (c *Catalog) Entries(visit func(path string, e Entry)) error {
 
 // Put stores the entry at a path.
 func (c *Catalog) Put(path string, e Entry) {
-	if c.Touched(path, false); len(path) < longestKey && c.attached.Load() {
+	c.Touched(path, false)
+	if len(path) < longestKey && c.attached.Load() {
 		c.enqueue(change{writes: []write{{keyOfPath(path), e.encode()}}})
 	}
 }
 
 // Delete removes the entry at a path and, for a folder, all that is below it.
 func (c *Catalog) Delete(path string, isFolder bool) {
-	if c.Touched(path, isFolder); len(path) >= longestKey {
+	c.Touched(path, isFolder)
+	if len(path) >= longestKey {
 		return
 	}
 	ch := change{writes: []write{{key: keyOfPath(path)}}}
@@ -82,7 +84,8 @@ func (c *Catalog) Delete(path string, isFolder bool) {
 // many for one transaction, so its move is first recorded as an intent.
 func (c *Catalog) Move(from, to string, e Entry, isFolder bool) {
 	c.Touched(from, isFolder)
-	if c.Touched(to, isFolder); len(from) >= longestKey || len(to) >= longestKey {
+	c.Touched(to, isFolder)
+	if len(from) >= longestKey || len(to) >= longestKey {
 		c.Delete(from, isFolder)
 		c.Put(to, e)
 		return

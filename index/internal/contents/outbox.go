@@ -139,7 +139,8 @@ func (s *Store) Expedite(doc uint32, searchable func()) {
 		}
 		for _, section := range sections {
 			o.awaited[section] = append(o.awaited[section], func() {
-				if left--; left == 0 {
+				left--
+				if left == 0 {
 					searchable()
 				}
 			})

@@ -35,7 +35,8 @@ func (ix *Bleve) Find(ctx context.Context, content Terms) (Found, error) {
 		if i > 0 {
 			l.counts.Lower(last.counts)
 		}
-		if last = l; len(l.counts) == 0 {
+		last = l
+		if len(l.counts) == 0 {
 			break
 		}
 	}

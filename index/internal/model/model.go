@@ -8,15 +8,15 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/bits-and-blooms/bitset"
+
 	"dowsefs/index/internal/catalog"
 	"dowsefs/index/internal/extract"
+	"dowsefs/index/internal/extract/tesseract"
 	"dowsefs/index/internal/folder"
 	"dowsefs/index/internal/life"
 	"dowsefs/index/internal/schedule"
 	"dowsefs/index/internal/tree"
-
-	"dowsefs/index/internal/extract/tesseract"
-	"github.com/bits-and-blooms/bitset"
 )
 
 // Model is safe for concurrent use. Its locks are taken in the order writer, mu, observers.

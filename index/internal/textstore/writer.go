@@ -115,7 +115,8 @@ func (w *Writer) Copy(from Place) (Place, error) {
 	}
 	defer file.Close()
 	n, err := io.CopyN(io.NewOffsetWriter(w.file, w.end), io.NewSectionReader(file, from.Offset, from.Length), from.Length)
-	if w.end += n; err != nil {
+	w.end += n
+	if err != nil {
 		return Place{}, lost(err)
 	}
 	defer w.Keep()

@@ -113,7 +113,8 @@ func (p *page) pack(values *[pageSize]uint64) {
 	for _, v := range values {
 		v -= p.base
 		held |= v << used
-		if used += p.width; used >= 64 {
+		used += p.width
+		if used >= 64 {
 			used -= 64
 			words[0], words, held = held, words[1:], v>>(p.width-used)
 		}

@@ -33,7 +33,8 @@ func (t *table) chain(hash uint64) iter.Seq[uint32] {
 }
 
 func (t *table) add(member uint32) {
-	if t.count++; t.count > longestMean*pageSize*len(t.heads) {
+	t.count++
+	if t.count > longestMean*pageSize*len(t.heads) {
 		t.grow()
 	}
 	t.link(member)

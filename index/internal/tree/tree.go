@@ -185,7 +185,8 @@ func (t *Tree) setLive(id ID, live bool) {
 	if !live {
 		by = -1
 	}
-	if t.count += by; t.Kind(id) == query.Folder {
+	t.count += by
+	if t.Kind(id) == query.Folder {
 		t.folders += by
 	}
 }
@@ -194,7 +195,8 @@ func (t *Tree) link(id, parent ID, name string) {
 	first := t.first.get(parent)
 	t.name.set(uint32(id), uint64(t.names.intern(name)))
 	t.parent.set(id, parent)
-	if t.next.set(id, first); first != 0 {
+	t.next.set(id, first)
+	if first != 0 {
 		t.previous.set(first, id)
 	}
 	t.first.set(parent, id)
