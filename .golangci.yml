@@ -33,7 +33,7 @@ linters:
     depguard:
       rules:
         go-fuse:
-          files: ["!**/fusefs/*.go", "!**/integration/internal/slowshare/*.go", "!$test"]
+          files: ["!**/fusefs/internal/mirror/*.go", "!**/integration/internal/slowshare/*.go", "!$test"]
           deny: [{pkg: github.com/hanwen/go-fuse, desc: only fusefs speaks FUSE}]
         badger:
           files: ["!**/index/internal/catalog/*.go"]

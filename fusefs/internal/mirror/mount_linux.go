@@ -1,0 +1,142 @@
+package mirror
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"dowsefs/walker"
+)
+
+// Server is a running mount.
+type Server struct {
+	mirror *mirror
+	done   chan struct{}
+}
+
+// Mount serves source at mountpoint, an absolute path. It sets the umask of the
+// process to 0, since each caller's own is applied instead.
+func Mount(source *walker.Source, mountpoint string, index Index, options Options) (*Server, error) {
+	if _, isKeeper := index.(searchesKeeper); options.SearchesFolder != "" && !isKeeper {
+		return nil, errors.New("this index cannot keep the searches of a searches folder")
+	}
+	m, err := newMirror(source, index, options)
+	if err != nil {
+		return nil, fmt.Errorf("opening %s: %w; dowsefs needs Linux 5.8 or later", options.Name, err)
+	}
+	unix.Umask(0)
+	server, err := attach(newSearchLayer(m), mountpoint, options)
+	if err != nil {
+		return nil, fmt.Errorf("mounting on %s: %w", mountpoint, err)
+	}
+	// Asked in this way, the kernel answers without us.
+	var top unix.Statx_t
+	err = unix.Statx(unix.AT_FDCWD, mountpoint, unix.AT_STATX_DONT_SYNC, 0, &top)
+	m.device = unix.Mkdev(top.Dev_major, top.Dev_minor)
+	s := &Server{mirror: m, done: make(chan struct{})}
+	if !options.NoWatch {
+		m.startWatching()
+	}
+	go func() {
+		var watching sync.WaitGroup
+		ended := make(chan struct{})
+		if m.watches.watcher != nil {
+			watching.Go(func() { m.followWatcher(ended) })
+		}
+		server.Serve()
+		close(ended)
+		watching.Wait()
+		close(s.done)
+	}()
+	if err != nil {
+		return nil, errors.Join(err, Unmount(mountpoint, true))
+	}
+	return s, nil
+}
+
+// attach mounts directly as root, and through fusermount3 otherwise. go-fuse's own
+// direct mount would hand /dev/fuse on to every child process, and one of those
+// keeps a killed mount hanging.
+func attach(fs fuse.RawFileSystem, mountpoint string, options Options) (*fuse.Server, error) {
+	o := mountOptions(options)
+	if os.Geteuid() != 0 {
+		o.Options = append(o.Options, options.Generic...)
+		server, err := fuse.NewServer(fs, mountpoint, o)
+		if err != nil {
+			return nil, fmt.Errorf("%s; you need the right to write to the mountpoint, and --allow-other needs user_allow_other in /etc/fuse.conf",
+				strings.TrimSpace(err.Error()))
+		}
+		return server, nil
+	}
+	fd, err := unix.Open("/dev/fuse", unix.O_RDWR|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, fmt.Errorf("opening /dev/fuse: %w; run modprobe fuse, or give the container --device /dev/fuse", err)
+	}
+	data := append(o.Options, fmt.Sprintf("fd=%d,rootmode=%o,user_id=0,group_id=%d", fd, unix.S_IFDIR, os.Getegid()))
+	if options.AllowOther {
+		data = append(data, "allow_other")
+	}
+	flags := uintptr(unix.MS_NOSUID | unix.MS_NODEV)
+	if options.ReadOnly {
+		flags |= unix.MS_RDONLY
+	}
+	for _, name := range options.Generic {
+		flags |= genericFlags[name]
+	}
+	if err := unix.Mount(options.Name, mountpoint, Type, flags, strings.Join(data, ",")); err != nil {
+		_ = unix.Close(fd)
+		if errors.Is(err, unix.EPERM) {
+			err = fmt.Errorf("%w; in a container, mounting needs --cap-add SYS_ADMIN", err)
+		}
+		return nil, err
+	}
+	return fuse.NewServer(fs, fmt.Sprintf("/dev/fd/%d", fd), o)
+}
+
+var genericFlags = map[string]uintptr{"noexec": unix.MS_NOEXEC, "noatime": unix.MS_NOATIME, "sync": unix.MS_SYNCHRONOUS, "dirsync": unix.MS_DIRSYNC}
+
+// Type is the type of a mount in the mount table.
+const Type = "fuse.dowsefs"
+
+func mountOptions(options Options) *fuse.MountOptions {
+	o := &fuse.MountOptions{
+		FsName: options.Name, Name: "dowsefs",
+		AllowOther:    options.AllowOther,
+		EnableAcl:     options.AllowOther,
+		EnableLocks:   true,
+		MaxWrite:      1 << 20,
+		MaxBackground: 64,
+		MaxStackDepth: 2, // for a source on overlayfs
+		// Splicing would turn a read error of the source into another one.
+		DisableSplice:     true,
+		ExtraCapabilities: fuse.CAP_DONT_MASK | fuse.CAP_READDIRPLUS_AUTO | fuse.CAP_HANDLE_KILLPRIV_V2,
+		Logger:            slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+	}
+	// On a private mount the source alone decides, which is also right for a share
+	// whose owners and modes mean nothing on this machine.
+	if options.AllowOther {
+		o.Options = append(o.Options, "default_permissions")
+	}
+	if options.ReadOnly {
+		o.Options = append(o.Options, "ro")
+	}
+	if options.NoPassthrough {
+		o.DisabledCapabilities |= fuse.CAP_PASSTHROUGH
+	}
+	return o
+}
+
+// Device returns the device number of the mount.
+func (s *Server) Device() uint64 { return s.mirror.device }
+
+// Done is closed when the mount has ended and its descriptors are closed.
+func (s *Server) Done() <-chan struct{} { return s.done }
+
+// Writing reports whether a program has a file open for writing.
+func (s *Server) Writing() bool { return s.mirror.writers.any() }
