@@ -33,7 +33,7 @@ linters:
     depguard:
       rules:
         go-fuse:
-          files: ["!**/fusefs/internal/mirror/*.go", "!**/integration/internal/slowshare/*.go", "!$test"]
+          files: ["!**/fusefs/internal/{calls,folders,mirror,mounting}/*.go", "!**/integration/internal/slowshare/*.go", "!$test"]
           deny: [{pkg: github.com/hanwen/go-fuse, desc: only fusefs speaks FUSE}]
         badger:
           files: ["!**/index/internal/catalog/*.go"]
@@ -59,10 +59,25 @@ linters:
           allow: [dowsefs/integration/internal]
           deny: [{pkg: dowsefs/, desc: these tests know only the built program}]
         fusefs:
-          files: ["**/fusefs/*.go"]
+          files: ["**/fusefs/*.go", "**/fusefs/internal/**"]
           deny:
             - {pkg: dowsefs/index, desc: fusefs declares what it needs of an index}
             - {pkg: dowsefs/cmd, desc: nothing imports the command}
+        # The packages inside fusefs. The search folders lie above the mirror, which alone calls the source.
+        fusefs-leaves:
+          files: ["**/fusefs/internal/{calls,mounting,page,percent,sibling}/*.go"]
+          deny:
+            - {pkg: dowsefs/fusefs/internal/mirror, desc: this package knows nothing of its users}
+            - {pkg: dowsefs/fusefs/internal/folders, desc: this package knows nothing of its users}
+        mirror:
+          files: ["**/fusefs/internal/mirror/*.go"]
+          list-mode: lax
+          allow: [dowsefs/fusefs/internal/calls, dowsefs/fusefs/internal/mounting]
+          deny: [{pkg: dowsefs/fusefs, desc: "the mirror knows nothing of results, pages or the names in them"}]
+        folders:
+          files: ["**/fusefs/internal/folders/*.go", "!$test"]
+          deny:
+            - {pkg: dowsefs/fusefs/internal/mounting, desc: the search folders do not mount}
         index:
           files: ["**/index/*.go", "**/index/internal/**"]
           deny:

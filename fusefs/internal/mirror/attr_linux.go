@@ -8,12 +8,13 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"dowsefs/fusefs/internal/calls"
 	"dowsefs/walker"
 )
 
 // stat also answers for a deleted node that something still refers to, such as a
 // working directory.
-func (m *mirror) stat(who fuse.Caller, n *node) (st stat, err error) {
+func (m *Mirror) stat(who fuse.Caller, n *Node) (st stat, err error) {
 	err = m.useNode(who, n, func(h *held) (err error) {
 		st = h.st
 		if h.from != nil {
@@ -30,8 +31,8 @@ func (m *mirror) stat(who fuse.Caller, n *node) (st stat, err error) {
 }
 
 // withStat gives a node's attributes, and how long the kernel may keep them.
-func (m *mirror) withStat(in *fuse.InHeader, use func(n *node, st *stat, keep time.Duration)) fuse.Status {
-	return m.serve(in, func(n *node) error {
+func (m *Mirror) withStat(in *fuse.InHeader, use func(n *Node, st *stat, keep time.Duration)) fuse.Status {
+	return m.serve(in, func(n *Node) error {
 		m.mu.Lock()
 		news, watched := n.newsOf(), n.watch
 		m.mu.Unlock()
@@ -43,55 +44,44 @@ func (m *mirror) withStat(in *fuse.InHeader, use func(n *node, st *stat, keep ti
 		defer m.mu.Unlock()
 		keep := n.tell(&st)
 		if n.newsOf() != news || n.watch != watched {
-			keep = cacheTime
+			keep = CacheTime
 		}
 		use(n, &st, keep)
 		return nil
 	})
 }
 
-func (m *mirror) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
-	return m.withStat(&in.InHeader, func(n *node, st *stat, keep time.Duration) {
+func (m *Mirror) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
+	return m.withStat(&in.InHeader, func(n *Node, st *stat, keep time.Duration) {
 		out.Attr = n.attr(st)
 		out.SetTimeout(keep)
 	})
 }
 
-func (m *mirror) Statx(_ <-chan struct{}, in *fuse.StatxIn, out *fuse.StatxOut) fuse.Status {
-	return m.withStat(&in.InHeader, func(n *node, st *stat, keep time.Duration) {
-		out.Statx = statxOf(n.attr(st))
+func (m *Mirror) Statx(_ <-chan struct{}, in *fuse.StatxIn, out *fuse.StatxOut) fuse.Status {
+	return m.withStat(&in.InHeader, func(n *Node, st *stat, keep time.Duration) {
+		out.Statx = calls.StatxOf(n.attr(st))
 		out.Mask |= st.Mask & unix.STATX_BTIME
 		out.Btime.FromStatxTimestamp(&st.Btime)
 		out.SetTimeout(keep)
 	})
 }
 
-func statxOf(a fuse.Attr) fuse.Statx {
-	return fuse.Statx{
-		Mask: unix.STATX_BASIC_STATS, Blksize: a.Blksize, Nlink: a.Nlink, Uid: a.Uid, Gid: a.Gid,
-		Mode: uint16(a.Mode), Ino: a.Ino, Size: a.Size, Blocks: a.Blocks,
-		Atime:     fuse.SxTime{Sec: a.Atime, Nsec: a.Atimensec},
-		Mtime:     fuse.SxTime{Sec: a.Mtime, Nsec: a.Mtimensec},
-		Ctime:     fuse.SxTime{Sec: a.Ctime, Nsec: a.Ctimensec},
-		RdevMajor: unix.Major(uint64(a.Rdev)), RdevMinor: unix.Minor(uint64(a.Rdev)),
-	}
-}
-
 // Access is only asked on a private mount.
-func (m *mirror) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
-	return m.withNode(&in.InHeader, func(_ *node, fd int) error {
+func (m *Mirror) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
+	return m.withNode(&in.InHeader, func(_ *Node, fd int) error {
 		return unix.Faccessat2(fd, "", in.Mask, unix.AT_EMPTY_PATH|unix.AT_EACCESS)
 	})
 }
 
-func (m *mirror) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut) fuse.Status {
+func (m *Mirror) changeAttr(in *fuse.SetAttrIn, out *fuse.AttrOut) fuse.Status {
 	if in.Valid&(fuse.FATTR_SIZE|fuse.FATTR_FH) == fuse.FATTR_SIZE {
-		code := m.serve(&in.InHeader, func(n *node) error { return m.confirmNames(in.Caller, n, false) })
+		code := m.serve(&in.InHeader, func(n *Node) error { return m.confirmNames(in.Caller, n, false) })
 		if !code.Ok() {
 			return code
 		}
 	}
-	return m.withNode(&in.InHeader, func(n *node, fd int) error {
+	return m.withNode(&in.InHeader, func(n *Node, fd int) error {
 		_, resizes := in.GetSize()
 		defer m.changed(n, resizes)
 		// The kernel leaves it to us to clear setuid: it asks with an empty request
@@ -99,7 +89,7 @@ func (m *mirror) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOu
 		// is an empty request too, which it lets anybody make.
 		var err error
 		switch empty := in.Valid&^(fuse.FATTR_FH|fuse.FATTR_LOCKOWNER|fuse.FATTR_KILL_SUIDGID) == 0; {
-		case empty && !m.isOpenForWriting(n):
+		case empty && !m.IsOpenForWriting(n):
 			err = m.as(in.Caller, func() error { return unix.Fchownat(fd, "", -1, -1, unix.AT_EMPTY_PATH) })
 		case empty || resizes && in.Valid&fuse.FATTR_KILL_SUIDGID != 0:
 			err = m.dropPrivileges(in.Caller, n, fd)
@@ -112,7 +102,7 @@ func (m *mirror) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOu
 		}
 		st, err := statAt(fd, "")
 		out.Attr = n.attr(&st)
-		out.SetTimeout(cacheTime)
+		out.SetTimeout(CacheTime)
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		n.tell(&st)
@@ -120,7 +110,7 @@ func (m *mirror) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOu
 	})
 }
 
-func (m *mirror) setAttr(fd int, in *fuse.SetAttrIn) error {
+func (m *Mirror) setAttr(fd int, in *fuse.SetAttrIn) error {
 	path := walker.ProcPath(fd)
 	uid, setsUID := in.GetUID()
 	gid, setsGID := in.GetGID()
@@ -153,7 +143,7 @@ func (m *mirror) setAttr(fd int, in *fuse.SetAttrIn) error {
 }
 
 // truncate prefers the caller's handle, whose right to write outlasts a chmod.
-func (m *mirror) truncate(path string, in *fuse.SetAttrIn, size int64) error {
+func (m *Mirror) truncate(path string, in *fuse.SetAttrIn, size int64) error {
 	if id, ok := in.GetFh(); ok {
 		if h := m.handle(id); h.writable {
 			return unix.Ftruncate(h.fd, size)
@@ -176,13 +166,13 @@ func timespec(set, now uint32, seconds uint64, nanoseconds uint32) unix.Timespec
 // dropPrivileges clears setuid and setgid as a write by the caller would. Without
 // root's rights, which a server may not grant, it may fail,
 // and then the source does it on the write itself.
-func (m *mirror) dropPrivileges(caller fuse.Caller, n *node, fd int) error {
+func (m *Mirror) dropPrivileges(caller fuse.Caller, n *Node, fd int) error {
 	st, err := statAt(fd, "")
 	if err != nil || st.kind() == unix.S_IFDIR {
 		return err
 	}
 	mode := uint32(st.Mode) &^ unix.S_ISUID
-	inGroup := func() bool { return caller.Uid == 0 || slices.Contains(m.searcher(caller).Groups, st.Gid) }
+	inGroup := func() bool { return caller.Uid == 0 || slices.Contains(m.Searcher(caller).Groups, st.Gid) }
 	if mode&unix.S_ISGID != 0 && (mode&unix.S_IXGRP != 0 || !inGroup()) {
 		mode &^= unix.S_ISGID
 	}

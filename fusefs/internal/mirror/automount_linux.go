@@ -4,6 +4,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"dowsefs/fusefs/internal/calls"
 	"dowsefs/walker"
 )
 
@@ -11,7 +12,7 @@ import (
 // no descriptor for a working folder, so a share can expire under one, and must come back unnoticed.
 
 // isTrigger reports whether entering a folder may mount a file system. It needs mu.
-func (m *mirror) isTrigger(st *stat) bool {
+func (m *Mirror) isTrigger(st *stat) bool {
 	v := m.volumes[st.key().device]
 	return st.Attributes&unix.STATX_ATTR_AUTOMOUNT != 0 || v != nil && v.traits().Automount
 }
@@ -24,7 +25,7 @@ func isAutomounted(mount walker.Mount, outer *volume) bool {
 
 // volumeFor returns the volume of a new node. That of an automount point stands for whatever
 // may be mounted there. It needs mu.
-func (m *mirror) volumeFor(at place, st *stat) *volume {
+func (m *Mirror) volumeFor(at place, st *stat) *volume {
 	v := m.volumes[st.key().device]
 	if st.kind() != unix.S_IFDIR || !m.isTrigger(st) && (!st.isMountRoot() || !v.isAutomounted) {
 		return v
@@ -37,16 +38,16 @@ func (m *mirror) volumeFor(at place, st *stat) *volume {
 }
 
 // trigger has the file system of an automount point mounted. To look at the point does not.
-func (m *mirror) trigger(who fuse.Caller, n *node) error {
+func (m *Mirror) trigger(who fuse.Caller, n *Node) error {
 	if !n.isAutomount {
 		return nil
 	}
-	path, err := m.pathOf(n)
+	path, err := m.PathOf(n)
 	if err != nil {
 		return unix.ESTALE
 	}
 	var outcome error
-	done := start(func() {
+	done := calls.Start(func() {
 		outcome = m.as(who, func() error {
 			fd, err := m.source.Open(path, unix.O_PATH|unix.O_DIRECTORY)
 			if err == nil {
@@ -55,7 +56,7 @@ func (m *mirror) trigger(who fuse.Caller, n *node) error {
 			return err
 		})
 	})
-	if err := await(who, func() <-chan struct{} { return done }); err != nil {
+	if err := calls.Await(who, func() <-chan struct{} { return done }); err != nil {
 		return err
 	}
 	return outcome

@@ -13,12 +13,8 @@ import (
 // attributesOnly, as the offset of a notification, leaves the cached pages alone.
 const attributesOnly = -1
 
-// ChangedBehind drops what the kernel has cached of a path that was changed in the
-// source. It may wait for operations on that path, so call it from no handler.
-func (s *Server) ChangedBehind(path string) { s.mirror.changedBehind(path) }
-
-// changedBehind passes over a share that hangs, whose names the kernel keeps only briefly.
-func (m *mirror) changedBehind(path string) {
+// ChangedBehind passes over a share that hangs, whose names the kernel keeps only briefly.
+func (m *Mirror) ChangedBehind(path string) {
 	folderPath, name := walker.Split(path)
 	if m.source.MountAt(folderPath).Automount {
 		return // to look would mount what has just expired
@@ -37,7 +33,7 @@ func (m *mirror) changedBehind(path string) {
 		}
 		if folder == nil {
 			// The kernel has no name in there, but it may know the entry by another.
-			m.checkName(place{&node{volume: m.root.volume}, name}, h.fd, path)
+			m.checkName(place{&Node{volume: m.root.volume}, name}, h.fd, path)
 			return
 		}
 		m.checkName(place{folder, name}, h.fd, path)
@@ -46,7 +42,7 @@ func (m *mirror) changedBehind(path string) {
 }
 
 // checkName drops what the kernel has of a name, if that is out of date.
-func (m *mirror) checkName(at place, folderFD int, path string) {
+func (m *Mirror) checkName(at place, folderFD int, path string) {
 	n, st, moved := m.lookAtName(at, folderFD)
 	if n == nil || st.remembered {
 		return
@@ -68,7 +64,7 @@ func (m *mirror) checkName(at place, folderFD int, path string) {
 
 // lookAtName returns the node of what has a name now, if there is one, and whether that has
 // come from elsewhere. It drops the name if the kernel has another node for it.
-func (m *mirror) lookAtName(at place, folderFD int) (n *node, st stat, moved bool) {
+func (m *Mirror) lookAtName(at place, folderFD int) (n *Node, st stat, moved bool) {
 	release := m.claim(at)
 	defer release()
 	// What the kernel is given from here on may be newer than this look.
@@ -92,7 +88,7 @@ func (m *mirror) lookAtName(at place, folderFD int) (n *node, st stat, moved boo
 	return n, st, n != nil && !slices.Contains(n.places, at)
 }
 
-func (m *mirror) checkAttributes(n *node, st *stat) {
+func (m *Mirror) checkAttributes(n *Node, st *stat) {
 	m.mu.Lock()
 	changed, writing := n.told != st.version(), n.isOpenForWriting()
 	open := n.kind == unix.S_IFREG && len(n.handles) > 0
@@ -108,7 +104,7 @@ func (m *mirror) checkAttributes(n *node, st *stat) {
 
 // dropAttributesBelow is for a folder that may no longer be entered. On a private mount
 // the kernel checks no rights, and would go on answering for what lies in there.
-func (m *mirror) dropAttributesBelow(folder *node) {
+func (m *Mirror) dropAttributesBelow(folder *Node) {
 	var below []uint64
 	m.mu.Lock()
 	for _, n := range m.nodes {
@@ -124,7 +120,7 @@ func (m *mirror) dropAttributesBelow(folder *node) {
 
 // followWatcher handles the events of the mount's own watcher until the mount ends. Most
 // are the echo of changes through the mount, and lead to nothing.
-func (m *mirror) followWatcher(done <-chan struct{}) {
+func (m *Mirror) followWatcher(done <-chan struct{}) {
 	watcher := m.watches.watcher
 	defer watcher.Close()
 	for {
@@ -135,20 +131,20 @@ func (m *mirror) followWatcher(done <-chan struct{}) {
 		}
 		news := watcher.Take()
 		for folder, names := range m.namesIn(news) {
-			path, _ := m.pathOf(folder)
+			path, _ := m.PathOf(folder)
 			m.shares.attempt(path, func() { m.checkFolder(folder, names) }) // a disk can be mounted in a share
 		}
 		for _, path := range news.Mounts {
-			m.changedBehind(path)
+			m.ChangedBehind(path)
 		}
 	}
 }
 
-func (m *mirror) namesIn(news walker.News) map[*node][]string {
-	names := map[*node][]string{}
+func (m *Mirror) namesIn(news walker.News) map[*Node][]string {
+	names := map[*Node][]string{}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	add := func(folder *node, name string) {
+	add := func(folder *Node, name string) {
 		if folder != nil && folder.watch != 0 {
 			names[folder] = append(names[folder], name)
 			folder.news++
@@ -174,10 +170,10 @@ func (m *mirror) namesIn(news walker.News) map[*node][]string {
 }
 
 // checkFolder cannot ask about a folder that has moved, so it drops those names unseen.
-func (m *mirror) checkFolder(folder *node, names []string) {
+func (m *Mirror) checkFolder(folder *Node, names []string) {
 	h, err := m.reachByName(folder)
 	defer h.close()
-	path, _ := m.pathOf(folder)
+	path, _ := m.PathOf(folder)
 	for _, name := range names {
 		at := place{folder, name}
 		if err == nil {
@@ -193,7 +189,7 @@ func (m *mirror) checkFolder(folder *node, names []string) {
 
 // followFolder gives a moved folder its new place, which the kernel may never have
 // looked up, so that whoever has it as a working directory goes on working.
-func (m *mirror) followFolder(path string) {
+func (m *Mirror) followFolder(path string) {
 	// It fails if the folder has moved on, and then there will be word of that too.
 	_ = m.descend(m.root, path, func(at place, folderFD int) error {
 		n, h, err := m.stepInto(at, folderFD)
@@ -206,8 +202,7 @@ func (m *mirror) followFolder(path string) {
 }
 
 // SourceReplaced says that the source's descriptor now refers to another folder.
-func (s *Server) SourceReplaced() {
-	m := s.mirror
+func (m *Mirror) SourceReplaced() {
 	m.source.Replaced()
 	top, err := hold(m.source.Open("", unix.O_PATH))
 	if err != nil {

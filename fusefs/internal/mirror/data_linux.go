@@ -3,10 +3,12 @@ package mirror
 import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
+
+	"dowsefs/fusefs/internal/calls"
 )
 
 // Read fills the buffer: the kernel takes a short answer for the end of the file.
-func (m *mirror) Read(_ <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.ReadResult, fuse.Status) {
+func (m *Mirror) Read(_ <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.ReadResult, fuse.Status) {
 	h, filled := m.handle(in.Fh), 0
 	buffer = buffer[:min(len(buffer), int(in.Size))]
 	err := uninterrupted(func() error {
@@ -20,16 +22,16 @@ func (m *mirror) Read(_ <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.R
 		return nil
 	})
 	if err != nil {
-		return nil, status(err) // beside a result, go-fuse would drop it
+		return nil, calls.Status(err) // beside a result, go-fuse would drop it
 	}
 	return fuse.ReadResultData(buffer[:filled]), fuse.OK
 }
 
-func (m *mirror) Writev(_ <-chan struct{}, in *fuse.WriteIn, data [][]byte) (uint32, fuse.Status) {
+func (m *Mirror) Writev(_ <-chan struct{}, in *fuse.WriteIn, data [][]byte) (uint32, fuse.Status) {
 	h := m.handle(in.Fh)
 	if in.WriteFlags&fuse.WRITE_KILL_SUIDGID != 0 {
 		if err := m.dropPrivileges(in.Caller, h.node, h.fd); err != nil {
-			return 0, status(err)
+			return 0, calls.Status(err)
 		}
 	}
 	// An append goes to the true end, whatever size the kernel remembers; a page
@@ -37,7 +39,7 @@ func (m *mirror) Writev(_ <-chan struct{}, in *fuse.WriteIn, data [][]byte) (uin
 	unlock, err := h.appending(in.Flags&unix.O_APPEND != 0 && in.WriteFlags&fuse.WRITE_CACHE == 0)
 	defer unlock()
 	if err != nil {
-		return 0, status(err)
+		return 0, calls.Status(err)
 	}
 	written, offset := 0, int64(in.Offset)
 	err = uninterrupted(func() error {
@@ -57,7 +59,7 @@ func (m *mirror) Writev(_ <-chan struct{}, in *fuse.WriteIn, data [][]byte) (uin
 	if written > 0 && in.WriteFlags&fuse.WRITE_CACHE == 0 {
 		err = nil
 	}
-	return uint32(written), status(err)
+	return uint32(written), calls.Status(err)
 }
 
 // appending sets or clears O_APPEND, and keeps it so until unlock is called.
@@ -81,7 +83,7 @@ func (h *handle) appending(appends bool) (unlock func(), err error) {
 	return h.mu.Unlock, err
 }
 
-func (m *mirror) Fsync(_ <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
+func (m *Mirror) Fsync(_ <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
 	const dataOnly = 1
 	h, sync := m.handle(in.Fh), unix.Fsync
 	if in.FsyncFlags&dataOnly != 0 {
@@ -90,26 +92,26 @@ func (m *mirror) Fsync(_ <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
 	if h.node.kind == unix.S_IFREG {
 		defer m.changed(h.node, true)
 	}
-	return status(uninterrupted(func() error { return sync(h.fd) }))
+	return calls.Status(uninterrupted(func() error { return sync(h.fd) }))
 }
 
-func (m *mirror) FsyncDir(cancel <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
+func (m *Mirror) FsyncDir(cancel <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
 	return m.Fsync(cancel, in)
 }
 
-func (m *mirror) Fallocate(_ <-chan struct{}, in *fuse.FallocateIn) fuse.Status {
+func (m *Mirror) Fallocate(_ <-chan struct{}, in *fuse.FallocateIn) fuse.Status {
 	h := m.handle(in.Fh)
-	return status(m.as(in.Caller, func() error { return unix.Fallocate(h.fd, in.Mode, int64(in.Offset), int64(in.Length)) }))
+	return calls.Status(m.as(in.Caller, func() error { return unix.Fallocate(h.fd, in.Mode, int64(in.Offset), int64(in.Length)) }))
 }
 
 // Lseek is asked only for data and holes.
-func (m *mirror) Lseek(_ <-chan struct{}, in *fuse.LseekIn, out *fuse.LseekOut) fuse.Status {
+func (m *Mirror) Lseek(_ <-chan struct{}, in *fuse.LseekIn, out *fuse.LseekOut) fuse.Status {
 	offset, err := unix.Seek(m.handle(in.Fh).fd, int64(in.Offset), int(in.Whence))
 	out.Offset = uint64(offset)
-	return status(err)
+	return calls.Status(err)
 }
 
-func (m *mirror) CopyFileRange(_ <-chan struct{}, in *fuse.CopyFileRangeIn) (uint32, fuse.Status) {
+func (m *Mirror) CopyFileRange(_ <-chan struct{}, in *fuse.CopyFileRangeIn) (uint32, fuse.Status) {
 	const most = 1 << 30 // the answer has 32 bits
 	from, to := m.handle(in.FhIn), m.handle(in.FhOut)
 	unlock, err := to.appending(false)
@@ -121,5 +123,5 @@ func (m *mirror) CopyFileRange(_ <-chan struct{}, in *fuse.CopyFileRangeIn) (uin
 			return err
 		})
 	}
-	return uint32(max(copied, 0)), status(err)
+	return uint32(max(copied, 0)), calls.Status(err)
 }

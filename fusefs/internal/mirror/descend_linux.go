@@ -11,7 +11,7 @@ import (
 
 // descend visits the place of a path below top, making nodes on the way as the
 // kernel's lookups would have.
-func (m *mirror) descend(top *node, path string, visit func(at place, folderFD int) error) error {
+func (m *Mirror) descend(top *Node, path string, visit func(at place, folderFD int) error) error {
 	if folder, h := m.leapTo(top, path); folder != nil {
 		defer m.Forget(folder.id, 1)
 		defer h.close()
@@ -41,8 +41,8 @@ func (m *mirror) descend(top *node, path string, visit func(at place, folderFD i
 
 // leapTo returns the folder that holds a path below top, with one more reference, if it
 // has a node at that place already.
-func (m *mirror) leapTo(top *node, path string) (*node, held) {
-	scope, err := m.pathOf(top)
+func (m *Mirror) leapTo(top *Node, path string) (*Node, held) {
+	scope, err := m.PathOf(top)
 	if err != nil {
 		return nil, held{}
 	}
@@ -67,7 +67,7 @@ func (m *mirror) leapTo(top *node, path string) (*node, held) {
 
 // stepInto keeps renames out, as the kernel does for its own lookups. Otherwise a
 // folder could be given the name that it has just lost.
-func (m *mirror) stepInto(at place, folderFD int) (*node, held, error) {
+func (m *Mirror) stepInto(at place, folderFD int) (*Node, held, error) {
 	release := m.claim(at)
 	defer release()
 	h, err := hold(unix.Openat(folderFD, at.name, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0))

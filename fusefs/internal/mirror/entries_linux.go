@@ -6,23 +6,28 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"dowsefs/fusefs/internal/calls"
 	"dowsefs/walker"
 )
 
-// errOwnMount is what a lookup gives for the mountpoint inside the source. No file
+// ErrOwnMount is what a lookup gives for the mountpoint inside the source. No file
 // system answers a stat with it.
-const errOwnMount = unix.EDEADLK
+const ErrOwnMount = unix.EDEADLK
 
-func (m *mirror) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
+func (m *Mirror) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
+	asked := place{m.Node(in.NodeId), name}
+	if m.isSearchName(asked) && m.isHungWithout(asked) {
+		return fuse.ENOENT
+	}
 	code := m.withFolder(in, name, func(at place, folderFD int) error {
 		lookUp := func() error { return m.lookUp(at, folderFD, out) }
-		open := func(n *node) (held, error) { return m.openEntry(n, folderFD, name) }
+		open := func(n *Node) (held, error) { return m.openEntry(n, folderFD, name) }
 		return m.lookUpToHold(in.Caller, out, lookUp, open)
 	})
 	if code == fuse.Status(unix.ESTALE) && m.successorLacks(in, name) {
 		return fuse.ENOENT
 	}
-	if isOutage(code, in.Caller) && m.recallFolder(place{m.node(in.NodeId), name}, out) {
+	if isOutage(code, in.Caller) && m.recallFolder(asked, out) {
 		return fuse.OK
 	}
 	return code
@@ -30,9 +35,9 @@ func (m *mirror) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *
 
 // successorLacks reports whether another folder has replaced that of a lookup, and lacks the name.
 // The kernel repeats a mkdir or a link that gives ESTALE, but not one whose last lookup does.
-func (m *mirror) successorLacks(in *fuse.InHeader, name string) bool {
-	folder := m.node(in.NodeId)
-	path, err := m.pathOf(folder)
+func (m *Mirror) successorLacks(in *fuse.InHeader, name string) bool {
+	folder := m.Node(in.NodeId)
+	path, err := m.PathOf(folder)
 	if err != nil || m.isSearchName(place{folder, name}) {
 		return false
 	}
@@ -48,7 +53,7 @@ func (m *mirror) successorLacks(in *fuse.InHeader, name string) bool {
 	return err == nil && errors.Is(lookErr, unix.ENOENT)
 }
 
-func (m *mirror) lookUp(at place, folderFD int, out *fuse.EntryOut) error {
+func (m *Mirror) lookUp(at place, folderFD int, out *fuse.EntryOut) error {
 	n, err := m.enter(at, folderFD, out)
 	if errors.Is(err, unix.ENOENT) {
 		m.mu.Lock()
@@ -68,12 +73,12 @@ func isOutage(code fuse.Status, who fuse.Caller) bool {
 	if err == unix.EACCES {
 		return who.Uid == 0
 	}
-	return err != 0 && err != unix.ESTALE && err != unix.EINTR && err != errOwnMount && !walker.Gone(err)
+	return err != 0 && err != unix.ESTALE && err != unix.EINTR && err != ErrOwnMount && !walker.Gone(err)
 }
 
 // recallFolder answers with the folder that the kernel has for a name. After an error it would
 // drop the name, and getcwd would fail below it. Nothing is cached, so the next step gets the error.
-func (m *mirror) recallFolder(at place, out *fuse.EntryOut) bool {
+func (m *Mirror) recallFolder(at place, out *fuse.EntryOut) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	n := m.nodes[at.notedID()]
@@ -86,14 +91,14 @@ func (m *mirror) recallFolder(at place, out *fuse.EntryOut) bool {
 }
 
 // enter looks a name up on the kernel's behalf.
-func (m *mirror) enter(at place, folderFD int, out *fuse.EntryOut) (*node, error) {
+func (m *Mirror) enter(at place, folderFD int, out *fuse.EntryOut) (*Node, error) {
 	news := m.cover(at.parent, folderFD)
 	st, err := m.shares.statEntry(folderFD, at.name)
 	if err != nil {
 		return nil, err
 	}
 	if st.key().device == m.device {
-		return nil, errOwnMount
+		return nil, ErrOwnMount
 	}
 	n := m.entered(at, folderFD, &st, out)
 	m.mu.Lock()
@@ -109,21 +114,21 @@ func (m *mirror) enter(at place, folderFD int, out *fuse.EntryOut) (*node, error
 	return n, nil
 }
 
-func (m *mirror) entered(at place, folderFD int, st *stat, out *fuse.EntryOut) *node {
+func (m *Mirror) entered(at place, folderFD int, st *stat, out *fuse.EntryOut) *Node {
 	n := m.adopt(at, folderFD, st)
 	out.NodeId, out.Attr = n.id, n.attr(st)
 	if !st.remembered {
-		out.SetAttrTimeout(cacheTime)
+		out.SetAttrTimeout(CacheTime)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	out.SetEntryTimeout(n.nameTime(cacheTime))
+	out.SetEntryTimeout(n.nameTime(CacheTime))
 	n.tell(st)
 	return n
 }
 
 // make runs a call that makes an entry of a kind, as the caller.
-func (m *mirror) make(
+func (m *Mirror) make(
 	in *fuse.InHeader, name string, kind uint32, out *fuse.EntryOut, call func(folderFD int) error,
 ) fuse.Status {
 	return m.changeName(in, name, func(at place, folderFD int) error {
@@ -145,7 +150,7 @@ func (m *mirror) make(
 
 // enterLost answers for an entry that was made, but is gone or out of reach already. The call
 // has worked, and the kernel takes nothing but a node for that.
-func (m *mirror) enterLost(at place, kind uint32, who fuse.Caller, out *fuse.EntryOut) {
+func (m *Mirror) enterLost(at place, kind uint32, who fuse.Caller, out *fuse.EntryOut) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	st := version{rights: [4]uint32{kind, who.Uid, who.Gid, 0}}.stat()
@@ -159,7 +164,7 @@ func (m *mirror) enterLost(at place, kind uint32, who fuse.Caller, out *fuse.Ent
 
 // newMode applies the caller's umask, which a default ACL overrules. Without root's
 // rights a guest's file becomes the owner's, and so must not run as its owner.
-func (m *mirror) newMode(caller fuse.Caller, folderFD int, mode, umask uint32) uint32 {
+func (m *Mirror) newMode(caller fuse.Caller, folderFD int, mode, umask uint32) uint32 {
 	if m.self.UID != 0 && caller.Uid != m.self.UID {
 		mode &^= unix.S_ISUID | unix.S_ISGID
 	}
@@ -171,35 +176,35 @@ func (m *mirror) newMode(caller fuse.Caller, folderFD int, mode, umask uint32) u
 	return mode
 }
 
-func (m *mirror) Mkdir(_ <-chan struct{}, in *fuse.MkdirIn, name string, out *fuse.EntryOut) fuse.Status {
+func (m *Mirror) Mkdir(_ <-chan struct{}, in *fuse.MkdirIn, name string, out *fuse.EntryOut) fuse.Status {
 	return m.make(&in.InHeader, name, unix.S_IFDIR, out, func(folderFD int) error {
 		return unix.Mkdirat(folderFD, name, m.newMode(in.Caller, folderFD, in.Mode, in.Umask))
 	})
 }
 
-func (m *mirror) Mknod(_ <-chan struct{}, in *fuse.MknodIn, name string, out *fuse.EntryOut) fuse.Status {
+func (m *Mirror) Mknod(_ <-chan struct{}, in *fuse.MknodIn, name string, out *fuse.EntryOut) fuse.Status {
 	return m.make(&in.InHeader, name, in.Mode&unix.S_IFMT, out, func(folderFD int) error {
 		return unix.Mknodat(folderFD, name, m.newMode(in.Caller, folderFD, in.Mode, in.Umask), int(in.Rdev))
 	})
 }
 
-func (m *mirror) Symlink(_ <-chan struct{}, in *fuse.InHeader, target, name string, out *fuse.EntryOut) fuse.Status {
+func (m *Mirror) Symlink(_ <-chan struct{}, in *fuse.InHeader, target, name string, out *fuse.EntryOut) fuse.Status {
 	return m.make(in, name, unix.S_IFLNK, out, func(folderFD int) error {
 		return unix.Symlinkat(target, folderFD, name)
 	})
 }
 
-func (m *mirror) Link(_ <-chan struct{}, in *fuse.LinkIn, name string, out *fuse.EntryOut) fuse.Status {
+func (m *Mirror) Link(_ <-chan struct{}, in *fuse.LinkIn, name string, out *fuse.EntryOut) fuse.Status {
 	old := &fuse.InHeader{NodeId: in.Oldnodeid, Caller: in.Caller}
-	return m.withNode(old, func(n *node, fd int) error {
-		return failure(m.make(&in.InHeader, name, n.kind, out, func(folderFD int) error {
+	return m.withNode(old, func(n *Node, fd int) error {
+		return calls.Failure(m.make(&in.InHeader, name, n.kind, out, func(folderFD int) error {
 			return unix.Linkat(unix.AT_FDCWD, walker.ProcPath(fd), folderFD, name, unix.AT_SYMLINK_FOLLOW)
 		}))
 	})
 }
 
-func (m *mirror) Readlink(_ <-chan struct{}, in *fuse.InHeader) (target []byte, code fuse.Status) {
-	code = m.withNode(in, func(_ *node, fd int) (err error) {
+func (m *Mirror) Readlink(_ <-chan struct{}, in *fuse.InHeader) (target []byte, code fuse.Status) {
+	code = m.withNode(in, func(_ *Node, fd int) (err error) {
 		target, err = readlinkAt(fd, "")
 		return err
 	})
@@ -210,4 +215,14 @@ func readlinkAt(fd int, name string) ([]byte, error) {
 	target := make([]byte, unix.PathMax)
 	n, err := unix.Readlinkat(fd, name, target)
 	return target[:max(n, 0)], err
+}
+
+// isHungWithout reports whether a name is in a folder whose share hangs, and is no real entry as
+// far as is known. The index can answer a search there all the same.
+func (m *Mirror) isHungWithout(at place) bool {
+	m.mu.Lock()
+	isReal := at.notedID() != 0
+	m.mu.Unlock()
+	path, err := m.PathOf(at.parent)
+	return !isReal && err == nil && !m.shares.answers(path)
 }

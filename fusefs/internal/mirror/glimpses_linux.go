@@ -12,7 +12,7 @@ import (
 )
 
 // glimpse is what one user has been told of the hits on shares below one folder. It lasts for
-// cacheTime, as a share's attributes do. Otherwise each path through a result would cost several
+// CacheTime, as a share's attributes do. Otherwise each path through a result would cost several
 // round trips for each folder above the hit.
 type glimpse struct {
 	groups []uint32
@@ -40,8 +40,8 @@ type glimpses struct {
 	byKey map[glimpseKey]*glimpse
 }
 
-func (l *searchLayer) glimpseOf(who fuse.Caller, scope string) *glimpse {
-	caller, key, all := l.searcher(who), glimpseKey{who.Uid, scope}, &l.glimpses
+func (m *Mirror) glimpseOf(who fuse.Caller, scope string) *glimpse {
+	caller, key, all := m.Searcher(who), glimpseKey{who.Uid, scope}, &m.glimpses
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	known := all.byKey[key]
@@ -49,14 +49,14 @@ func (l *searchLayer) glimpseOf(who fuse.Caller, scope string) *glimpse {
 		return known
 	}
 	g := &glimpse{
-		groups: caller.Groups, rights: l.source.Rights(caller.UID, caller.Groups, scope),
+		groups: caller.Groups, rights: m.source.Rights(caller.UID, caller.Groups, scope),
 		verdicts: map[entryKind]func() error{}, sweeps: map[uint64]*sweep{},
 	}
 	if all.byKey == nil {
 		all.byKey = map[glimpseKey]*glimpse{}
 	}
 	all.byKey[key] = g
-	time.AfterFunc(cacheTime, func() {
+	time.AfterFunc(CacheTime, func() {
 		all.mu.Lock()
 		defer all.mu.Unlock()
 		if all.byKey[key] == g {
@@ -95,41 +95,41 @@ func verdictOf(may, isSure bool) error {
 	return unix.EIO
 }
 
-func (l *searchLayer) isOnShare(path string) bool { return l.source.MountAt(path).HasServer }
+func (m *Mirror) isOnShare(path string) bool { return m.source.MountAt(path).HasServer }
 
 // verdict is verdicts for one entry. It may be called on a thread that has a caller's rights.
-func (l *searchLayer) verdict(who fuse.Caller, scope string, entry entryKind) (err error) {
-	if !l.isOwner(who) {
-		l.asSelf(func() { err = l.verdicts(who, scope, entry)[0] })
+func (m *Mirror) verdict(who fuse.Caller, scope string, entry entryKind) (err error) {
+	if !m.IsOwner(who) {
+		m.asSelf(func() { err = m.verdicts(who, scope, entry)[0] })
 	}
 	return err
 }
 
 // verdicts tells which entries below a scope a caller may open. It asks a disk afresh, and a share
 // about many at once.
-func (l *searchLayer) verdicts(who fuse.Caller, scope string, entries ...entryKind) []error {
+func (m *Mirror) verdicts(who fuse.Caller, scope string, entries ...entryKind) []error {
 	verdicts := make([]error, len(entries))
-	if l.isOwner(who) {
+	if m.IsOwner(who) {
 		return verdicts
 	}
 	var onDisks, onShares []int
 	for i, e := range entries {
-		if l.isOnShare(e.path) {
+		if m.isOnShare(e.path) {
 			onShares = append(onShares, i)
 		} else {
 			onDisks = append(onDisks, i)
 		}
 	}
 	if len(onDisks) > 0 {
-		caller := l.searcher(who)
-		l.source.Rights(caller.UID, caller.Groups, scope).Inquire(func() {}, func(ask walker.Inquiry) {
+		caller := m.Searcher(who)
+		m.source.Rights(caller.UID, caller.Groups, scope).Inquire(func() {}, func(ask walker.Inquiry) {
 			for _, i := range onDisks {
 				verdicts[i] = verdictOf(ask(entries[i].path, entries[i].isFolder))
 			}
 		})
 	}
 	if len(onShares) > 0 {
-		g, slots := l.glimpseOf(who, scope), make(chan struct{}, callsAtOnce)
+		g, slots := m.glimpseOf(who, scope), make(chan struct{}, callsAtOnce)
 		var group sync.WaitGroup
 		for _, i := range onShares {
 			slots <- struct{}{}

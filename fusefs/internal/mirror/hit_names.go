@@ -3,6 +3,8 @@ package mirror
 import (
 	"slices"
 	"time"
+
+	"dowsefs/fusefs/internal/calls"
 )
 
 // hitName is a name in a result folder that the kernel has cached for a file. Only a
@@ -15,14 +17,14 @@ type hitName struct {
 // hitNames has those names for as long as the kernel trusts them, under the mirror's mu.
 type hitNames struct {
 	// newer becomes older after hitNameTime, and is forgotten after another.
-	newer, older map[*node][]hitName
+	newer, older map[*Node][]hitName
 	// retracted are of files that have lost a name.
 	retracted []hitName
 }
 
-const hitNameTime = 2 * cacheTime
+const hitNameTime = 2 * CacheTime
 
-func (m *mirror) noteHit(n *node, name hitName) {
+func (m *Mirror) noteHit(n *Node, name hitName) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	hits := &m.hits
@@ -30,14 +32,14 @@ func (m *mirror) noteHit(n *node, name hitName) {
 		time.AfterFunc(hitNameTime, m.ageHits)
 	}
 	if hits.newer == nil {
-		hits.newer = map[*node][]hitName{}
+		hits.newer = map[*Node][]hitName{}
 	}
 	if !slices.Contains(hits.newer[n], name) {
 		hits.newer[n] = append(hits.newer[n], name)
 	}
 }
 
-func (m *mirror) ageHits() {
+func (m *Mirror) ageHits() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.hits.newer, m.hits.older = nil, m.hits.newer
@@ -47,7 +49,7 @@ func (m *mirror) ageHits() {
 }
 
 // retract is for a file that loses a name.
-func (hits *hitNames) retract(n *node) {
+func (hits *hitNames) retract(n *Node) {
 	hits.retracted = slices.Concat(hits.retracted, hits.newer[n], hits.older[n])
 	delete(hits.newer, n)
 	delete(hits.older, n)
@@ -55,7 +57,7 @@ func (hits *hitNames) retract(n *node) {
 
 // dropRetracted has the kernel look those hits up again, which may be other files now.
 // A search holds the kernel's lock on its folder, and no file operation may wait long for one.
-func (m *mirror) dropRetracted() {
+func (m *Mirror) dropRetracted() {
 	const patience = 10 * time.Millisecond
 	m.mu.Lock()
 	hits := m.hits.retracted
@@ -64,7 +66,7 @@ func (m *mirror) dropRetracted() {
 	if len(hits) == 0 {
 		return
 	}
-	closesWithin(patience, start(func() {
+	calls.ClosesWithin(patience, calls.Start(func() {
 		for _, h := range hits {
 			m.server.EntryNotify(h.folder, h.name)
 		}

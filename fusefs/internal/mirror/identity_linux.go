@@ -10,18 +10,18 @@ import (
 // Where numbers change, it follows its name. Where they repeat, a second name gets a node of its own.
 
 // is reports whether st shows this node, not another with its number. It needs mu.
-func (n *node) is(st *stat) bool {
+func (n *Node) is(st *stat) bool {
 	return n.lastKey == st.key() && n.kind == st.kind() && (!n.volume.traits().BirthTimes || n.born == st.Btime)
 }
 
 // isOnVolume tells a node from one of a later file system that has got the same device. It needs mu.
-func (m *mirror) isOnVolume(n *node) bool {
+func (m *Mirror) isOnVolume(n *Node) bool {
 	v := m.volumes[n.lastKey.device]
 	return n.isAutomount || v != nil && v.salt == n.volume.salt
 }
 
 // known returns the node that st shows, or nil. It needs mu.
-func (m *mirror) known(st *stat) *node {
+func (m *Mirror) known(st *stat) *Node {
 	if n := m.inodes[st.key()]; n != nil && n.is(st) && m.isOnVolume(n) {
 		return n
 	}
@@ -29,7 +29,7 @@ func (m *mirror) known(st *stat) *node {
 }
 
 // knownAt is known, but prefers the node that had the name. It needs mu.
-func (m *mirror) knownAt(at place, st *stat) *node {
+func (m *Mirror) knownAt(at place, st *stat) *Node {
 	if n := m.nodes[at.notedID()]; n != nil && m.follow(n, st) && m.isOnVolume(n) {
 		return n
 	}
@@ -37,14 +37,14 @@ func (m *mirror) knownAt(at place, st *stat) *node {
 }
 
 // recognizes reports whether what was seen under a node's name is that node.
-func (m *mirror) recognizes(n *node, st *stat) bool {
+func (m *Mirror) recognizes(n *Node, st *stat) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.follow(n, st)
 }
 
 // follow is recognizes under mu. The node takes on its new key, and still shows its first number.
-func (m *mirror) follow(n *node, st *stat) bool {
+func (m *Mirror) follow(n *Node, st *stat) bool {
 	if n.is(st) {
 		return true
 	}
@@ -57,7 +57,7 @@ func (m *mirror) follow(n *node, st *stat) bool {
 }
 
 // isRenumbered needs mu.
-func (m *mirror) isRenumbered(n *node, st *stat) bool {
+func (m *Mirror) isRenumbered(n *Node, st *stat) bool {
 	traits, key := n.volume.traits(), st.key()
 	switch {
 	case n.kind != st.kind():
@@ -77,14 +77,14 @@ func (m *mirror) isRenumbered(n *node, st *stat) bool {
 }
 
 // rekey needs mu.
-func (m *mirror) rekey(n *node, st *stat) {
+func (m *Mirror) rekey(n *Node, st *stat) {
 	m.dropKey(n)
 	n.lastKey, n.born = st.key(), st.Btime
 	m.inodes[n.lastKey] = n
 }
 
 // dropKey needs mu.
-func (m *mirror) dropKey(n *node) {
+func (m *Mirror) dropKey(n *Node) {
 	if m.inodes[n.lastKey] == n {
 		delete(m.inodes, n.lastKey)
 	}
@@ -105,7 +105,7 @@ const (
 )
 
 // kinshipOf asks the source about the node's other names.
-func (m *mirror) kinshipOf(n *node, at place, st *stat) kinship {
+func (m *Mirror) kinshipOf(n *Node, at place, st *stat) kinship {
 	m.mu.Lock()
 	isOpen, isSpelling := len(n.handles) > 0, slices.ContainsFunc(n.places, at.isSpelledLike)
 	m.mu.Unlock()
@@ -130,7 +130,7 @@ func (m *mirror) kinshipOf(n *node, at place, st *stat) kinship {
 
 // adopt returns the node for what was just seen under a name in an open folder,
 // with one more reference.
-func (m *mirror) adopt(at place, folderFD int, st *stat) *node {
+func (m *Mirror) adopt(at place, folderFD int, st *stat) *Node {
 	m.meet(at, folderFD, st)
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -3,6 +3,8 @@ package mirror
 import (
 	"math"
 	"time"
+
+	"dowsefs/fusefs/internal/calls"
 )
 
 // kernelNames is what the kernel may have cached of a folder's names, under the mirror's mu.
@@ -45,12 +47,12 @@ func (at place) notedID() uint64 { return at.parent.names.ids[at.name] }
 // dropName has the kernel look a name up again, unless it has done so since it was given
 // the node wrong. It needs mu, and does not wait: a call to a hung share may hold the
 // kernel's lock on the folder.
-func (m *mirror) dropName(at place, wrong uint64) {
+func (m *Mirror) dropName(at place, wrong uint64) {
 	if wrong == 0 {
 		return
 	}
 	earlier := at.parent.names.lastDrop
-	at.parent.names.lastDrop = start(func() {
+	at.parent.names.lastDrop = calls.Start(func() {
 		if earlier != nil {
 			<-earlier // so that a locked folder takes up one thread at most
 		}
@@ -58,7 +60,7 @@ func (m *mirror) dropName(at place, wrong uint64) {
 	})
 }
 
-func (m *mirror) dropNameNow(at place, wrong uint64) {
+func (m *Mirror) dropNameNow(at place, wrong uint64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if at.notedID() != wrong {
@@ -77,13 +79,13 @@ func (m *mirror) dropNameNow(at place, wrong uint64) {
 // awaitDrop lets a drop that is under way go ahead of the answer to a lookup, which it would
 // undo. The wait is bounded, since the lookup may hold the kernel's lock that the drop needs.
 // A folder in which that has just happened is too busy for another wait.
-func (m *mirror) awaitDrop(at place) {
+func (m *Mirror) awaitDrop(at place) {
 	const patience, respite = 250 * time.Millisecond, 5 * time.Second
 	names := &at.parent.names
 	m.mu.Lock()
 	done, isTooBusy := m.dropping[at], time.Since(names.waitedInVain) < respite
 	m.mu.Unlock()
-	if done == nil || isTooBusy || closesWithin(patience, done) {
+	if done == nil || isTooBusy || calls.ClosesWithin(patience, done) {
 		return
 	}
 	m.mu.Lock()

@@ -25,7 +25,7 @@ const closingTime = 500 * time.Millisecond
 
 // whenClear runs a call that removes or moves the names at some places, once the index has let go of
 // them. It repeats the call while that is barred by files which are being closed.
-func (m *mirror) whenClear(call func() error, folderFD int, places ...place) error {
+func (m *Mirror) whenClear(call func() error, folderFD int, places ...place) error {
 	if !places[0].parent.volume.traits().HasServer {
 		return call()
 	}
@@ -50,7 +50,7 @@ func (m *mirror) whenClear(call func() error, folderFD int, places ...place) err
 
 // letGo reports whether the entry, or one that was just removed from it, may still be open. The kernel
 // tells the mount of a last close only after that has returned.
-func (m *mirror) letGo(at place) (wasInUse bool, done func()) {
+func (m *Mirror) letGo(at place) (wasInUse bool, done func()) {
 	m.mu.Lock()
 	path, _ := at.path()
 	if n := m.nodes[at.notedID()]; n != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"dowsefs/fusefs/internal/calls"
 	"dowsefs/walker"
 )
 
@@ -50,7 +51,7 @@ func (o *lockOwner) isBorrower() bool { return o.fd == o.via.fd }
 // returned.
 const releaseTime = 100 * time.Millisecond
 
-func (m *mirror) GetLk(_ <-chan struct{}, in *fuse.LkIn, out *fuse.LkOut) fuse.Status {
+func (m *Mirror) GetLk(_ <-chan struct{}, in *fuse.LkIn, out *fuse.LkOut) fuse.Status {
 	h := m.handle(in.Fh)
 	l := &h.node.locks
 	l.mu.Lock()
@@ -67,7 +68,7 @@ func (m *mirror) GetLk(_ <-chan struct{}, in *fuse.LkIn, out *fuse.LkOut) fuse.S
 	if blocker.Type != unix.F_UNLCK && blocker.Pid < 0 {
 		out.Lk.Pid = l.pidBehind(blocker, in)
 	}
-	return status(err)
+	return calls.Status(err)
 }
 
 // pidBehind finds whose lock is in the way: a descriptor is not blocked by its own.
@@ -97,17 +98,17 @@ func blockerOf(fd int, record unix.Flock_t) (unix.Flock_t, error) {
 	return record, err
 }
 
-func (m *mirror) SetLk(cancel <-chan struct{}, in *fuse.LkIn) fuse.Status {
+func (m *Mirror) SetLk(cancel <-chan struct{}, in *fuse.LkIn) fuse.Status {
 	return m.lock(cancel, in, false)
 }
 
-func (m *mirror) SetLkw(cancel <-chan struct{}, in *fuse.LkIn) fuse.Status {
+func (m *Mirror) SetLkw(cancel <-chan struct{}, in *fuse.LkIn) fuse.Status {
 	return m.lock(cancel, in, true)
 }
 
 // lock waits by asking again, since a thread that waits in the kernel cannot be
 // called off when the program gets a signal.
-func (m *mirror) lock(cancel <-chan struct{}, in *fuse.LkIn, wait bool) fuse.Status {
+func (m *Mirror) lock(cancel <-chan struct{}, in *fuse.LkIn, wait bool) fuse.Status {
 	const longestPause = 20 * time.Millisecond
 	h := m.handle(in.Fh)
 	for pause := 100 * time.Microsecond; ; pause = min(2*pause, longestPause) {
@@ -117,7 +118,7 @@ func (m *mirror) lock(cancel <-chan struct{}, in *fuse.LkIn, wait bool) fuse.Sta
 			return err
 		})
 		if !h.isHeldByAnother(err) || !wait && !leaving {
-			return status(err)
+			return calls.Status(err)
 		}
 		if !wait {
 			cancel = nil

@@ -5,7 +5,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dowsefs/query"
 	"dowsefs/walker"
 )
 
@@ -31,65 +30,64 @@ func (s *sweep) advance(position int) (from, to int) {
 	return from, s.next
 }
 
-func (g *glimpse) advance(folder *virtual, position int) (from, to int) {
+func (g *glimpse) advance(listing uint64, position int) (from, to int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.sweeps[folder.id] == nil {
-		g.sweeps[folder.id] = &sweep{first: position, last: position}
+	if g.sweeps[listing] == nil {
+		g.sweeps[listing] = &sweep{first: position, last: position}
 	}
-	return g.sweeps[folder.id].advance(position)
+	return g.sweeps[listing].advance(position)
 }
 
-// lookPast serves programs such as ls -l, which look at one hit after another, and on a share would
+// LookPast serves programs such as ls -l, which look at one hit after another, and on a share would
 // wait for each. Once lookups follow the order of a listing, the next hits are looked at in parallel.
 // The share's client then has their attributes, and the mount their rights and ACLs.
-func (r visit) lookPast(folder *virtual, shown string) {
+//
+// It is told of a lookup at a position among the count hits of a listing, which has the id of its folder.
+func (v View) LookPast(listing uint64, position, count int, hitAt func(position int) Hit) {
 	// Beyond these no more start, so a share that hangs takes few threads.
 	const mostLooks = 4 * callsAtOnce
-	l := r.layer
-	scope, err := l.pathOf(r.scope)
-	if err != nil || !l.hasShares() {
+	m := v.m
+	scope, err := m.PathOf(v.scope)
+	if err != nil || !m.hasShares() {
 		return
 	}
-	position, entries := r.position(shown)
-	g := l.glimpseOf(r.who, scope)
-	from, to := g.advance(folder, position)
-	below, _ := walker.Split(shown)
-	for _, e := range entries[min(from, len(entries)):min(to, len(entries))] {
-		hit, _ := r.path(walker.Join(below, e.name))
-		path := walker.Join(scope, hit)
-		if !l.isOnShare(path) || l.looksAhead.Load() >= mostLooks {
+	g := m.glimpseOf(v.who, scope)
+	from, to := g.advance(listing, position)
+	for i := from; i < min(to, count); i++ {
+		entry := hitAt(i).in(scope)
+		if !m.isOnShare(entry.path) || m.looksAhead.Load() >= mostLooks {
 			continue
 		}
-		l.looksAhead.Add(1)
+		m.looksAhead.Add(1)
 		go func() {
-			defer l.looksAhead.Add(-1)
-			if l.shares.answers(path) && g.check(entryKind{path, e.kind == query.Folder}) == nil {
-				_ = l.as(r.who, func() error { return l.lookAhead(path) }) // the lookup will meet any error
+			defer m.looksAhead.Add(-1)
+			if m.shares.answers(entry.path) && g.check(entry) == nil {
+				_ = m.as(v.who, func() error { return m.lookAhead(entry.path) }) // the lookup will meet any error
 			}
 		}()
 	}
 }
 
-func (l *searchLayer) hasShares() bool {
-	return slices.ContainsFunc(l.source.Mounts(), func(m walker.Mount) bool { return m.HasServer })
+func (m *Mirror) hasShares() bool {
+	return slices.ContainsFunc(m.source.Mounts(), func(m walker.Mount) bool { return m.HasServer })
 }
 
 // lookAhead makes the calls that a lookup and ls -l will make.
-func (l *searchLayer) lookAhead(path string) error {
+func (m *Mirror) lookAhead(path string) error {
 	folder, _ := walker.Split(path)
-	parent, err := hold(l.source.Open(folder, unix.O_PATH|unix.O_DIRECTORY))
+	parent, err := hold(m.source.Open(folder, unix.O_PATH|unix.O_DIRECTORY))
 	if err != nil {
 		return err
 	}
 	parent.close()
-	h, err := hold(l.source.Open(path, unix.O_PATH))
+	h, err := hold(m.source.Open(path, unix.O_PATH))
 	if err != nil {
 		return err
 	}
 	defer h.close()
 	if h.st.kind() == unix.S_IFREG {
-		_, err = l.acls.of(h.fd, &h.st)
+		_, err = m.acls.of(h.fd, &h.st)
 	}
 	return err
 }

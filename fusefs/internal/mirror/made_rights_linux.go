@@ -7,6 +7,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"dowsefs/fusefs/internal/calls"
 	"dowsefs/internal/posixacl"
 	"dowsefs/walker"
 )
@@ -23,7 +24,7 @@ const (
 // A file whose folder is a guess is withheld: it gives nobody but its owner any right, even if its maker
 // asks for more, since the right folder may be closed to those who can enter this one.
 type madeRights struct {
-	maker process
+	maker calls.Process
 	// createMode and umask are those of its creation.
 	createMode, umask uint32
 
@@ -35,7 +36,7 @@ type madeRights struct {
 }
 
 // newMadeRights changes the request for a file that is withheld.
-func newMadeRights(request *fuse.CreateIn, maker process, isWithheld bool) *madeRights {
+func newMadeRights(request *fuse.CreateIn, maker calls.Process, isWithheld bool) *madeRights {
 	r := &madeRights{maker: maker, createMode: request.Mode & allModeBits, umask: request.Umask, isWithheld: isWithheld}
 	if isWithheld {
 		request.Mode &^= othersBits
@@ -46,13 +47,13 @@ func newMadeRights(request *fuse.CreateIn, maker process, isWithheld bool) *made
 // withholdsFrom reports whether the mode that a caller asks for has to wait. Another process than the
 // maker knows the file where it is. It needs mu.
 func (r *madeRights) withholdsFrom(who fuse.Caller) bool {
-	return r.isWithheld && processOf(who) == r.maker
+	return r.isWithheld && calls.ProcessOf(who) == r.maker
 }
 
-func (l *searchLayer) SetAttr(cancel <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut) fuse.Status {
-	r := l.inMaking.rightsOf(in.NodeId)
+func (m *Mirror) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut) fuse.Status {
+	r := m.rightsOf(in.NodeId)
 	if r == nil {
-		return l.mirror.SetAttr(cancel, in, out)
+		return m.changeAttr(in, out)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -62,7 +63,7 @@ func (l *searchLayer) SetAttr(cancel <-chan struct{}, in *fuse.SetAttrIn, out *f
 	if r.withholdsFrom(in.Caller) {
 		in.Mode &^= othersBits
 	}
-	code := l.mirror.SetAttr(cancel, in, out)
+	code := m.changeAttr(in, out)
 	if code.Ok() && setsMode {
 		r.mode, r.hasMode = mode, true
 	}
@@ -72,11 +73,10 @@ func (l *searchLayer) SetAttr(cancel <-chan struct{}, in *fuse.SetAttrIn, out *f
 	return code
 }
 
-func (l *searchLayer) SetXAttr(cancel <-chan struct{}, in *fuse.SetXAttrIn, name string, value []byte) fuse.Status {
-	defer l.acls.forget()
-	r := l.inMaking.rightsOf(in.NodeId)
+func (m *Mirror) SetXAttr(_ <-chan struct{}, in *fuse.SetXAttrIn, name string, value []byte) fuse.Status {
+	r := m.rightsOf(in.NodeId)
 	if r == nil || name != accessACL {
-		return l.mirror.SetXAttr(cancel, in, name, value)
+		return m.setXAttr(in, name, value)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -84,7 +84,7 @@ func (l *searchLayer) SetXAttr(cancel <-chan struct{}, in *fuse.SetXAttrIn, name
 	if len(acl) > 0 && r.withholdsFrom(in.Caller) {
 		value = acl.WithMode(acl.Mode() &^ othersBits).Value()
 	}
-	code := l.mirror.SetXAttr(cancel, in, name, value)
+	code := m.setXAttr(in, name, value)
 	if len(acl) > 0 && code.Ok() {
 		r.mode, r.hasMode = r.mode&^0o777|acl.Mode(), true
 	}
@@ -92,10 +92,10 @@ func (l *searchLayer) SetXAttr(cancel <-chan struct{}, in *fuse.SetXAttrIn, name
 	return code
 }
 
-func (l *searchLayer) RemoveXAttr(cancel <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
-	defer l.acls.forget()
-	code := l.mirror.RemoveXAttr(cancel, in, name)
-	if r := l.inMaking.rightsOf(in.NodeId); r != nil && name == accessACL {
+func (m *Mirror) RemoveXAttr(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
+	code := m.removeXAttr(in, name)
+	r := m.rightsOf(in.NodeId)
+	if r != nil && name == accessACL {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.hasACL = r.hasACL || code.Ok() || code == fuse.ENODATA
@@ -123,19 +123,19 @@ func defaultACLOf(folderFD int) posixacl.ACL {
 
 // inherit gives a file that was moved to a folder the group and the ACL that one made there would
 // have, but for the rights that are withheld. It needs mu.
-func (l *searchLayer) inherit(r *madeRights, who fuse.Caller, fd, folderFD int) (err error) {
+func (m *Mirror) inherit(r *madeRights, who fuse.Caller, fd, folderFD int) (err error) {
 	folder, err := statAt(folderFD, "")
 	if err != nil {
 		return err
 	}
-	file, group := walker.ProcPath(fd), l.groupOfNewFiles(who, &folder)
+	file, group := walker.ProcPath(fd), m.groupOfNewFiles(who, &folder)
 	if !r.hasGroup {
-		l.asSelf(func() { err = unix.Chown(file, -1, int(group)) }) // the caller need not be in a folder's group
+		m.asSelf(func() { err = unix.Chown(file, -1, int(group)) }) // the caller need not be in a folder's group
 	}
 	if err != nil || r.hasACL {
 		return err
 	}
-	return l.as(who, func() error {
+	return m.as(who, func() error {
 		if inherited := defaultACLOf(folderFD); len(inherited) > 0 {
 			return unix.Setxattr(file, accessACL, inherited.WithMode(r.modeIn(inherited)&^othersBits).Value(), 0)
 		}
@@ -151,7 +151,7 @@ func removeACL(path string) error {
 	return err
 }
 
-func (m *mirror) groupOfNewFiles(who fuse.Caller, folder *stat) uint32 {
+func (m *Mirror) groupOfNewFiles(who fuse.Caller, folder *stat) uint32 {
 	switch {
 	case folder.Mode&unix.S_ISGID != 0:
 		return folder.Gid
@@ -162,16 +162,16 @@ func (m *mirror) groupOfNewFiles(who fuse.Caller, folder *stat) uint32 {
 }
 
 // reveal gives a file in its right folder the mode that was withheld. It needs mu.
-func (l *searchLayer) reveal(r *madeRights, who fuse.Caller, n *node, fd, folderFD int) error {
+func (m *Mirror) reveal(r *madeRights, who fuse.Caller, n *Node, fd, folderFD int) error {
 	st, err := statAt(fd, "")
 	if err != nil {
 		return err
 	}
 	// Where modes are made up, as on FAT, nothing could be withheld.
 	if r.isWithheld && st.Mode&othersBits == 0 {
-		mode := l.newMode(who, folderFD, r.modeIn(defaultACLOf(folderFD)), 0)
-		err = l.as(who, func() error { return unix.Chmod(walker.ProcPath(fd), mode) })
-		l.server.InodeNotify(n.id, attributesOnly, 0)
+		mode := m.newMode(who, folderFD, r.modeIn(defaultACLOf(folderFD)), 0)
+		err = m.as(who, func() error { return unix.Chmod(walker.ProcPath(fd), mode) })
+		m.server.InodeNotify(n.id, attributesOnly, 0)
 	}
 	r.isWithheld = r.isWithheld && err != nil
 	return err

@@ -12,12 +12,12 @@ import (
 	"dowsefs/walker"
 )
 
-// node is an inode of the source. A hit is the same node as the original, so the
+// Node is an inode of the source. A hit is the same node as the original, so the
 // kernel knows them for one file, and a node remembers only its real names.
-type node struct {
+type Node struct {
 	id uint64
 	// key is the one that it was first seen with.
-	key         inodeKey
+	key         InodeKey
 	shownNumber uint64
 	kind        uint32
 	volume      *volume
@@ -28,7 +28,7 @@ type node struct {
 
 	// The rest is guarded by the mirror's mu.
 
-	lastKey inodeKey
+	lastKey InodeKey
 	born    unix.StatxTimestamp
 	// references counts the kernel's lookups, open handles and places in it.
 	references uint64
@@ -48,7 +48,7 @@ type node struct {
 
 // place is a name of a node.
 type place struct {
-	parent *node
+	parent *Node
 	name   string
 }
 
@@ -59,25 +59,38 @@ func (at place) isSpelledLike(other place) bool {
 }
 
 // newNode needs mu.
-func (m *mirror) newNode(st *stat, v *volume, kin kinship) *node {
+func (m *Mirror) newNode(st *stat, v *volume, kin kinship) *Node {
 	m.lastNode++
-	n := &node{id: m.lastNode, key: st.key(), kind: st.kind(), volume: v, shownNumber: v.number(st.Ino)}
+	n := &Node{id: m.lastNode, key: st.key(), kind: st.kind(), volume: v, shownNumber: v.number(st.Ino)}
 	n.isAutomount = n.id != rootID && v.traits().Automount
 	switch {
 	case n.isAutomount:
 		n.shownNumber = v.number(0)
 	case kin == stranger || m.keptNumbers[n.shownNumber] != nil:
-		n.shownNumber = madeUpNumber(n.id, "")
+		n.shownNumber = MadeUpNumber(n.id, "")
 	}
 	m.nodes[n.id] = n
 	m.rekey(n, st)
 	return n
 }
 
-func (n *node) number() uint64 { return n.shownNumber }
+// ID is the one that the kernel knows it by.
+func (n *Node) ID() uint64 { return n.id }
+
+// Kind is the type in its mode.
+func (n *Node) Kind() uint32 { return n.kind }
+
+// Key is the one that it was first seen with. It outlasts the node.
+func (n *Node) Key() InodeKey { return n.key }
+
+// NumberOf returns the number that the mount shows for an inode on the node's volume.
+func (n *Node) NumberOf(inode uint64) uint64 { return n.volume.number(inode) }
+
+// Number is the inode number that the mount shows.
+func (n *Node) Number() uint64 { return n.shownNumber }
 
 // attr is what the kernel is told of a node.
-func (n *node) attr(st *stat) fuse.Attr {
+func (n *Node) attr(st *stat) fuse.Attr {
 	attr := st.attr(n.volume)
 	if n.id != rootID { // which is another folder once the source is replaced
 		attr.Ino = n.shownNumber
@@ -85,24 +98,26 @@ func (n *node) attr(st *stat) fuse.Attr {
 	return attr
 }
 
-func (m *mirror) isOpenForWriting(n *node) bool {
+// IsOpenForWriting reports whether any program has a node open so.
+func (m *Mirror) IsOpenForWriting(n *Node) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return n.isOpenForWriting()
 }
 
 // isOpenForWriting needs mu.
-func (n *node) isOpenForWriting() bool {
+func (n *Node) isOpenForWriting() bool {
 	return slices.ContainsFunc(n.handles, func(h *handle) bool { return h.writable })
 }
 
-func (m *mirror) node(id uint64) *node {
+// Node returns nil for an id that the kernel does not have.
+func (m *Mirror) Node(id uint64) *Node {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.nodes[id]
 }
 
-func (n *node) holds(other *node) bool {
+func (n *Node) holds(other *Node) bool {
 	for other != n && len(other.places) > 0 {
 		other = other.places[0].parent
 	}
@@ -111,7 +126,7 @@ func (n *node) holds(other *node) bool {
 
 // addPlace needs mu. A folder has one place. A file keeps its latest few; if
 // those are gone, ESTALE makes the kernel look its name up again.
-func (m *mirror) addPlace(n *node, at place) {
+func (m *Mirror) addPlace(n *Node, at place) {
 	most := 16
 	if n.kind == unix.S_IFDIR {
 		most = 1
@@ -136,7 +151,7 @@ func (m *mirror) addPlace(n *node, at place) {
 }
 
 // dropPlace needs mu.
-func (m *mirror) dropPlace(n *node, at place) {
+func (m *Mirror) dropPlace(n *Node, at place) {
 	i := slices.Index(n.places, at)
 	if i < 0 {
 		return
@@ -150,7 +165,7 @@ func (m *mirror) dropPlace(n *node, at place) {
 }
 
 // unreference needs mu.
-func (m *mirror) unreference(n *node, count uint64) {
+func (m *Mirror) unreference(n *Node, count uint64) {
 	n.references -= count
 	if n.references > 0 || n == m.root {
 		return
@@ -166,7 +181,7 @@ func (m *mirror) unreference(n *node, count uint64) {
 	}
 }
 
-func (m *mirror) Forget(id, lookups uint64) {
+func (m *Mirror) Forget(id, lookups uint64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if n := m.nodes[id]; n != nil {
@@ -186,10 +201,16 @@ func (at place) path() (string, bool) {
 	return strings.Join(names, "/"), n.id == rootID
 }
 
-const rootID = 1
+const rootID = fuse.FUSE_ROOT_ID
+
+// VirtualBit marks the ids of nodes that exist only in the mount. The mirror refuses them with EROFS.
+const VirtualBit = 1 << 62
+
+// IsVirtual reports whether an id has [VirtualBit].
+func IsVirtual(id uint64) bool { return id&VirtualBit != 0 }
 
 // paths needs mu.
-func (n *node) paths() (paths []string) {
+func (n *Node) paths() (paths []string) {
 	if n.id == rootID {
 		return []string{""}
 	}
@@ -201,7 +222,8 @@ func (n *node) paths() (paths []string) {
 	return paths
 }
 
-func (m *mirror) pathOf(n *node) (string, error) {
+// PathOf returns a path of a node in the source, or ENOENT if it has lost its last.
+func (m *Mirror) PathOf(n *Node) (string, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if paths := n.paths(); len(paths) > 0 {
@@ -212,7 +234,7 @@ func (m *mirror) pathOf(n *node) (string, error) {
 
 // changed tells the index of a change to a node, which it finds under its other
 // names by the inode number.
-func (m *mirror) changed(n *node, written bool) {
+func (m *Mirror) changed(n *Node, written bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	c := walker.Change{Written: written}
@@ -223,4 +245,14 @@ func (m *mirror) changed(n *node, written bool) {
 		c.Path, _ = n.places[0].path()
 	}
 	m.index.Changed(c)
+}
+
+// FolderWithKey returns nil for a folder that the kernel has forgotten, below which nothing is open.
+func (m *Mirror) FolderWithKey(key InodeKey) *Node {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.root.key == key {
+		return m.root
+	}
+	return m.inodes[key]
 }

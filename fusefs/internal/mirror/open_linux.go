@@ -8,13 +8,14 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"dowsefs/fusefs/internal/calls"
 	"dowsefs/walker"
 )
 
 // handle is an open file or folder.
 type handle struct {
 	id       uint64
-	node     *node
+	node     *Node
 	fd       int
 	writable bool
 	// borrowers are operations on the node that use fd in place of a name.
@@ -35,8 +36,8 @@ func sourceFlags(flags uint32) int {
 	return int(flags) &^ (unix.O_CREAT | unix.O_EXCL | unix.O_NOFOLLOW | unix.O_DIRECT | forExec)
 }
 
-func (m *mirror) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
-	return m.serve(&in.InHeader, func(n *node) error {
+func (m *Mirror) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	return m.serve(&in.InHeader, func(n *Node) error {
 		if n.kind == unix.S_IFREG && n.volume.traits().HasServer {
 			n.opening.Lock()
 			defer n.opening.Unlock()
@@ -59,7 +60,7 @@ func (m *mirror) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fus
 	})
 }
 
-func (m *mirror) reopen(in *fuse.OpenIn, n *node, pathFD int) (fd int, err error) {
+func (m *Mirror) reopen(in *fuse.OpenIn, n *Node, pathFD int) (fd int, err error) {
 	open := func() error {
 		fd, err = walker.Reopen(pathFD, sourceFlags(in.Flags))
 		return err
@@ -75,7 +76,7 @@ func (m *mirror) reopen(in *fuse.OpenIn, n *node, pathFD int) (fd int, err error
 
 // freshen makes sure that what is opened is seen as it is now, whatever the kernel has
 // cached and however far behind the watcher is.
-func (m *mirror) freshen(n *node, fd int, out *fuse.OpenOut) {
+func (m *Mirror) freshen(n *Node, fd int, out *fuse.OpenOut) {
 	st, err := statAt(fd, "")
 	m.mu.Lock()
 	stale := err != nil || n.told != st.version()
@@ -90,11 +91,11 @@ func (m *mirror) freshen(n *node, fd int, out *fuse.OpenOut) {
 	}
 }
 
-func (m *mirror) OpenDir(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+func (m *Mirror) OpenDir(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
 	return m.Open(cancel, in, out)
 }
 
-func (m *mirror) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *fuse.CreateOut) fuse.Status {
+func (m *Mirror) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *fuse.CreateOut) fuse.Status {
 	return m.create(in, name, out, func(folderFD, flags int, mode uint32) (int, error) {
 		for {
 			fd, err := unix.Openat(folderFD, name, flags|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, mode)
@@ -127,7 +128,7 @@ func openExisting(folderFD int, name string, flags int) (int, error) {
 	return walker.Reopen(pathFD, flags)
 }
 
-func (m *mirror) Tmpfile(_ <-chan struct{}, in *fuse.CreateIn, out *fuse.CreateOut) fuse.Status {
+func (m *Mirror) Tmpfile(_ <-chan struct{}, in *fuse.CreateIn, out *fuse.CreateOut) fuse.Status {
 	return m.create(in, "", out, func(folderFD, flags int, mode uint32) (int, error) {
 		return unix.Openat(folderFD, ".", flags|unix.O_TMPFILE|unix.O_CLOEXEC, mode)
 	})
@@ -136,7 +137,7 @@ func (m *mirror) Tmpfile(_ <-chan struct{}, in *fuse.CreateIn, out *fuse.CreateO
 // opener makes a file in a folder, and returns its descriptor.
 type opener func(folderFD, flags int, mode uint32) (int, error)
 
-func (m *mirror) create(in *fuse.CreateIn, name string, out *fuse.CreateOut, open opener) fuse.Status {
+func (m *Mirror) create(in *fuse.CreateIn, name string, out *fuse.CreateOut, open opener) fuse.Status {
 	return m.changeName(&in.InHeader, name, func(at place, folderFD int) error {
 		var fd int
 		err := m.as(in.Caller, func() (err error) {
@@ -166,7 +167,7 @@ func (m *mirror) create(in *fuse.CreateIn, name string, out *fuse.CreateOut, ope
 	})
 }
 
-func (m *mirror) register(n *node, fd int, flags uint32, out *fuse.OpenOut) *handle {
+func (m *Mirror) register(n *Node, fd int, flags uint32, out *fuse.OpenOut) *handle {
 	h := &handle{node: n, fd: fd, writable: flags&unix.O_ACCMODE != unix.O_RDONLY, appends: flags&unix.O_APPEND != 0}
 	m.mu.Lock()
 	// The kernel refuses an inode that is open both ways, so the first open decides.
@@ -191,14 +192,14 @@ func (m *mirror) register(n *node, fd int, flags uint32, out *fuse.OpenOut) *han
 	return h
 }
 
-func (m *mirror) handle(id uint64) *handle {
+func (m *Mirror) handle(id uint64) *handle {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.handles[id]
 }
 
 // Flush comes with each close, and close waits for it; Release comes later.
-func (m *mirror) Flush(_ <-chan struct{}, in *fuse.FlushIn) fuse.Status {
+func (m *Mirror) Flush(_ <-chan struct{}, in *fuse.FlushIn) fuse.Status {
 	h := m.handle(in.Fh)
 	h.node.locks.closed(h, in.LockOwner)
 	if !h.writable {
@@ -209,21 +210,21 @@ func (m *mirror) Flush(_ <-chan struct{}, in *fuse.FlushIn) fuse.Status {
 		return fuse.OK
 	}
 	if h.node.locks.sitOn(h) { // which the close of a copy would take from their owners
-		return status(uninterrupted(func() error { return unix.Fsync(h.fd) }))
+		return calls.Status(uninterrupted(func() error { return unix.Fsync(h.fd) }))
 	}
 	// A share reports a failed write on close, so close a copy.
 	fd, err := unix.FcntlInt(uintptr(h.fd), unix.F_DUPFD_CLOEXEC, 0)
 	if err == nil {
 		err = unix.Close(fd)
 	}
-	return status(err)
+	return calls.Status(err)
 }
 
-func (m *mirror) Release(_ <-chan struct{}, in *fuse.ReleaseIn) { m.release(m.handle(in.Fh)) }
+func (m *Mirror) Release(_ <-chan struct{}, in *fuse.ReleaseIn) { m.release(m.handle(in.Fh)) }
 
-func (m *mirror) ReleaseDir(in *fuse.ReleaseIn) { m.release(m.handle(in.Fh)) }
+func (m *Mirror) ReleaseDir(in *fuse.ReleaseIn) { m.release(m.handle(in.Fh)) }
 
-func (m *mirror) release(h *handle) {
+func (m *Mirror) release(h *handle) {
 	n := h.node
 	if h.writable {
 		m.writers.remove(h)

@@ -24,7 +24,7 @@ var (
 )
 
 // probePassthrough returns why the mount can have no passthrough at all, or nil.
-func (m *mirror) probePassthrough() error {
+func (m *Mirror) probePassthrough() error {
 	switch {
 	case m.options.NoPassthrough:
 		return errTurnedOff
@@ -40,7 +40,7 @@ func (m *mirror) probePassthrough() error {
 
 // unfitness returns why passthrough would go wrong on a file system, or nil. With it, the
 // kernel opens each file a second time, in the name of this process.
-func (m *mirror) unfitness(traits *walker.Traits) error {
+func (m *Mirror) unfitness(traits *walker.Traits) error {
 	switch {
 	case traits.HandleLocks:
 		return errHandleLocks
@@ -51,7 +51,7 @@ func (m *mirror) unfitness(traits *walker.Traits) error {
 }
 
 // offerBacking has the kernel read and write a file by itself, if it can. It needs mu.
-func (m *mirror) offerBacking(n *node, fd int) {
+func (m *Mirror) offerBacking(n *Node, fd int) {
 	v := n.volume
 	if n.kind != unix.S_IFREG || cmp.Or(m.noPassthrough(), v.refusal, m.unfitness(v.traits())) != nil {
 		return
@@ -68,18 +68,12 @@ func (m *mirror) offerBacking(n *node, fd int) {
 	})
 }
 
-// DataPath says how the data of files is served on one file system.
-type DataPath struct {
-	// Path is where that is mounted in the source, and empty for the one that holds the top.
-	Path string
-	// Reason is why it has no passthrough, and empty if it has.
-	Reason string
-}
+// DataPath says why the file system at a path has no passthrough. Reason is empty if it has.
+type DataPath struct{ Path, Reason string }
 
 // DataPaths returns that of the source's own file system, and then those that differ from it.
 // Whether files lie on too many stacked file systems is known once one has been opened.
-func (s *Server) DataPaths() []DataPath {
-	m := s.mirror
+func (m *Mirror) DataPaths() []DataPath {
 	if err := m.noPassthrough(); err != nil {
 		return []DataPath{{Reason: err.Error()}}
 	}

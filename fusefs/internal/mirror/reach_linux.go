@@ -6,6 +6,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"dowsefs/fusefs/internal/calls"
 	"dowsefs/walker"
 )
 
@@ -42,7 +43,7 @@ func (h *held) close() {
 
 // reach returns a descriptor of a node. It gives ESTALE if another inode is under
 // the node's names now, and the kernel then looks the name up again.
-func (m *mirror) reach(n *node) (held, error) {
+func (m *Mirror) reach(n *Node) (held, error) {
 	if n.kind != unix.S_IFDIR {
 		if h, ok := m.borrow(n); ok {
 			return h, nil
@@ -57,7 +58,7 @@ func (m *mirror) reach(n *node) (held, error) {
 	return h, err
 }
 
-func (m *mirror) borrow(n *node) (held, bool) {
+func (m *Mirror) borrow(n *Node) (held, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if len(n.handles) == 0 {
@@ -81,7 +82,7 @@ func (h *handle) closeUnused() {
 }
 
 // reachFor reaches a node in a given way, or else as a thread's retry has found it.
-func (m *mirror) reachFor(who fuse.Caller, n *node, reach func(*node) (held, error)) (held, error) {
+func (m *Mirror) reachFor(who fuse.Caller, n *Node, reach func(*Node) (held, error)) (held, error) {
 	h, err := reach(n)
 	if errors.Is(err, unix.ESTALE) {
 		return m.reachAsFound(who, n)
@@ -91,7 +92,7 @@ func (m *mirror) reachFor(who fuse.Caller, n *node, reach func(*node) (held, err
 
 // reachByName is the only way to a folder whose entries are worked on: an open
 // one may have been moved out of the source.
-func (m *mirror) reachByName(n *node) (h held, err error) {
+func (m *Mirror) reachByName(n *Node) (h held, err error) {
 	err = m.withPaths(n, func(paths []string) error {
 		h, err = m.tryPaths(n, paths)
 		return err
@@ -99,7 +100,7 @@ func (m *mirror) reachByName(n *node) (h held, err error) {
 	return h, err
 }
 
-func (m *mirror) tryPaths(n *node, paths []string) (held, error) {
+func (m *Mirror) tryPaths(n *Node, paths []string) (held, error) {
 	var reason error = unix.ESTALE
 	for _, path := range paths {
 		h, err := hold(m.source.Open(path, unix.O_PATH))
@@ -116,20 +117,20 @@ func (m *mirror) tryPaths(n *node, paths []string) (held, error) {
 }
 
 // awaitNode returns the node of a request, once the share that it may lie on answers.
-func (m *mirror) awaitNode(in *fuse.InHeader) (*node, error) {
-	if isVirtual(in.NodeId) {
+func (m *Mirror) awaitNode(in *fuse.InHeader) (*Node, error) {
+	if IsVirtual(in.NodeId) {
 		return nil, unix.EROFS // the search layer passes on only the changes that it refuses
 	}
-	n := m.node(in.NodeId)
+	n := m.Node(in.NodeId)
 	if len(m.shares.all()) == 0 {
 		return n, nil
 	}
-	path, _ := m.pathOf(n) // a node without one is reached through its handles
+	path, _ := m.PathOf(n) // a node without one is reached through its handles
 	return n, m.shares.await(in.Caller, path)
 }
 
 // serve runs the work of a request. Where a server judges rights, all of it runs as the caller.
-func (m *mirror) serve(in *fuse.InHeader, work func(n *node) error) fuse.Status {
+func (m *Mirror) serve(in *fuse.InHeader, work func(n *Node) error) fuse.Status {
 	n, err := m.awaitNode(in)
 	if err == nil {
 		err = m.onBehalf(in.Caller, n, func() error { return work(n) })
@@ -137,17 +138,17 @@ func (m *mirror) serve(in *fuse.InHeader, work func(n *node) error) fuse.Status 
 	if errors.Is(err, unix.ESTALE) {
 		m.sendBack(in.Caller, n)
 	}
-	return status(err)
+	return calls.Status(err)
 }
 
 // withNode runs an operation on a node itself.
-func (m *mirror) withNode(in *fuse.InHeader, operation func(n *node, fd int) error) fuse.Status {
-	return m.serve(in, func(n *node) error {
+func (m *Mirror) withNode(in *fuse.InHeader, operation func(n *Node, fd int) error) fuse.Status {
+	return m.serve(in, func(n *Node) error {
 		return m.useNode(in.Caller, n, func(h *held) error { return operation(n, h.fd) })
 	})
 }
 
-func (m *mirror) useNode(who fuse.Caller, n *node, use func(*held) error) error {
+func (m *Mirror) useNode(who fuse.Caller, n *Node, use func(*held) error) error {
 	const mostTries = 16
 	for try := 1; ; try++ {
 		h, err := m.reachFor(who, n, m.reach)
@@ -162,11 +163,11 @@ func (m *mirror) useNode(who fuse.Caller, n *node, use func(*held) error) error 
 }
 
 // withFolder runs an operation on a name in a folder.
-func (m *mirror) withFolder(in *fuse.InHeader, name string, operation func(at place, folderFD int) error) fuse.Status {
+func (m *Mirror) withFolder(in *fuse.InHeader, name string, operation func(at place, folderFD int) error) fuse.Status {
 	if name == "." || name == ".." {
 		return fuse.Status(unix.ESTALE) // only an NFS export of the mount asks for these
 	}
-	return m.serve(in, func(n *node) error {
+	return m.serve(in, func(n *Node) error {
 		if err := m.trigger(in.Caller, n); err != nil {
 			return err
 		}
@@ -181,13 +182,13 @@ func (m *mirror) withFolder(in *fuse.InHeader, name string, operation func(at pl
 
 // isSearchName reports whether a name stands for the search folder or the searches folder, unless a
 // real entry has it.
-func (m *mirror) isSearchName(at place) bool {
+func (m *Mirror) isSearchName(at place) bool {
 	return at.name == m.options.SearchDir || at.parent == m.root && at.name != "" && at.name == m.options.SearchesFolder
 }
 
 // changeName is withFolder for a change. The name of a search folder takes none, unless a real
 // entry has it.
-func (m *mirror) changeName(in *fuse.InHeader, name string, change func(at place, folderFD int) error) fuse.Status {
+func (m *Mirror) changeName(in *fuse.InHeader, name string, change func(at place, folderFD int) error) fuse.Status {
 	return m.withFolder(in, name, func(at place, folderFD int) error {
 		if m.isSearchName(at) {
 			_, err := statAt(folderFD, name)

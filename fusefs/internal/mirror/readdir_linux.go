@@ -3,6 +3,8 @@ package mirror
 import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
+
+	"dowsefs/fusefs/internal/calls"
 )
 
 // cursor is the position in an open folder. Programs get offsets that count from
@@ -14,7 +16,7 @@ type cursor struct {
 	buffer, rest []byte
 }
 
-func (m *mirror) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+func (m *Mirror) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
 	return m.readDir(in, func(h *handle, e fuse.DirEntry) bool {
 		m.mu.Lock()
 		defer m.mu.Unlock()
@@ -23,7 +25,7 @@ func (m *mirror) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryL
 	})
 }
 
-func (m *mirror) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+func (m *Mirror) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
 	return m.readDir(in, func(h *handle, e fuse.DirEntry) bool {
 		entry := out.AddDirLookupEntry(e)
 		if entry != nil && e.Name != "." && e.Name != ".." {
@@ -34,15 +36,15 @@ func (m *mirror) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEn
 	})
 }
 
-func (m *mirror) readDir(in *fuse.ReadIn, add func(*handle, fuse.DirEntry) bool) fuse.Status {
+func (m *Mirror) readDir(in *fuse.ReadIn, add func(*handle, fuse.DirEntry) bool) fuse.Status {
 	h := m.handle(in.Fh)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return status(m.onBehalf(in.Caller, h.node, func() error { return m.listFrom(h, in, add) }))
+	return calls.Status(m.onBehalf(in.Caller, h.node, func() error { return m.listFrom(h, in, add) }))
 }
 
 // listFrom needs the handle's mu.
-func (m *mirror) listFrom(h *handle, in *fuse.ReadIn, add func(*handle, fuse.DirEntry) bool) error {
+func (m *Mirror) listFrom(h *handle, in *fuse.ReadIn, add func(*handle, fuse.DirEntry) bool) error {
 	c := &h.cursor
 	if err := c.seek(h.fd, in.Offset); err != nil {
 		return err
@@ -74,7 +76,7 @@ func (m *mirror) listFrom(h *handle, in *fuse.ReadIn, add func(*handle, fuse.Dir
 
 // madeUpEntries returns those that the top of the mount lists before its real ones, unless the
 // listing is past them. It needs the handle's mu.
-func (m *mirror) madeUpEntries(h *handle) (entries []fuse.DirEntry) {
+func (m *Mirror) madeUpEntries(h *handle) (entries []fuse.DirEntry) {
 	names := []string{m.options.SearchesFolder}
 	if m.options.ShowSearch {
 		names = append(names, m.options.SearchDir)
@@ -87,7 +89,7 @@ func (m *mirror) madeUpEntries(h *handle) (entries []fuse.DirEntry) {
 			continue
 		}
 		if _, err := statAt(h.fd, name); err != nil {
-			number, offset := madeUpNumber(h.node.number(), name), uint64(len(entries)+1)
+			number, offset := MadeUpNumber(h.node.Number(), name), uint64(len(entries)+1)
 			entries = append(entries, fuse.DirEntry{Name: name, Mode: unix.S_IFDIR, Ino: number, Off: offset})
 		}
 	}
@@ -95,12 +97,12 @@ func (m *mirror) madeUpEntries(h *handle) (entries []fuse.DirEntry) {
 }
 
 // listedNumber is the number that a stat of the entry would show, as far as that is known.
-func (m *mirror) listedNumber(at place, inode uint64) uint64 {
+func (m *Mirror) listedNumber(at place, inode uint64) uint64 {
 	if !at.parent.volume.traits().StableInodes {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		if n := m.nodes[at.notedID()]; n != nil {
-			return n.number()
+			return n.Number()
 		}
 	}
 	return at.parent.volume.number(inode)

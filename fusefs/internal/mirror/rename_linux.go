@@ -4,20 +4,21 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"dowsefs/fusefs/internal/calls"
 	"dowsefs/walker"
 )
 
-func (m *mirror) Rename(_ <-chan struct{}, in *fuse.RenameIn, oldName, newName string) fuse.Status {
+func (m *Mirror) Rename(_ <-chan struct{}, in *fuse.RenameIn, oldName, newName string) fuse.Status {
 	defer m.dropRetracted()
 	return m.changeName(&in.InHeader, oldName, func(from place, fromFD int) error {
 		target := &fuse.InHeader{NodeId: in.Newdir, Caller: in.Caller}
-		return failure(m.changeName(target, newName, func(to place, toFD int) error {
+		return calls.Failure(m.changeName(target, newName, func(to place, toFD int) error {
 			return m.rename(in, from, fromFD, to, toFD)
 		}))
 	})
 }
 
-func (m *mirror) rename(in *fuse.RenameIn, from place, fromFD int, to place, toFD int) error {
+func (m *Mirror) rename(in *fuse.RenameIn, from place, fromFD int, to place, toFD int) error {
 	release := m.claim(from, to)
 	defer release()
 	moved, err := m.shares.statEntry(fromFD, from.name)
@@ -54,7 +55,7 @@ func (m *mirror) rename(in *fuse.RenameIn, from place, fromFD int, to place, toF
 }
 
 // relocate follows a rename, as the kernel does in its own cache. It needs mu.
-func (m *mirror) relocate(n *node, from, to place) {
+func (m *Mirror) relocate(n *Node, from, to place) {
 	if n == nil || n.holds(to.parent) {
 		// The kernel has moved another node than the source has.
 		to.noteName(lostNode)

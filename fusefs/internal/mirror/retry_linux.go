@@ -17,13 +17,13 @@ import (
 // So what the lookups of that second try find is held for the thread, as a local disk holds it.
 type retry struct {
 	// stale is the node that gave ESTALE, until something is looked up.
-	stale *node
+	stale *Node
 	// found has a descriptor of each node that was looked up since. It is nil for a file on a
 	// share: that would not keep the file on the server, and would leave a trace if it is removed.
-	found   map[*node]*handle
+	found   map[*Node]*handle
 	lookups int
 	// opened is the file that the try ended with. O_TRUNC then comes as a step of its own.
-	opened *node
+	opened *Node
 	expiry *time.Timer
 }
 
@@ -34,11 +34,11 @@ const (
 )
 
 // sendBack notes that a thread is given ESTALE.
-func (m *mirror) sendBack(who fuse.Caller, stale *node) {
+func (m *Mirror) sendBack(who fuse.Caller, stale *Node) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.endRetry(who)
-	r := &retry{stale: stale, found: map[*node]*handle{}}
+	r := &retry{stale: stale, found: map[*Node]*handle{}}
 	r.expiry = time.AfterFunc(retryTime, func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
@@ -50,7 +50,7 @@ func (m *mirror) sendBack(who fuse.Caller, stale *node) {
 }
 
 // endRetry needs mu.
-func (m *mirror) endRetry(who fuse.Caller) {
+func (m *Mirror) endRetry(who fuse.Caller) {
 	if r := m.retries[who]; r != nil {
 		r.expiry.Stop()
 		r.letGo()
@@ -68,7 +68,7 @@ func (r *retry) letGo() {
 }
 
 // noteOpened ends a thread's retry, but for the truncation that may follow.
-func (m *mirror) noteOpened(who fuse.Caller, n *node, isWritable bool) {
+func (m *Mirror) noteOpened(who fuse.Caller, n *Node, isWritable bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	r := m.retries[who]
@@ -82,23 +82,29 @@ func (m *mirror) noteOpened(who fuse.Caller, n *node, isWritable bool) {
 }
 
 // isRetrying reports whether what a thread looks up is to be held.
-func (m *mirror) isRetrying(who fuse.Caller) bool {
+func (m *Mirror) isRetrying(who fuse.Caller) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	r := m.retries[who]
 	return r != nil && r.opened == nil
 }
 
+// HoldOnRetry runs a lookup in a virtual folder. If that is part of a second try after ESTALE, a real node
+// that it finds stays within the caller's reach until the call is over.
+func (m *Mirror) HoldOnRetry(who fuse.Caller, out *fuse.EntryOut, lookUp func() error) error {
+	return m.lookUpToHold(who, out, lookUp, m.reachByName)
+}
+
 // lookUpToHold runs a lookup. In a retry it then holds the node that was found by the descriptor
 // that open gives, and looks again if that is another's already.
-func (m *mirror) lookUpToHold(who fuse.Caller, out *fuse.EntryOut, lookUp func() error, open func(*node) (held, error)) error {
+func (m *Mirror) lookUpToHold(who fuse.Caller, out *fuse.EntryOut, lookUp func() error, open func(*Node) (held, error)) error {
 	const mostTries = 64
 	for try := 1; ; try++ {
 		err := lookUp()
-		if err != nil || isVirtual(out.NodeId) || !m.isRetrying(who) {
+		if err != nil || IsVirtual(out.NodeId) || !m.isRetrying(who) {
 			return err
 		}
-		n := m.node(out.NodeId)
+		n := m.Node(out.NodeId)
 		err = m.holdFor(who, n, open)
 		if err == nil || try == mostTries {
 			// A later call must not come by this node without asking.
@@ -110,7 +116,7 @@ func (m *mirror) lookUpToHold(who fuse.Caller, out *fuse.EntryOut, lookUp func()
 }
 
 // holdFor gives ESTALE if the node has lost its name already.
-func (m *mirror) holdFor(who fuse.Caller, n *node, open func(*node) (held, error)) error {
+func (m *Mirror) holdFor(who fuse.Caller, n *Node, open func(*Node) (held, error)) error {
 	var pin *handle
 	if n.kind == unix.S_IFDIR || !n.volume.traits().HasServer {
 		h, err := open(n)
@@ -144,7 +150,7 @@ func (m *mirror) holdFor(who fuse.Caller, n *node, open func(*node) (held, error
 
 // openEntry opens the node that a name in an open folder should stand for. It leaves
 // the top of a share alone, as the folder is locked meanwhile.
-func (m *mirror) openEntry(n *node, folderFD int, name string) (held, error) {
+func (m *Mirror) openEntry(n *Node, folderFD int, name string) (held, error) {
 	if m.shares.mayBeTop(name) {
 		return held{}, unix.EAGAIN
 	}
@@ -158,7 +164,7 @@ func (m *mirror) openEntry(n *node, folderFD int, name string) (held, error) {
 
 // reachAsFound reaches a node that has lost its name since a thread's retry looked it up. For a
 // file on a share it gives the file that has the name now.
-func (m *mirror) reachAsFound(who fuse.Caller, n *node) (held, error) {
+func (m *Mirror) reachAsFound(who fuse.Caller, n *Node) (held, error) {
 	m.mu.Lock()
 	pin, isFound := m.found(who, n)
 	if pin != nil {
@@ -179,7 +185,7 @@ func (m *mirror) reachAsFound(who fuse.Caller, n *node) (held, error) {
 }
 
 // found needs mu.
-func (m *mirror) found(who fuse.Caller, n *node) (pin *handle, ok bool) {
+func (m *Mirror) found(who fuse.Caller, n *Node) (pin *handle, ok bool) {
 	if r := m.retries[who]; r != nil {
 		pin, ok = r.found[n]
 	}
@@ -188,7 +194,7 @@ func (m *mirror) found(who fuse.Caller, n *node) (pin *handle, ok bool) {
 
 // isOvertaken reports whether an operation in a retry has failed because a server replaced
 // the file in the very midst of it.
-func (m *mirror) isOvertaken(who fuse.Caller, n *node, err error) bool {
+func (m *Mirror) isOvertaken(who fuse.Caller, n *Node, err error) bool {
 	if !errors.Is(err, unix.ESTALE) && !errors.Is(err, unix.ENOENT) {
 		return false
 	}
@@ -201,7 +207,7 @@ func (m *mirror) isOvertaken(who fuse.Caller, n *node, err error) bool {
 // confirmNames gives ESTALE if a name that the kernel may have cached leads elsewhere by now, while
 // a handle or another name would still reach the old file. It suits only calls that the kernel
 // repeats. A thread that comes back means this very file, by a good name or through /proc.
-func (m *mirror) confirmNames(who fuse.Caller, n *node, opens bool) error {
+func (m *Mirror) confirmNames(who fuse.Caller, n *Node, opens bool) error {
 	m.mu.Lock()
 	_, cameBack := m.found(who, n)
 	if r := m.retries[who]; r != nil {
@@ -216,7 +222,7 @@ func (m *mirror) confirmNames(who fuse.Caller, n *node, opens bool) error {
 }
 
 // confirmPaths gives ESTALE if one of a node's paths is known to lead elsewhere, or is barred.
-func (m *mirror) confirmPaths(n *node, paths []string) error {
+func (m *Mirror) confirmPaths(n *Node, paths []string) error {
 	for _, path := range paths {
 		h, err := hold(m.source.Open(path, unix.O_PATH))
 		h.close()

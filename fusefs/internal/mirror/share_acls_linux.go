@@ -7,10 +7,11 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"dowsefs/fusefs/internal/calls"
 	"dowsefs/walker"
 )
 
-// shareACLs keeps the access ACLs of entries on shares for up to cacheTime. ls -l asks for that of
+// shareACLs keeps the access ACLs of entries on shares for up to CacheTime. ls -l asks for that of
 // each hit. And the kernel, which never keeps that of a mount's top, asks for it in each path that
 // another user walks.
 type shareACLs struct {
@@ -19,7 +20,7 @@ type shareACLs struct {
 }
 
 type inodeVersion struct {
-	inodeKey
+	InodeKey
 	version
 }
 
@@ -29,7 +30,7 @@ func (a *shareACLs) of(fd int, st *stat) ([]byte, error) {
 	a.mu.Lock()
 	if a.known == nil {
 		a.known = map[inodeVersion]func() ([]byte, error){}
-		time.AfterFunc(cacheTime, a.forget)
+		time.AfterFunc(CacheTime, a.forget)
 	}
 	read := a.known[key]
 	if read == nil {
@@ -53,26 +54,25 @@ func (a *shareACLs) forget() {
 	a.known = nil
 }
 
-// realACL answers for the access ACL of a node of the source. All but the usual outcomes on a
-// share are left to the mirror.
-func (l *searchLayer) realACL(cancel <-chan struct{}, in *fuse.InHeader, into []byte) (uint32, fuse.Status) {
-	path, err := l.pathOf(l.node(in.NodeId))
-	if err != nil || !l.isOnShare(path) {
-		return l.mirror.GetXAttr(cancel, in, accessACL, into)
+// getAccessACL keeps only the usual outcomes on a share, and asks afresh for all others.
+func (m *Mirror) getAccessACL(in *fuse.InHeader, into []byte) (uint32, fuse.Status) {
+	path, err := m.PathOf(m.Node(in.NodeId))
+	if err != nil || !m.isOnShare(path) {
+		return m.getXAttr(in, accessACL, into)
 	}
 	var acl []byte
-	code := l.withNode(in, func(_ *node, fd int) error {
+	code := m.withNode(in, func(_ *Node, fd int) error {
 		st, err := statAt(fd, "")
 		if err == nil {
-			acl, err = l.acls.of(fd, &st)
+			acl, err = m.acls.of(fd, &st)
 		}
 		return err
 	})
 	switch code {
 	case fuse.OK:
-		return answer(into, acl)
+		return calls.Answer(into, acl)
 	case fuse.ENOATTR, fuse.EINTR:
 		return 0, code
 	}
-	return l.mirror.GetXAttr(cancel, in, accessACL, into)
+	return m.getXAttr(in, accessACL, into)
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"dowsefs/fusefs/internal/calls"
+	"dowsefs/fusefs/internal/mounting"
 	"dowsefs/walker"
 )
 
@@ -49,7 +51,7 @@ func (ss *shares) all() []*share {
 	}
 	var mounted []*share
 	for _, mount := range mounts {
-		if !mount.HasServer || mount.Type == Type { // a mount must not probe itself
+		if !mount.HasServer || mount.Type == mounting.Type { // a mount must not probe itself
 			continue
 		}
 		s := &share{mountID: mount.ID, path: mount.Path}
@@ -76,7 +78,7 @@ func (ss *shares) holding(path string) (innermost *share) {
 }
 
 // noShare is the answer for a path on which no share has a say.
-var noShare = start(func() {})
+var noShare = calls.Start(func() {})
 
 // probe returns a channel that is closed when the share of a path has answered, and since
 // when it has been asked.
@@ -88,7 +90,7 @@ func (ss *shares) probe(path string) (answer <-chan struct{}, asked time.Time) {
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
 	if s.answer == nil {
-		s.answer, s.asked = start(func() { ss.ask(s) }), time.Now()
+		s.answer, s.asked = calls.Start(func() { ss.ask(s) }), time.Now()
 	}
 	return s.answer, s.asked
 }
@@ -109,7 +111,7 @@ func (ss *shares) ask(s *share) {
 
 // await returns when a path can be asked about, or gives EINTR if the caller leaves first.
 func (ss *shares) await(who fuse.Caller, path string) error {
-	return await(who, func() <-chan struct{} {
+	return calls.Await(who, func() <-chan struct{} {
 		answer, _ := ss.probe(path) // anew each time: a hung share may be unmounted
 		return answer
 	})
@@ -119,7 +121,7 @@ func (ss *shares) await(who fuse.Caller, path string) error {
 // says so at once.
 func (ss *shares) answers(path string) bool {
 	answer, asked := ss.probe(path)
-	return closesWithin(sharePatience-time.Since(asked), answer)
+	return calls.ClosesWithin(sharePatience-time.Since(asked), answer)
 }
 
 // attempt runs work that asks about a path, but neither starts it on a hung share nor
@@ -129,7 +131,7 @@ func (ss *shares) attempt(path string, work func()) {
 	case ss.holding(path) == nil:
 		work()
 	case ss.answers(path):
-		closesWithin(sharePatience, start(work))
+		calls.ClosesWithin(sharePatience, calls.Start(work))
 	}
 }
 

@@ -19,9 +19,10 @@ func statAt(fd int, name string) (st stat, err error) {
 	return st, err
 }
 
-type inodeKey struct{ device, inode uint64 }
+// InodeKey tells the inodes of the source apart.
+type InodeKey struct{ device, inode uint64 }
 
-func (st *stat) key() inodeKey { return inodeKey{unix.Mkdev(st.Dev_major, st.Dev_minor), st.Ino} }
+func (st *stat) key() InodeKey { return InodeKey{unix.Mkdev(st.Dev_major, st.Dev_minor), st.Ino} }
 
 func (st *stat) kind() uint32 { return uint32(st.Mode) & unix.S_IFMT }
 

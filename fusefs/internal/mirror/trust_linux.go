@@ -15,7 +15,7 @@ import (
 // How long the kernel may trust a name or an attribute, and so how long a change
 // behind the mount may go unseen.
 const (
-	cacheTime = time.Second
+	CacheTime = time.Second
 	// watchedTime is for folders that the mount watches. It has a watcher of its own,
 	// since what programs see must not depend on an indexer that may hang.
 	watchedTime = time.Minute
@@ -24,7 +24,7 @@ const (
 // watches ties the mount's watcher to its nodes, under the mirror's mu.
 type watches struct {
 	watcher *walker.Watcher // nil if there is none
-	folders map[walker.Watch]*node
+	folders map[walker.Watch]*Node
 	most    int
 }
 
@@ -64,17 +64,17 @@ func (v version) stat() *stat {
 }
 
 // startWatching leaves most of the user's watches to the indexer and other programs.
-func (m *mirror) startWatching() {
+func (m *Mirror) startWatching() {
 	limit, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
 	most, _ := strconv.Atoi(strings.TrimSpace(string(limit)))
 	if watcher, err := m.source.NewWatcher(); err == nil {
-		m.watches = watches{watcher: watcher, folders: map[walker.Watch]*node{}, most: most / 8}
+		m.watches = watches{watcher: watcher, folders: map[walker.Watch]*Node{}, most: most / 8}
 	}
 }
 
 // cover watches a folder before anything in it is looked at, and returns the count
 // of its events so far.
-func (m *mirror) cover(folder *node, fd int) (news uint64) {
+func (m *Mirror) cover(folder *Node, fd int) (news uint64) {
 	w := &m.watches
 	m.mu.Lock()
 	wanted := !folder.tried && folder.volume.isWatchable() && len(w.folders) < w.most
@@ -95,7 +95,7 @@ func (m *mirror) cover(folder *node, fd int) (news uint64) {
 }
 
 // uncover needs mu.
-func (m *mirror) uncover(n *node) {
+func (m *Mirror) uncover(n *Node) {
 	if n.watch != 0 {
 		delete(m.watches.folders, n.watch)
 		m.watches.watcher.Remove(n.watch)
@@ -105,7 +105,7 @@ func (m *mirror) uncover(n *node) {
 
 // tell notes what the kernel is about to be given, and returns how long it may keep
 // that. It needs mu.
-func (n *node) tell(st *stat) time.Duration {
+func (n *Node) tell(st *stat) time.Duration {
 	n.told = st.version()
 	switch {
 	case len(n.places) != 1 || n.places[0].parent.watch == 0 || st.otherNames() != 0:
@@ -113,12 +113,12 @@ func (n *node) tell(st *stat) time.Duration {
 	case !n.isOpenForWriting(): // stores to a mapping give no event
 		return watchedTime
 	}
-	return cacheTime
+	return CacheTime
 }
 
 // nameTime is how long the kernel may keep a name. While a retry holds the node, each call
 // must look it up, or it would get the held file after that was replaced. It needs mu.
-func (n *node) nameTime(usual time.Duration) time.Duration {
+func (n *Node) nameTime(usual time.Duration) time.Duration {
 	if n.retries > 0 {
 		return 0
 	}
@@ -126,7 +126,7 @@ func (n *node) nameTime(usual time.Duration) time.Duration {
 }
 
 // newsOf counts the events that may concern a node's attributes.
-func (n *node) newsOf() uint64 {
+func (n *Node) newsOf() uint64 {
 	if len(n.places) == 0 {
 		return n.news
 	}
@@ -135,7 +135,7 @@ func (n *node) newsOf() uint64 {
 
 // listingFlags lets the kernel list an unchanged folder by itself. That pays only while
 // it has the entries too, or each would take a lookup of its own. It needs mu.
-func (n *node) listingFlags(st *stat) uint32 {
+func (n *Node) listingFlags(st *stat) uint32 {
 	const tick = 25 * time.Millisecond // within which another change leaves the same times
 	if n.watch != 0 && n.listed == st.version() && time.Since(n.listedAt) < watchedTime {
 		return fuse.FOPEN_CACHE_DIR | fuse.FOPEN_KEEP_CACHE
@@ -150,7 +150,7 @@ func (n *node) listingFlags(st *stat) uint32 {
 
 // pageFlags keeps the pages of a file that had long been at rest when they were read.
 // Until then, stores to a mapping may leave its times as they are. It needs mu.
-func (n *node) pageFlags(st *stat) uint32 {
+func (n *Node) pageFlags(st *stat) uint32 {
 	if n.backing != 0 {
 		return 0
 	}

@@ -7,15 +7,15 @@ import (
 	"dowsefs/walker"
 )
 
-func (m *mirror) Unlink(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
+func (m *Mirror) Unlink(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
 	return m.remove(in, name, 0)
 }
 
-func (m *mirror) Rmdir(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
+func (m *Mirror) Rmdir(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
 	return m.remove(in, name, unix.AT_REMOVEDIR)
 }
 
-func (m *mirror) remove(in *fuse.InHeader, name string, flags int) fuse.Status {
+func (m *Mirror) remove(in *fuse.InHeader, name string, flags int) fuse.Status {
 	defer m.dropRetracted()
 	return m.changeName(in, name, func(at place, folderFD int) error {
 		release := m.claim(at)
@@ -36,7 +36,7 @@ func (m *mirror) remove(in *fuse.InHeader, name string, flags int) fuse.Status {
 }
 
 // part notes that an entry has lost a name. It needs mu.
-func (m *mirror) part(at place, st *stat) {
+func (m *Mirror) part(at place, st *stat) {
 	n := m.knownAt(at, st)
 	if n == nil {
 		return
@@ -56,7 +56,7 @@ func (m *mirror) part(at place, st *stat) {
 
 // dropSpellings is for a node that has lost a name. Where case is ignored, the kernel may have
 // that name in other spellings too. It needs mu.
-func (m *mirror) dropSpellings(n *node, lost place) (found bool) {
+func (m *Mirror) dropSpellings(n *Node, lost place) (found bool) {
 	for _, at := range n.places {
 		if at.isSpelledLike(lost) {
 			m.dropName(at, n.id)

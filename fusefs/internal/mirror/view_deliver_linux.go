@@ -14,33 +14,48 @@ import (
 	"dowsefs/walker"
 )
 
-// deliver renames a made file to its destination, with the rights that it would have got there. It
-// returns the file as it is afterwards, also after an error.
-func (e edit) deliver(made madeFile, to destination) (_ madeFile, err error) {
-	rights := e.layer.inMaking.rightsOf(made.node.id)
+// Destination is where a made file goes.
+type Destination struct {
+	Path string
+	// IsSure is set unless its folder is a guess, and Replaces if the name may be taken.
+	IsSure, Replaces bool
+}
+
+// madeFile is one with its path below the scope.
+type madeFile struct {
+	node *Node
+	path string
+}
+
+// Deliver renames a made file to its destination, with the rights that it would have got there. It returns
+// its node and path as they are afterwards, also after an error. A copy is held in place of its original.
+func (v View) Deliver(n *Node, path string, to Destination) (_ *Node, _ string, err error) {
+	made, rights := madeFile{n, path}, v.m.rightsOf(n.id)
 	if rights != nil {
 		rights.mu.Lock()
 		defer rights.mu.Unlock()
 	}
-	if rights != nil && beside(made.path, "") != beside(to.path, "") {
-		made, err = e.bring(made, rights, spareBeside(to.path))
+	oldFolder, _ := walker.Split(path)
+	newFolder, _ := walker.Split(to.Path)
+	if rights != nil && oldFolder != newFolder {
+		made, err = v.bring(made, rights, spareBeside(to.Path))
 	}
-	if err == nil && rights != nil && to.isSure {
-		err = e.withFile(made, func(fd, folderFD int) error { return e.layer.reveal(rights, e.who, made.node, fd, folderFD) })
+	if err == nil && rights != nil && to.IsSure {
+		err = v.withFile(made, func(fd, folderFD int) error { return v.m.reveal(rights, v.who, made.node, fd, folderFD) })
 	}
 	if err == nil {
-		err = e.renameReal(made.path, to.path, to.replaces)
+		err = v.Rename(made.path, to.Path, to.Replaces)
 	}
 	if err == nil {
-		made.path = to.path
+		made.path = to.Path
 	}
-	return made, err
+	return made.node, made.path, err
 }
 
 // withFile gives descriptors of a made file and of its folder.
-func (e edit) withFile(made madeFile, use func(fd, folderFD int) error) error {
-	return e.layer.goTo(e.folder, made.path, e.who, func(at place, folderFD int) error {
-		h, err := e.layer.openEntry(made.node, folderFD, at.name)
+func (v View) withFile(made madeFile, use func(fd, folderFD int) error) error {
+	return v.goTo(made.path, func(at place, folderFD int) error {
+		h, err := v.m.openEntry(made.node, folderFD, at.name)
 		if err != nil {
 			return err
 		}
@@ -51,66 +66,64 @@ func (e edit) withFile(made madeFile, use func(fd, folderFD int) error) error {
 
 // bring takes a made file to a free path in another folder, and leaves it withheld. A copy is needed
 // on another file system. It is also better where a server hands rights down in ways of its own.
-func (e edit) bring(made madeFile, rights *madeRights, path string) (_ madeFile, err error) {
-	if made.node.volume.traits().HasServer && e.isClosed(made.node) {
-		return e.copyTo(made, rights, path)
+func (v View) bring(made madeFile, rights *madeRights, path string) (_ madeFile, err error) {
+	if made.node.volume.traits().HasServer && v.isClosed(made.node) {
+		return v.copyTo(made, rights, path)
 	}
-	made, err = e.moveTo(made, rights, path)
+	made, err = v.moveTo(made, rights, path)
 	needsCopy := errors.Is(err, unix.EXDEV) || errors.Is(err, unix.EPERM)
-	if needsCopy && e.isClosed(made.node) {
-		return e.copyTo(made, rights, spareBeside(path))
+	if needsCopy && v.isClosed(made.node) {
+		return v.copyTo(made, rights, spareBeside(path))
 	}
 	return made, err
 }
 
 // isClosed reports whether no more can be written to a file. The kernel tells of a close only after that
 // has returned.
-func (e edit) isClosed(n *node) bool {
+func (v View) isClosed(n *Node) bool {
 	deadline := time.Now().Add(releaseTime)
-	for e.layer.isOpenForWriting(n) && time.Now().Before(deadline) {
+	for v.m.IsOpenForWriting(n) && time.Now().Before(deadline) {
 		time.Sleep(time.Millisecond)
 	}
-	return !e.layer.isOpenForWriting(n)
+	return !v.m.IsOpenForWriting(n)
 }
 
-func (e edit) moveTo(made madeFile, rights *madeRights, path string) (madeFile, error) {
-	if err := e.renameReal(made.path, path, false); err != nil {
+func (v View) moveTo(made madeFile, rights *madeRights, path string) (madeFile, error) {
+	if err := v.Rename(made.path, path, false); err != nil {
 		return made, err
 	}
 	made.path = path
-	return made, e.withFile(made, func(fd, folderFD int) error {
+	return made, v.withFile(made, func(fd, folderFD int) error {
 		withhold := func() error {
 			return unix.Chmod(walker.ProcPath(fd), cmp.Or(rights.mode, rights.createMode)&^othersBits)
 		}
-		if err := e.layer.as(e.who, withhold); err != nil {
+		if err := v.m.as(v.who, withhold); err != nil {
 			return err
 		}
 		rights.isWithheld = true
-		return e.layer.inherit(rights, e.who, fd, folderFD)
+		return v.m.inherit(rights, v.who, fd, folderFD)
 	})
 }
 
-func (e edit) copyTo(made madeFile, rights *madeRights, path string) (madeFile, error) {
-	l := e.layer
+func (v View) copyTo(made madeFile, rights *madeRights, path string) (madeFile, error) {
 	var created fuse.CreateOut
-	if err := e.createReal(fuse.CreateIn{Flags: unix.O_WRONLY, Mode: unix.S_IFREG | 0o600}, path, &created); err != nil {
+	if err := v.Create(fuse.CreateIn{Flags: unix.O_WRONLY, Mode: unix.S_IFREG | 0o600}, path, &created); err != nil {
 		return made, err
 	}
-	h := l.handle(created.Fh)
-	err := e.withFile(made, func(fd, _ int) error {
-		return l.as(e.who, func() error { return rights.copy(fd, h.fd) })
+	h := v.m.handle(created.Fh)
+	err := v.withFile(made, func(fd, _ int) error {
+		return v.m.as(v.who, func() error { return rights.copy(fd, h.fd) })
 	})
-	l.release(h)
+	v.m.release(h)
 	if err == nil {
-		err = e.removeReal(made.path)
+		err = v.Remove(made.path)
 	}
+	defer v.m.Forget(h.node.id, 1) // the lookup that Create has counted, of which the kernel knows nothing
 	if err != nil {
-		defer l.Forget(h.node.id, 1)
-		return made, errors.Join(err, e.removeReal(path))
+		return made, errors.Join(err, v.Remove(path))
 	}
-	l.releaseMade(made.node)
-	l.inMaking.setRights(h.node.id, rights)
-	made.node, made.path, rights.isWithheld = h.node, path, true
+	v.m.ReleaseMade(made.node)
+	made.node, made.path, rights.isWithheld = v.m.holdMade(h.node.id, rights), path, true
 	return made, nil
 }
 

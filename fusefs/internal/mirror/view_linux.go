@@ -1,11 +1,10 @@
 package mirror
 
 import (
+	"cmp"
 	"errors"
+	"iter"
 	"os"
-	"path"
-	"strings"
-	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -13,141 +12,147 @@ import (
 	"dowsefs/walker"
 )
 
-// chooser returns the shape in which a hit is shown, or nil for the real file.
-type chooser func(st *stat, folderFD int) shape
-
-// offerHit answers a lookup with the entry at a path below the scope.
-func (l *searchLayer) offerHit(
-	v *virtual, name, hit string, who fuse.Caller, out *fuse.EntryOut, choose chooser,
-) error {
-	return l.withHit(v, hit, who, func(at place, folderFD int, st *stat) error {
-		if s := choose(st, folderFD); s != nil {
-			return l.offer(v, name, s, who, out)
-		}
-		l.enterHit(v, name, at, folderFD, st, out)
-		return nil
-	})
+// View is one caller's way to what lies below a real folder, its scope. All paths are relative to that.
+// The kernel has checked no rights on this way, so each method says what it checks. All changes check
+// the way to their folder, and that folder's modes.
+type View struct {
+	m     *Mirror
+	who   fuse.Caller
+	scope *Node
 }
 
-func (l *searchLayer) enterHit(v *virtual, name string, at place, folderFD int, st *stat, out *fuse.EntryOut) {
-	n := l.entered(at, folderFD, st, out)
-	if l.options.AllowOther {
-		out.SetEntryTimeout(0)
-	} else {
-		l.noteHit(n, hitName{v.id, name})
-	}
+// View returns one that is good for the length of a request.
+func (m *Mirror) View(who fuse.Caller, scope *Node) View { return View{m, who, scope} }
+
+// Hit is a path in a view, and what it is taken for.
+type Hit struct {
+	Path     string
+	IsFolder bool
 }
 
-// lookAt visits the entry at a path below the scope, without a check that the caller may open it.
-func (l *searchLayer) lookAt(v *virtual, hit string, who fuse.Caller, use entryUser) error {
-	return l.goTo(v, hit, who, func(at place, folderFD int) error {
-		st, err := statAt(folderFD, at.name)
-		if err != nil {
-			return err
-		}
-		return use(at, folderFD, &st)
-	})
-}
+func (h Hit) in(scope string) entryKind { return entryKind{walker.Join(scope, h.Path), h.IsFolder} }
 
-// goTo visits the place of a path below the scope, whether or not anything is there.
-func (l *searchLayer) goTo(v *virtual, path string, who fuse.Caller, visit func(at place, folderFD int) error) error {
-	scope, err := l.pathOf(v.scope)
+// goTo visits the place of a path, whether or not anything is there.
+func (v View) goTo(path string, visit func(at place, folderFD int) error) error {
+	scope, err := v.m.PathOf(v.scope)
 	if err != nil {
 		return err
 	}
-	if err := l.shares.await(who, walker.Join(scope, path)); err != nil {
+	inSource := walker.Join(scope, path)
+	if err := v.m.shares.await(v.who, inSource); err != nil {
 		return err
 	}
-	descend := func() error { return l.descend(v.scope, path, visit) }
-	if l.source.MountAt(walker.Join(scope, path)).Rights == walker.ByServer {
-		return l.withRightsOf(who, descend) // see onBehalf
+	descend := func() error { return v.m.descend(v.scope, path, visit) }
+	if v.m.source.MountAt(inSource).Rights == walker.ByServer {
+		return v.m.withRightsOf(v.who, descend) // see onBehalf
 	}
 	return descend()
 }
 
-// entryUser is given an entry, the open folder that holds it, and its attributes.
-type entryUser func(at place, folderFD int, st *stat) error
+// LookAt visits the entry at a path, without a check that the caller may open it.
+func (v View) LookAt(path string, use func(*Entry) error) error {
+	return v.goTo(path, func(at place, folderFD int) error {
+		st, err := statAt(folderFD, at.name)
+		if err != nil {
+			return err
+		}
+		return use(&Entry{v.m, at, folderFD, st})
+	})
+}
 
-// withHit visits the entry at a path below the scope, if the caller may open it.
-func (l *searchLayer) withHit(v *virtual, hit string, who fuse.Caller, use entryUser) error {
-	scope, err := l.pathOf(v.scope)
+// LookAtHit is LookAt, but gives EACCES unless the caller may open the entry.
+func (v View) LookAtHit(path string, use func(*Entry) error) error {
+	scope, err := v.m.PathOf(v.scope)
 	if err != nil {
 		return err
 	}
-	err = l.lookAt(v, hit, who, func(at place, folderFD int, st *stat) error {
-		entry := entryKind{walker.Join(scope, hit), st.kind() == unix.S_IFDIR}
-		if st.key().device == l.device {
+	return v.LookAt(path, func(e *Entry) error {
+		if e.Key().device == v.m.device {
 			return unix.EACCES
 		}
-		if err := l.verdict(who, scope, entry); err != nil {
+		hit := Hit{path, e.Kind() == unix.S_IFDIR}
+		if err := v.m.verdict(v.who, scope, hit.in(scope)); err != nil {
 			return err
 		}
-		return use(at, folderFD, st)
+		return use(e)
 	})
-	switch v.shape.(type) {
-	case resultFolder, partsResult:
-		if walker.Gone(err) {
-			l.index.Changed(walker.Change{Path: walker.Join(scope, hit)})
-		}
+}
+
+// LookUp answers a lookup with the very file or symlink at a path, also one that the caller may not
+// read, if they may list its folder. The kernel does not keep the name.
+func (v View) LookUp(path string, out *fuse.EntryOut) error {
+	if err := v.checkWay(path); err != nil {
+		return err
 	}
-	if walker.Gone(err) || errors.Is(err, unix.EACCES) {
-		return unix.ENOENT
-	}
-	return err
-}
-
-// isOwner reports whether the source's own refusals are enough for a caller.
-func (l *searchLayer) isOwner(who fuse.Caller) bool { return who.Uid == 0 || who.Uid == l.self.UID }
-
-// symlink is a link in a virtual folder.
-type symlink struct {
-	target   string
-	modified unix.StatxTimestamp
-}
-
-// linkTo returns a link from inside folder to a hit's place in the mount.
-func linkTo(folder *virtual, hit string, st *stat) symlink {
-	return symlink{target: strings.Repeat("../", folder.depth) + hit, modified: st.Mtime}
-}
-
-func (s symlink) attr(_ *searchLayer, _ *virtual, who fuse.Caller) (fuse.Attr, error) {
-	return madeUpAttr(unix.S_IFLNK|0o777, len(s.target), time.Unix(s.modified.Sec, int64(s.modified.Nsec)), who), nil
-}
-
-// hitFolder is a folder that matched, or one below it, with all that it holds.
-// Through a symlink instead, rm -r result/*/ would empty the real one.
-type hitFolder struct{ top, path string }
-
-func (f hitFolder) attr(l *searchLayer, v *virtual, who fuse.Caller) (attr fuse.Attr, err error) {
-	err = l.lookAt(v, f.path, who, func(_ place, _ int, st *stat) error {
-		if st.kind() != unix.S_IFDIR {
-			return unix.ESTALE
+	return v.LookAt(path, func(e *Entry) error {
+		if e.Kind() != unix.S_IFREG && e.Kind() != unix.S_IFLNK {
+			return unix.ENOENT
 		}
-		attr = st.attr(v.scope.volume)
+		v.m.entered(e.at, e.folderFD, &e.st, out)
+		out.SetEntryTimeout(0)
 		return nil
 	})
-	attr.Nlink = 1
-	if who.Uid != 0 && l.options.AllowOther {
-		attr.Uid, attr.Mode = who.Uid, attr.Mode|unix.S_IRWXU // see madeUpAttr
-	}
-	return attr, err
 }
 
-func (f hitFolder) list(l *searchLayer, v *virtual, who fuse.Caller) ([]fuse.DirEntry, error) {
-	scope, err := l.pathOf(v.scope)
+// OpenContent opens a regular file for reading, with the caller's rights.
+func (v View) OpenContent(path string) (file *os.File, err error) {
+	scope, err := v.m.PathOf(v.scope)
 	if err != nil {
 		return nil, err
 	}
-	path := walker.Join(scope, f.path)
-	if err := l.shares.await(who, path); err != nil {
+	err = v.m.as(v.who, func() (err error) {
+		file, _, err = v.m.source.OpenContent(walker.Join(scope, path))
+		return err
+	})
+	return file, err
+}
+
+// MayOpenAll reports whether the caller may open each of some hits. It is false also if a share that
+// hangs cannot vouch for one.
+func (v View) MayOpenAll(hits iter.Seq[Hit]) bool {
+	scope, err := v.m.PathOf(v.scope)
+	if err != nil || v.m.IsOwner(v.who) {
+		return err == nil
+	}
+	var entries []entryKind
+	for hit := range hits {
+		entry := hit.in(scope)
+		if !v.m.shares.answers(entry.path) {
+			return false
+		}
+		entries = append(entries, entry)
+	}
+	return cmp.Or(v.m.verdicts(v.who, scope, entries...)...) == nil
+}
+
+// MayHang reports whether a path lies on a share, or the scope has lost its own.
+func (v View) MayHang(path string) bool {
+	scope, err := v.m.PathOf(v.scope)
+	return err != nil || v.m.isOnShare(walker.Join(scope, path))
+}
+
+// Answers reports whether a path can be asked about. Of a share that has long hung, it says so at once.
+func (v View) Answers(path string) bool {
+	scope, _ := v.m.PathOf(v.scope) // without one, the next call fails at once
+	return v.m.shares.answers(walker.Join(scope, path))
+}
+
+// List returns those entries of a folder that the caller may open.
+func (v View) List(folder string) ([]fuse.DirEntry, error) {
+	scope, err := v.m.PathOf(v.scope)
+	if err != nil {
 		return nil, err
 	}
-	if err := l.verdict(who, scope, entryKind{path, true}); err != nil {
+	path := walker.Join(scope, folder)
+	if err := v.m.shares.await(v.who, path); err != nil {
+		return nil, err
+	}
+	if err := v.m.verdict(v.who, scope, entryKind{path, true}); err != nil {
 		return nil, err
 	}
 	var all []fuse.DirEntry
-	err = l.as(who, func() (err error) {
-		all, err = l.realEntries(v, path)
+	err = v.m.as(v.who, func() (err error) {
+		all, err = v.realEntries(path)
 		return err
 	})
 	children := make([]entryKind, len(all))
@@ -155,7 +160,7 @@ func (f hitFolder) list(l *searchLayer, v *virtual, who fuse.Caller) ([]fuse.Dir
 		children[i] = entryKind{walker.Join(path, e.Name), e.Mode == unix.S_IFDIR}
 	}
 	var entries []fuse.DirEntry
-	for i, verdict := range l.verdicts(who, scope, children...) {
+	for i, verdict := range v.m.verdicts(v.who, scope, children...) {
 		if verdict == nil {
 			entries = append(entries, all[i])
 		} else if !errors.Is(verdict, unix.EACCES) {
@@ -165,9 +170,9 @@ func (f hitFolder) list(l *searchLayer, v *virtual, who fuse.Caller) ([]fuse.Dir
 	return entries, err
 }
 
-// realEntries lists a folder of the source for a folder hit.
-func (l *searchLayer) realEntries(v *virtual, path string) (entries []fuse.DirEntry, _ error) {
-	fd, err := l.source.Open(path, unix.O_RDONLY|unix.O_DIRECTORY)
+// realEntries lists a folder of the source.
+func (v View) realEntries(path string) (entries []fuse.DirEntry, _ error) {
+	fd, err := v.m.source.Open(path, unix.O_RDONLY|unix.O_DIRECTORY)
 	if err != nil {
 		return nil, err
 	}
@@ -175,8 +180,8 @@ func (l *searchLayer) realEntries(v *virtual, path string) (entries []fuse.DirEn
 	defer folder.Close()
 	names, err := folder.Readdirnames(-1)
 	for _, name := range names {
-		st, err := l.shares.statEntry(fd, name)
-		if walker.Gone(err) || st.key().device == l.device {
+		st, err := v.m.shares.statEntry(fd, name)
+		if walker.Gone(err) || st.key().device == v.m.device {
 			continue
 		}
 		entry := fuse.DirEntry{Name: name, Mode: st.kind()}
@@ -186,24 +191,4 @@ func (l *searchLayer) realEntries(v *virtual, path string) (entries []fuse.DirEn
 		entries = append(entries, entry)
 	}
 	return entries, err
-}
-
-func (f hitFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut) error {
-	child := walker.Join(f.path, name)
-	return l.offerHit(v, name, child, who, out, func(st *stat, folderFD int) shape {
-		switch st.kind() {
-		case unix.S_IFDIR:
-			return hitFolder{top: f.top, path: child}
-		case unix.S_IFLNK:
-			// A link that means the same from here keeps its text, so that a copy of
-			// the folder is a true one.
-			target, err := readlinkAt(folderFD, name)
-			_, inside := walker.Below(f.top, path.Join(f.path, string(target)))
-			if err == nil && (inside || path.IsAbs(string(target))) {
-				return symlink{target: string(target), modified: st.Mtime}
-			}
-			return linkTo(v, child, st)
-		}
-		return nil
-	})
 }

@@ -41,7 +41,7 @@ func (v *volume) isWatchable() bool {
 }
 
 // meet notes the volume of an entry, if it is the first seen there. It asks nothing of a share.
-func (m *mirror) meet(at place, folderFD int, st *stat) {
+func (m *Mirror) meet(at place, folderFD int, st *stat) {
 	device := st.key().device
 	m.mu.Lock()
 	known := m.volumes[device]
@@ -126,12 +126,12 @@ func (v *volume) number(inode uint64) uint64 {
 	if v.salt == "" {
 		return inode
 	}
-	return madeUpNumber(inode, v.salt)
+	return MadeUpNumber(inode, v.salt)
 }
 
-// madeUpNumber returns an inode number that depends on nothing but its arguments.
+// MadeUpNumber returns an inode number that depends on nothing but its arguments.
 // It lies far above real ones, yet is positive for programs that take it as signed.
-func madeUpNumber(base uint64, name string) uint64 {
+func MadeUpNumber(base uint64, name string) uint64 {
 	sum := blake3.Sum256(append(binary.LittleEndian.AppendUint64(nil, base), name...))
 	return binary.LittleEndian.Uint64(sum[:])>>2 | 1<<62
 }

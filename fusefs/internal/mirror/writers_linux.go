@@ -21,7 +21,7 @@ type writers struct {
 	timers map[*handle]*time.Timer
 }
 
-func (w *writers) add(m *mirror, h *handle) {
+func (w *writers) add(m *Mirror, h *handle) {
 	var seen unix.Statx_t
 	var moved time.Time
 	w.mu.Lock()

@@ -8,6 +8,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"dowsefs/fusefs/internal/calls"
 	"dowsefs/internal/posixacl"
 	"dowsefs/walker"
 )
@@ -20,12 +21,19 @@ const (
 
 var hasSELinux = sync.OnceValue(func() bool { return unix.Access("/sys/fs/selinux/enforce", unix.F_OK) == nil })
 
-func (m *mirror) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, into []byte) (uint32, fuse.Status) {
-	if name == placeAttribute {
-		return m.locate(m.node(in.NodeId), into)
+func (m *Mirror) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, into []byte) (uint32, fuse.Status) {
+	switch name {
+	case PlaceAttribute:
+		return m.locate(m.Node(in.NodeId), into)
+	case accessACL:
+		return m.getAccessACL(in, into)
 	}
+	return m.getXAttr(in, name, into)
+}
+
+func (m *Mirror) getXAttr(in *fuse.InHeader, name string, into []byte) (uint32, fuse.Status) {
 	var size int
-	code := m.withNode(in, func(_ *node, fd int) (err error) {
+	code := m.withNode(in, func(_ *Node, fd int) (err error) {
 		// The way through /proc is slower, but the only one for a file that is not open.
 		size, err = unix.Fgetxattr(fd, name, into)
 		if errors.Is(err, unix.EBADF) {
@@ -44,17 +52,9 @@ func (m *mirror) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, int
 	return uint32(max(size, 0)), code
 }
 
-// answer follows the rule that an empty buffer asks for the size.
-func answer(into, value []byte) (uint32, fuse.Status) {
-	if copy(into, value) < len(value) && len(into) > 0 {
-		return 0, fuse.ERANGE
-	}
-	return uint32(len(value)), fuse.OK
-}
-
-func (m *mirror) ListXAttr(_ <-chan struct{}, in *fuse.InHeader, into []byte) (uint32, fuse.Status) {
+func (m *Mirror) ListXAttr(_ <-chan struct{}, in *fuse.InHeader, into []byte) (uint32, fuse.Status) {
 	var names []byte
-	code := m.withNode(in, func(_ *node, fd int) error {
+	code := m.withNode(in, func(_ *Node, fd int) error {
 		const longest = 64 << 10
 		for size := 1 << 10; ; size = longest {
 			names = make([]byte, size)
@@ -74,20 +74,21 @@ func (m *mirror) ListXAttr(_ <-chan struct{}, in *fuse.InHeader, into []byte) (u
 			shown = append(shown, name...)
 		}
 	}
-	return answer(into, shown)
+	return calls.Answer(into, shown)
 }
 
-func (m *mirror) SetXAttr(_ <-chan struct{}, in *fuse.SetXAttrIn, name string, value []byte) fuse.Status {
+func (m *Mirror) setXAttr(in *fuse.SetXAttrIn, name string, value []byte) fuse.Status {
 	set := func(path string) error { return unix.Setxattr(path, name, value, int(in.Flags)) }
 	return m.changeXAttr(&in.InHeader, set)
 }
 
-func (m *mirror) RemoveXAttr(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
+func (m *Mirror) removeXAttr(in *fuse.InHeader, name string) fuse.Status {
 	return m.changeXAttr(in, func(path string) error { return unix.Removexattr(path, name) })
 }
 
-func (m *mirror) changeXAttr(in *fuse.InHeader, call func(path string) error) fuse.Status {
-	return m.withNode(in, func(n *node, fd int) error {
+func (m *Mirror) changeXAttr(in *fuse.InHeader, call func(path string) error) fuse.Status {
+	defer m.acls.forget()
+	return m.withNode(in, func(n *Node, fd int) error {
 		err := m.as(in.Caller, func() error { return call(walker.ProcPath(fd)) })
 		if err == nil {
 			m.changed(n, false)
