@@ -59,20 +59,14 @@ func (e edit) used() []string {
 
 // hitsAmong returns those of some paths that are hits in this folder, in their order.
 func (e edit) hitsAmong(paths ...string) []string {
-	hits := e.filesIn(e.below, func(hit namedHit) bool { return slices.Contains(paths, hit.path) })
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		return !slices.ContainsFunc(hits, func(hit namedHit) bool { return hit.path == path })
-	})
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !e.isHit(path) })
 }
 
-func (e edit) isHit(path string) bool { return len(e.hitsAmong(path)) > 0 }
+func (e edit) isHit(path string) bool { return e.hasFile(e.below, path) }
 
 // kin finds the hit that a name is built on: that with the longest name, and then one that is in use.
 func (e edit) kin(name string) (_ kin, found bool) {
-	hits := e.filesIn(e.below, func(hit namedHit) bool {
-		_, isBuiltOn := sibling.Match(name, hit.name)
-		return isBuiltOn
-	})
+	hits := e.documentsOf(e.below, name)
 	if len(hits) == 0 {
 		return kin{}, false
 	}
@@ -104,7 +98,7 @@ func (e edit) isReachable(k kin) bool { return k.role == sibling.Lock || e.isOld
 // mayMake reports whether a file of this name would have a hit.
 func (e edit) mayMake(name string) bool {
 	_, isBuiltOn := e.kin(name)
-	return isBuiltOn || len(e.hitsAmong(e.used()...)) > 0
+	return isBuiltOn || slices.ContainsFunc(e.used(), e.isHit)
 }
 
 // lookUp answers for the names that programs try while they save. A search for each would make the

@@ -40,6 +40,8 @@ type result struct {
 	mu sync.Mutex
 	// names maps each path that was shown below the result folder to a hit.
 	names map[string]binding
+	// byPath is the reverse of names, but keeps those that are gone. It is nil until an edit asks.
+	byPath map[string][]string
 	// made has the files that were made in it, by their paths below the result folder.
 	made       map[string]madeFile
 	lastLookup lookup
@@ -194,6 +196,7 @@ func (r *result) take(answer query.Result, under conditions, arrange layout) *li
 	}
 	r.forgetLapsed()
 	arrange(r, r.withoutMade(answer.Hits))
+	r.byPath = nil
 	r.measure()
 	return r.latest
 }
@@ -201,7 +204,7 @@ func (r *result) take(answer query.Result, under conditions, arrange layout) *li
 // measure needs mu.
 func (r *result) measure() {
 	const overhead = 220
-	bytes := 2 * overhead * len(r.made)
+	bytes := 2*overhead*len(r.made) + overhead/2*len(r.byPath)
 	for shown, b := range r.names {
 		bytes += overhead + len(shown) + len(b.path)
 		if b.part != nil {

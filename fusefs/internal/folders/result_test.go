@@ -102,3 +102,27 @@ func TestAListingIsReusedOnlyBrieflyAndUnderTheSameConditions(t *testing.T) {
 		}
 	})
 }
+
+func TestAHitIsFoundByItsPathThroughEveryChangeOfNames(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var r result
+		want := func(path string, isHit bool) {
+			t.Helper()
+			if r.hasFile("", path) != isHit {
+				t.Errorf("%q is a hit: %v", path, !isHit)
+			}
+		}
+		listFlat(&r, query.Hit{Path: "a/notes", ID: 1, Kind: query.File}, query.Hit{Path: "d", ID: 2, Kind: query.Folder})
+		want("a/notes", true)
+		want("d", false)
+		listFlat(&r, query.Hit{Path: "b/notes", ID: 1, Kind: query.File})
+		want("a/notes", false)
+		want("b/notes", true)
+		r.bind("given", binding{path: "b/given", kind: query.File})
+		want("b/given", true)
+		r.keepMade("given", madeFile{})
+		want("b/given", false)
+		time.Sleep(nameTime)
+		want("b/notes", false)
+	})
+}

@@ -82,7 +82,7 @@ func (r *result) shrink() (hasWork bool) {
 			kept[shown] = b
 		}
 	}
-	r.names, r.latest = kept, nil
+	r.names, r.byPath, r.latest = kept, nil, nil
 	r.measure()
 	return len(kept)+len(r.made) > 0
 }
@@ -148,6 +148,9 @@ func (r *result) bind(shown string, b binding) {
 	defer r.mu.Unlock()
 	b.listed = time.Now()
 	r.names[shown], r.latest = b, nil
+	if r.byPath != nil && !slices.Contains(r.byPath[b.path], shown) {
+		r.byPath[b.path] = append(r.byPath[b.path], shown)
+	}
 }
 
 // lookup is that of a hit that is a regular file.
@@ -174,25 +177,6 @@ func (r *result) lookedUpBy(caller calls.Process) string {
 		return ""
 	}
 	return last.path
-}
-
-// namedHit is a hit that is a regular file, with its name in one folder of a result.
-type namedHit struct {
-	name, path string
-}
-
-// filesIn returns the hits in a folder of the result for which a test holds.
-func (r *result) filesIn(folder string, test func(namedHit) bool) (hits []namedHit) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.forgetLapsed()
-	for shown, b := range r.names {
-		in, name := walker.Split(shown)
-		if hit := (namedHit{name, b.path}); b.kind == query.File && in == folder && test(hit) {
-			hits = append(hits, hit)
-		}
-	}
-	return hits
 }
 
 // kin is a name that is built on that of a hit.

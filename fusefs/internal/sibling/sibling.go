@@ -65,12 +65,31 @@ func Match(name, document string) (_ Pattern, ok bool) {
 	}
 	for _, prefix := range prefixes {
 		suffix, fits := strings.CutPrefix(name, prefix+document)
-		if fits && (suffix == "" || strings.ContainsAny(suffix[:1], ".~#_-")) {
+		if fits && isSuffix(suffix) {
 			return Pattern{prefix: prefix, suffix: suffix}, true
 		}
 	}
 	return Pattern{}, false
 }
+
+// Documents returns some names, among which are all that a name can be built on. If Word may have
+// dropped their first letters, it cannot tell, and areAll is false.
+func Documents(name string) (documents []string, areAll bool) {
+	if strings.HasPrefix(name, ownerPrefix) {
+		return nil, false
+	}
+	for _, prefix := range prefixes {
+		rest, fits := strings.CutPrefix(name, prefix)
+		for end := 1; fits && end <= len(rest); end++ {
+			if isSuffix(rest[end:]) {
+				documents = append(documents, rest[:end])
+			}
+		}
+	}
+	return documents, true
+}
+
+func isSuffix(text string) bool { return text == "" || strings.ContainsAny(text[:1], ".~#_-") }
 
 // Overlap returns how many bytes of a document's name are in one that is built on it.
 func Overlap(name, document string) int {

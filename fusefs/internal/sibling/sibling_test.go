@@ -1,6 +1,9 @@
 package sibling
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 func TestANameBuiltOnAListedOneIsBuiltOnTheRealOne(t *testing.T) {
 	for _, c := range []struct {
@@ -37,6 +40,23 @@ func TestANameThatOnlyContainsAnotherIsNotBuiltOnIt(t *testing.T) {
 	for name, document := range map[string]string{"sedXa1b2c": "a", "4913": "4", "my a.txt": "a.txt", "a": "a", "~$": "a", "~$x.doc": "box.doc"} {
 		if _, ok := Match(name, document); ok {
 			t.Errorf("%q is taken to be built on %q", name, document)
+		}
+	}
+}
+
+func TestNoDocumentThatANameIsBuiltOnIsLeftOut(t *testing.T) {
+	for _, prefix := range prefixes {
+		for _, rest := range []string{"a", "a.odt#", ".a-b_c.txt.swp", "é (b).txt~", "~~", "#.#"} {
+			name := prefix + rest
+			documents, areAll := Documents(name)
+			for from := range len(name) {
+				for to := from + 1; areAll && to <= len(name); to++ {
+					_, isBuiltOn := Match(name, name[from:to])
+					if isBuiltOn && !slices.Contains(documents, name[from:to]) {
+						t.Errorf("%q is built on %q, which is not among %q", name, name[from:to], documents)
+					}
+				}
+			}
 		}
 	}
 }
