@@ -1,7 +1,6 @@
 package folders
 
 import (
-	"slices"
 	"syscall"
 	"time"
 
@@ -10,29 +9,20 @@ import (
 	"dowsefs/query"
 )
 
-// listShape is a folder that holds a list of searches. Each user has their own, and changes it by
-// making, renaming and removing folders.
-type listShape interface {
-	folderShape
-	// resave replaces a search by another; "" stands for none.
-	resave(l *searchLayer, who fuse.Caller, from, to string) error
-}
-
 // savedFolder is @saved.
 type savedFolder struct{ plainFolder }
 
-func (savedFolder) list(l *searchLayer, _ *virtual, who fuse.Caller) ([]fuse.DirEntry, error) {
-	saved, err := l.index.Saved(who.Uid)
-	return entriesOf(syscall.S_IFDIR, saved...), err
+func (savedFolder) searches(l *searchLayer, who fuse.Caller) ([]string, error) {
+	return l.index.Saved(who.Uid)
 }
 
-func (savedFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut) error {
-	saved, err := l.index.Saved(who.Uid)
-	switch {
-	case err != nil:
+func (f savedFolder) list(l *searchLayer, _ *virtual, who fuse.Caller) ([]fuse.DirEntry, error) {
+	return l.listSearches(f, who)
+}
+
+func (f savedFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut) error {
+	if err := l.checkListed(f, who, name); err != nil {
 		return err
-	case !slices.Contains(saved, name):
-		return syscall.ENOENT
 	}
 	return l.offerSearch(v, name, who, out)
 }

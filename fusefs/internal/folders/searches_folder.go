@@ -29,13 +29,17 @@ func (l *searchLayer) keeper() searchesKeeper {
 	return l.index.(searchesKeeper) // which New has checked
 }
 
-func (searchesFolder) list(l *searchLayer, _ *virtual, who fuse.Caller) ([]fuse.DirEntry, error) {
-	searches, err := l.keeper().FolderSearches(who.Uid)
-	folders := entriesOf(syscall.S_IFDIR, append([]string{forgetFolder}, searches...)...)
-	return append(entriesOf(syscall.S_IFREG, helpFile, page.Start), folders...), err
+func (searchesFolder) searches(l *searchLayer, who fuse.Caller) ([]string, error) {
+	return l.keeper().FolderSearches(who.Uid)
 }
 
-func (searchesFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut) error {
+func (f searchesFolder) list(l *searchLayer, _ *virtual, who fuse.Caller) ([]fuse.DirEntry, error) {
+	files := entriesOf(syscall.S_IFREG, helpFile, page.Start)
+	searches, err := l.listSearches(f, who)
+	return slices.Concat(files, entriesOf(syscall.S_IFDIR, forgetFolder), searches), err
+}
+
+func (f searchesFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name string, out *fuse.EntryOut) error {
 	switch name {
 	case helpFile:
 		return l.offerText(v, name, l.options.SearchesHelp, who, out)
@@ -46,12 +50,8 @@ func (searchesFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name s
 	case forgetFolder:
 		return l.offer(v, name, forgetter{}, who, out)
 	}
-	searches, err := l.keeper().FolderSearches(who.Uid)
-	switch {
-	case err != nil:
+	if err := l.checkListed(f, who, name); err != nil {
 		return err
-	case !slices.Contains(searches, name):
-		return syscall.ENOENT
 	}
 	folder := resultFolder{text: name, explains: true, isLoose: true}
 	if q, err := query.Parse(name, time.Now()); err == nil {
