@@ -14,6 +14,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"dowsefs/fusefs/internal/mirror"
+	"dowsefs/fusefs/internal/percent"
 	"dowsefs/query"
 	"dowsefs/walker"
 )
@@ -66,15 +67,11 @@ func duplicatesName(first query.Hit) string {
 	return fitted(strings.TrimLeft(name, ".@"), details)
 }
 
-var tagEscaper = strings.NewReplacer(
-	"%", "%25", "/", "%2F", `\`, "%5C", ":", "%3A", `"`, "%22",
-	"*", "%2A", "?", "%3F", "<", "%3C", ">", "%3E", "|", "%7C", "\x00", "%00")
-
 // tagName is the tag, with percent escapes for what a name cannot hold.
 func tagName(tag string) string {
-	name := tagEscaper.Replace(tag)
+	name := percent.Escape(tag)
 	if name == "." || name == ".." || name == incompleteFile {
-		return fmt.Sprintf("%%%02X%s", name[0], name[1:])
+		return percent.EscapeFirst(name)
 	}
 	if len(name) > longestName {
 		return fitted(name, fmt.Sprintf("~%08x", uint32(mirror.MadeUpNumber(0, tag))))

@@ -67,20 +67,6 @@ func (n Name) Request() query.Request {
 	return query.Request{Text: n.Query, Snippets: true, Page: page, Loose: true, Suggest: true}
 }
 
-// escapes are those that the search box puts into a name. %25 is found only to be passed over.
-var escapes = regexp.MustCompile(`(?i)%(25|3A|22|2A|3F|3C|3E|7C|2F|5C)`)
-
-// asTyped undoes the escapes of the search box.
-func asTyped(text string) string {
-	return escapes.ReplaceAllStringFunc(text, func(escape string) string {
-		character, _ := strconv.ParseUint(escape[1:], 16, 8)
-		if character == '%' {
-			return escape
-		}
-		return string(rune(character))
-	})
-}
-
 // folderName returns a spelling of a query that works as the name of a result folder. Names that start
 // with a dot or an @, and some others, are no searches, and Windows drops dots and spaces from the end.
 func folderName(text string, isReserved func(name string) bool) string {

@@ -17,6 +17,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"dowsefs/internal/hittable"
+	"dowsefs/fusefs/internal/percent"
 	"dowsefs/query"
 	"dowsefs/walker"
 )
@@ -103,7 +104,7 @@ func (p Place) Write(name Name, result query.Result, failure error) (string, err
 	if name.Number == 0 {
 		return hittable.Of(result), nil
 	}
-	r := results{Box: box{Typed: asTyped(name.Query), Folder: "./"}, Trail: p.trail(name.Query), Gaps: result.Gaps}
+	r := results{Box: box{Typed: percent.AsTyped(name.Query), Folder: "./"}, Trail: p.trail(name.Query), Gaps: result.Gaps}
 	if failure != nil {
 		r.Mistake, _ = errors.AsType[*query.Error](failure)
 		r.Failure = failure.Error()
@@ -116,7 +117,7 @@ func (p Place) Write(name Name, result query.Result, failure error) (string, err
 	r.Matching = matchingOf(name.Query)
 	r.Folder = inScope(p.SearchDir, folderName(r.Matching.spelledOut, p.IsReserved), "")
 	if result.Suggestion != "" {
-		r.Suggestion = link{Text: asTyped(result.Suggestion), URL: pageOf(result.Suggestion)}
+		r.Suggestion = link{Text: percent.AsTyped(result.Suggestion), URL: pageOf(result.Suggestion)}
 	}
 	if r.Number > 1 {
 		r.Previous = pageAt(r.Number - 1)
