@@ -65,7 +65,7 @@ func (e edit) create(request fuse.CreateIn, name string, out *fuse.CreateOut) er
 	if err != nil {
 		return err
 	}
-	e.keepMade(e.shown(name), made)
+	e.remember(e.shown(name), made)
 	return nil
 }
 
@@ -79,7 +79,7 @@ func (e edit) symlink(target, name string, out *fuse.EntryOut) error {
 	if err != nil {
 		return err
 	}
-	e.keepMade(e.shown(name), made)
+	e.remember(e.shown(name), made)
 	return nil
 }
 

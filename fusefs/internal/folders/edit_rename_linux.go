@@ -76,7 +76,7 @@ func (e edit) renameMade(made madeFile, oldName, newName string, mayReplace bool
 	made, err = e.deliver(made, to)
 	e.dropMade(e.shown(oldName), before)
 	if err != nil {
-		e.keepMade(e.shown(oldName), made) // it may have come a part of the way
+		e.remember(e.shown(oldName), made) // it may have come a part of the way
 		return err
 	}
 	e.delivered(made, newName, to)
@@ -97,7 +97,7 @@ func (e edit) delivered(made madeFile, name string, to destination) {
 	}
 	if to.becomes.path == "" {
 		made.hit = to.hit
-		e.keepMade(e.shown(name), made)
+		e.remember(e.shown(name), made)
 		return
 	}
 	e.layer.mirror.ReleaseMade(made.node)
@@ -121,7 +121,7 @@ func (e edit) filled(name string, b binding) {
 	_ = e.source.LookAt(moved.path, func(entry *mirror.Entry) error {
 		if entry.Key() == old.file {
 			n := entry.Hold()
-			e.keepMade(old.shown, madeFile{node: n, path: moved.path, hit: b.path, maker: old.by, wasHit: true})
+			e.remember(old.shown, madeFile{node: n, path: moved.path, hit: b.path, maker: old.by, wasHit: true})
 		}
 		return nil
 	})

@@ -8,6 +8,8 @@ package folders
 
 import (
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -86,4 +88,15 @@ func newSearchLayer(m *mirror.Mirror, index Index, options Options) *searchLayer
 func (l *searchLayer) Init(server *fuse.Server) {
 	l.server = server
 	l.mirror.Init(server)
+}
+
+// OnUnmount closes what the kernel had no chance to release.
+func (l *searchLayer) OnUnmount() {
+	l.mu.Lock()
+	handles := slices.Collect(maps.Keys(l.opened))
+	l.mu.Unlock()
+	for _, id := range handles {
+		l.closeVirtual(id)
+	}
+	l.mirror.OnUnmount()
 }

@@ -17,6 +17,19 @@ type namelessFile struct {
 	handle uint64
 }
 
+// remember gives a name to a made file. One that is gone may still have that, if another edit has kept
+// the lookup from forgetting it.
+func (e edit) remember(shown string, made madeFile) {
+	displaced := e.keepMade(shown, made)
+	switch displaced {
+	case nil:
+	case made.node: // the new file has the old one's inode number, and the rights are its own
+		e.layer.mirror.Forget(displaced.ID(), 1)
+	default:
+		e.layer.mirror.ReleaseMade(displaced)
+	}
+}
+
 // forgetMade needs the result's editing.
 func (l *searchLayer) forgetMade(r *result, shown string, made madeFile) {
 	if wasKnown := r.dropMade(shown, made); wasKnown {

@@ -119,15 +119,17 @@ func (r *result) allMade() map[string]madeFile {
 	return maps.Clone(r.made)
 }
 
-// keepMade gives a name to a made file.
-func (r *result) keepMade(shown string, made madeFile) {
+// keepMade gives a name to a made file. It returns the node of the one that had the name, or nil.
+func (r *result) keepMade(shown string, made madeFile) (displaced *mirror.Node) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.made == nil {
 		r.made = map[string]madeFile{}
 	}
 	delete(r.names, shown)
+	displaced = r.made[shown].node
 	r.made[shown], r.latest = made, nil
+	return displaced
 }
 
 // dropMade reports whether the name still stood for that file. It needs editing.

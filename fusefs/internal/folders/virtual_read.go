@@ -258,9 +258,13 @@ func (l *searchLayer) Release(cancel <-chan struct{}, in *fuse.ReleaseIn) {
 		l.mirror.Release(cancel, in)
 		return
 	}
+	l.closeVirtual(in.Fh)
+}
+
+func (l *searchLayer) closeVirtual(handleID uint64) {
 	l.mu.Lock()
-	h := l.opened[in.Fh]
-	delete(l.opened, in.Fh)
+	h := l.opened[handleID]
+	delete(l.opened, handleID)
 	l.mu.Unlock()
 	if h != nil && h.content != nil {
 		_ = h.content.Close()

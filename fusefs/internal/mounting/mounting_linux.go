@@ -55,7 +55,11 @@ func Attach(fs fuse.RawFileSystem, mountpoint string, options Options) (*fuse.Se
 		}
 		return nil, err
 	}
-	return fuse.NewServer(fs, fmt.Sprintf("/dev/fd/%d", fd), o)
+	server, err := fuse.NewServer(fs, fmt.Sprintf("/dev/fd/%d", fd), o)
+	if err != nil {
+		return nil, errors.Join(err, Unmount(mountpoint, true)) // go-fuse would leave it there, dead
+	}
+	return server, nil
 }
 
 var genericFlags = map[string]uintptr{"noexec": unix.MS_NOEXEC, "noatime": unix.MS_NOATIME, "sync": unix.MS_SYNCHRONOUS, "dirsync": unix.MS_DIRSYNC}
