@@ -192,6 +192,12 @@ linters:
           files: ["**/index/internal/report/*.go", "!$test"]
           deny:
             - {pkg: dowsefs/index/internal/upkeep, desc: it comes later}
+  exclusions:
+    rules:
+      # The mirror's handlers of requests, which fuse.RawFileSystem documents.
+      - path: fusefs/internal/mirror/
+        text: exported method Mirror\.\w+ should have comment
+        source: <-chan struct\{\}, in \*fuse\.
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

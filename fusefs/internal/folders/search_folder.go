@@ -60,7 +60,8 @@ func (searchFolder) lookup(l *searchLayer, v *virtual, who fuse.Caller, name str
 	case errorFile:
 		return l.offerText(v, name, l.lastRefusal(who), who, out)
 	case statusFile:
-		return l.offerDraft(v, name, who, out, func() (string, error) { return l.index.StatusText(l.mirror.Searcher(who)), nil })
+		write := func() (string, error) { return l.index.StatusText(l.mirror.Searcher(who)), nil }
+		return l.offerDraft(v, name, who, out, write)
 	case problemsFile:
 		return l.offerDraft(v, name, who, out, func() (string, error) { return l.problemsText(v, who) })
 	case page.Start:

@@ -101,7 +101,8 @@ func (m *Mirror) FsyncDir(cancel <-chan struct{}, in *fuse.FsyncIn) fuse.Status 
 
 func (m *Mirror) Fallocate(_ <-chan struct{}, in *fuse.FallocateIn) fuse.Status {
 	h := m.handle(in.Fh)
-	return calls.Status(m.as(in.Caller, func() error { return unix.Fallocate(h.fd, in.Mode, int64(in.Offset), int64(in.Length)) }))
+	allocate := func() error { return unix.Fallocate(h.fd, in.Mode, int64(in.Offset), int64(in.Length)) }
+	return calls.Status(m.as(in.Caller, allocate))
 }
 
 // Lseek is asked only for data and holes.

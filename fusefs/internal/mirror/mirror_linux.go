@@ -11,6 +11,8 @@
 //     [Mirror.IsOpenForWriting] and [Mirror.IfGone] ask about it; [Mirror.ReleaseMade] gives one back.
 //   - [Mirror.Searcher] and [Mirror.IsOwner] tell of a caller, and [Mirror.HoldOnRetry] wraps a lookup.
 //
+// [Mirror.Forget] takes back a lookup whose answer the kernel is not given after all.
+//
 // None of these holds the mirror's mutex while it calls back. The rest is for the one who mounts.
 package mirror
 
@@ -139,6 +141,7 @@ func (m *Mirror) Writing() bool { return m.writers.any() }
 
 func (m *Mirror) String() string { return "dowsefs" }
 
+// Init comes before the first request.
 func (m *Mirror) Init(server *fuse.Server) { m.server = server }
 
 // OnUnmount closes what the kernel had no chance to release.

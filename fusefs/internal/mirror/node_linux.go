@@ -181,6 +181,7 @@ func (m *Mirror) unreference(n *Node, count uint64) {
 	}
 }
 
+// Forget takes back some lookups of a node.
 func (m *Mirror) Forget(id, lookups uint64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -222,6 +222,7 @@ func (m *Mirror) Flush(_ <-chan struct{}, in *fuse.FlushIn) fuse.Status {
 
 func (m *Mirror) Release(_ <-chan struct{}, in *fuse.ReleaseIn) { m.release(m.handle(in.Fh)) }
 
+// ReleaseDir is Release for a folder.
 func (m *Mirror) ReleaseDir(in *fuse.ReleaseIn) { m.release(m.handle(in.Fh)) }
 
 func (m *Mirror) release(h *handle) {

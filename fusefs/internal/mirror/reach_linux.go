@@ -119,7 +119,7 @@ func (m *Mirror) tryPaths(n *Node, paths []string) (held, error) {
 // awaitNode returns the node of a request, once the share that it may lie on answers.
 func (m *Mirror) awaitNode(in *fuse.InHeader) (*Node, error) {
 	if IsVirtual(in.NodeId) {
-		return nil, unix.EROFS // the search layer passes on only the changes that it refuses
+		return nil, unix.EROFS // the search folders pass on only the changes that they refuse
 	}
 	n := m.Node(in.NodeId)
 	if len(m.shares.all()) == 0 {

@@ -97,7 +97,9 @@ func (m *Mirror) HoldOnRetry(who fuse.Caller, out *fuse.EntryOut, lookUp func() 
 
 // lookUpToHold runs a lookup. In a retry it then holds the node that was found by the descriptor
 // that open gives, and looks again if that is another's already.
-func (m *Mirror) lookUpToHold(who fuse.Caller, out *fuse.EntryOut, lookUp func() error, open func(*Node) (held, error)) error {
+func (m *Mirror) lookUpToHold(
+	who fuse.Caller, out *fuse.EntryOut, lookUp func() error, open func(*Node) (held, error),
+) error {
 	const mostTries = 64
 	for try := 1; ; try++ {
 		err := lookUp()

@@ -16,8 +16,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"dowsefs/internal/hittable"
 	"dowsefs/fusefs/internal/percent"
+	"dowsefs/internal/hittable"
 	"dowsefs/query"
 	"dowsefs/walker"
 )
@@ -104,7 +104,8 @@ func (p Place) Write(name Name, result query.Result, failure error) (string, err
 	if name.Number == 0 {
 		return hittable.Of(result), nil
 	}
-	r := results{Box: box{Typed: percent.AsTyped(name.Query), Folder: "./"}, Trail: p.trail(name.Query), Gaps: result.Gaps}
+	typed := percent.AsTyped(name.Query)
+	r := results{Box: box{Typed: typed, Folder: "./"}, Trail: p.trail(name.Query), Gaps: result.Gaps}
 	if failure != nil {
 		r.Mistake, _ = errors.AsType[*query.Error](failure)
 		r.Failure = failure.Error()
