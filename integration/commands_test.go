@@ -19,9 +19,12 @@ func TestHelpAndVersion(t *testing.T) {
 	for _, command := range []string{"mount", "unmount", "index", "search", "wait", "status"} {
 		wantMention(t, f.ok("--help"), "  "+command+" ")
 		wantMention(t, f.ok(command, "--help"), "dowsefs "+command, "--index")
-		wantRefusal(t, f.run(command), "--help")
 		wantRefusal(t, f.run(command, "--nonsense"), "--nonsense")
 	}
+	for _, command := range []string{"mount", "unmount", "index", "search"} {
+		wantRefusal(t, f.run(command), "--help")
+	}
+	wantRefusal(t, f.run("status"), "is in no mount and has no index")
 	wantRefusal(t, f.run(), "Usage")
 	wantRefusal(t, f.run("serch"), "serch", "mean search", "--help")
 	wantRefusal(t, f.run("source", "mnt"), "dowsefs mount")

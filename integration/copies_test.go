@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"os"
 	"strings"
 	"testing"
 )
@@ -75,4 +76,25 @@ func TestACopyWhoseNameHasALineBreakIsOnlyPrintedWithNULs(t *testing.T) {
 	wantText(t, result.stdout, "")
 	wantMention(t, result.stderr, "-0 prints them")
 	wantText(t, f.ok("search", "-0", "source", "is=copy"), "source/x\na\x00")
+}
+
+func TestAFileThatWasEditedAndRenamedWithItsTimeKeptIsNoCopyAndHasNone(t *testing.T) {
+	t.Parallel()
+	for _, edited := range []string{"a", "b"} {
+		f := newFixture(t, files{"a": "one", "b": "one"})
+		f.shell(`cd source; touch -d 2001-01-01 a`)
+		f.ok("index", f.source)
+		f.shell(`cd source; name=` + edited + `; touch -r $name ../time; printf new 1<>$name; touch -r ../time $name; mv $name renamed`)
+		f.ok("index", f.source)
+		wantList(t, f.copies("source"))
+	}
+}
+
+func TestOnAShareAFileIsNoCopyOfOneThatOnlyTheClientRemembers(t *testing.T) {
+	f, drive := shareInside(t, kindFor(t, "bindfs", serverKinds...), files{"a": "one", "b": "one"})
+	f.shell(`touch -d 2001-01-01 source/drive/a`)
+	f.mount("--no-watch")
+	wantList(t, f.copies("mnt"), "drive/b")
+	check(t, os.Remove(drive.backing+"/a"))
+	wantList(t, f.copies("mnt"))
 }

@@ -12,6 +12,8 @@ func TestThePathIsTheCurrentFolderUnlessGiven(t *testing.T) {
 		"idle", ".: searchable", "2 names compared", "6 B  ., in 2 files", "2 copies", "--mode content")
 	wantText(t, f.shell(`cd mnt/d; $DOWSEFS search 'fox sort=name'`), "b\nc\n")
 	wantRefusal(t, f.run("search"), "takes [PATH] QUERY...")
+	wantText(t, f.shell(`cd mnt/d; $DOWSEFS search -name=b`), "c\n")
+	wantRefusal(t, f.run("search", "-0", f.mnt), "the query is missing")
 	wantRefusal(t, f.run("remove"), "takes SOURCE")
 }
 
@@ -56,7 +58,8 @@ func TestWhyAnswersForTheFileBehindASymlink(t *testing.T) {
 	f.shell(`ln -s mnt/d outside; cd mnt; ln -s d folder; ln -s d/.b link; ln -s nothing dangling; ln -s ../state away`)
 	for path, want := range map[string]string{
 		"outside/a": "name and content", "mnt/folder/a": "name and content", "source/folder/.b": "rule hidden", "mnt/link": "rule hidden",
-		"mnt/.search/fox view=links/a": "name and content", "mnt/dangling": "only regular files", "mnt/away": "only regular files",
+		"mnt/.search/fox view=links/a": "name and content", "mnt/.search/fox/a": "name and content",
+		"mnt/dangling": "only regular files", "mnt/away": "only regular files",
 	} {
 		wantMention(t, f.ok("why", path), want)
 	}

@@ -53,6 +53,7 @@ func TestLinesOfPhrasesLongLinesAndDocuments(t *testing.T) {
 	if len(long) != 3 || !strings.HasPrefix(long[0], "long.txt:1:") || !strings.Contains(long[0], " fox ") || long[1] != "long.txt:2:last fox" {
 		t.Errorf("the long line gives %d lines: %.40q", len(long)-1, long)
 	}
+	wantText(t, lines("(grep={d$} OR grep={^[ ord]} OR last) name=long"), "long.txt:2:last fox\n")
 	if result := f.run("search", "--lines", f.source, "name=fox"); result.code != 1 || !strings.Contains(result.stderr, "finds 1 hit") {
 		t.Errorf("a hit by its name gives %+v", result)
 	}

@@ -30,14 +30,14 @@ func TestRemoveLeavesWhatItDidNotMake(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, files{"a": "fox"})
 	f.ok("index", "--index", "shelf", f.source)
-	f.shell(`cd shelf; mkdir -p mine saved/0; for name in notes.txt mine/log text/thesis.txt saved/0/list; do echo mine > $name; done
+	f.shell(`cd shelf; mkdir -p mine saved/0; for name in notes.txt mine/log text/thesis.txt saved/0/list moved; do echo mine > $name; done
 		ln -s ../source thumbnails; ln -s ../source/a log.old`)
 	check(t, os.Rename(f.source, f.source+".unplugged"))
 
 	result := f.run("remove", "--yes", "--index", "shelf", f.source)
-	wantMention(t, result.stderr, "stays, since it holds 6 things")
+	wantMention(t, result.stderr, "stays, since it holds 7 things")
 	wantList(t, strings.Fields(f.shell(`cd shelf; find . ! -type d | sort`)),
-		"./log.old", "./mine/log", "./notes.txt", "./saved/0/list", "./text/thesis.txt", "./thumbnails")
+		"./log.old", "./mine/log", "./moved", "./notes.txt", "./saved/0/list", "./text/thesis.txt", "./thumbnails")
 	wantContent(t, f.source+".unplugged/a", "fox")
 
 	wantRefusal(t, f.run("remove", "--yes", "--index", "shelf", f.source), "there is no index")

@@ -43,6 +43,7 @@ func TestSetChangesEachSettingOfARunningMount(t *testing.T) {
 	if s := f.status(); s.FilesRead != 0 || s.MountPID != mount {
 		t.Errorf("after a change of language: %+v", s)
 	}
+	wantRefusal(t, f.run("set", f.in("d"), "--mode", "shallow"), "the whole index")
 	f.set("--mode", "shallow")
 	wantRefusal(t, f.run("search", f.mnt, "text=fox"), "names alone")
 
@@ -154,4 +155,15 @@ func TestTheRemediesOfProblemsWorkWhenPasted(t *testing.T) {
 	f.ok("wait", f.mnt)
 	wantList(t, f.problems())
 	wantText(t, f.ok("search", "--count", f.mnt, "café"), "5\n")
+}
+
+func TestSetPutsNoDefaultsInThePlaceOfDamagedSettings(t *testing.T) {
+	t.Parallel()
+	f := mounted(t, files{"secret": "fox"}, "--exclude", "secret")
+	file := f.status().Index + "/settings.toml"
+	damaged := f.shell(`echo oops >> ` + file + `; cat ` + file)
+	wantRefusal(t, f.run("set", f.mnt, "--depth", "2"), "nothing is changed", "settings.toml")
+	f.unmount()
+	wantRefusal(t, f.run("set", f.source, "--depth", "2"), "nothing is changed", "settings.toml")
+	wantContent(t, file, damaged)
 }

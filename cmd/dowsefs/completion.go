@@ -51,6 +51,9 @@ func completer() *cobra.Command {
 	for _, c := range described() {
 		sub := &cobra.Command{Use: c.Name, Short: c.Summary, Run: func(*cobra.Command, []string) {}}
 		operand := func(_ *cobra.Command, given []string, start string) ([]string, cobra.ShellCompDirective) {
+			if c.Name == "search" && strings.Contains(start, "=") {
+				return completeQuery(sub, given, start)
+			}
 			operands, isRepeated := strings.CutSuffix(c.Operands, "...")
 			placeholders := strings.Fields(operands)
 			if !isRepeated {
@@ -61,7 +64,9 @@ func completer() *cobra.Command {
 		sub.ValidArgsFunction = operand
 		sub.Flags().AddFlagSet(c.Flags)
 		c.Flags.VisitAll(func(flag *pflag.Flag) {
-			if placeholder, _ := pflag.UnquoteUsage(flag); placeholder != "" {
+			var placeholder string
+			placeholder, flag.Usage = pflag.UnquoteUsage(flag)
+			if placeholder != "" {
 				_ = sub.RegisterFlagCompletionFunc(flag.Name, valuesOf(placeholder)) // the flag is there, and new
 			}
 		})

@@ -19,6 +19,11 @@ var duCommand = command{
 			if *depth < 0 {
 				return errors.New("--depth takes a number of levels from 0 up")
 			}
+			if *depth > 1 {
+				if err := t.checkRelease(); err != nil {
+					return err
+				}
+			}
 			request := t.request()
 			request.Depth = *depth
 			usage, err := ask(t, control.Usage, request)

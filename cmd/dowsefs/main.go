@@ -148,6 +148,9 @@ func (c command) operandsOf(flags *pflag.FlagSet) ([]string, error) {
 	if isAll, _ := flags.GetBool("all"); isAll {
 		wanted = wanted[1:]
 	} else if strings.HasPrefix(c.operands, "[PATH]") && len(given) == len(wanted)-1 {
+		if len(given) == 1 && isFolderPath(given[0]) { // as when a script's variable for the query is empty
+			return nil, fmt.Errorf("%s is a folder, so the query is missing", given[0])
+		}
 		given = append([]string{"."}, given...)
 	}
 	usage := strings.Join(wanted, " ")
@@ -155,6 +158,15 @@ func (c command) operandsOf(flags *pflag.FlagSet) ([]string, error) {
 		return nil, fmt.Errorf("%s takes %s", c.name, cmp.Or(usage, "no operand"))
 	}
 	return given, nil
+}
+
+// isFolderPath leaves out a plain name, which people may well search for.
+func isFolderPath(word string) bool {
+	if word != "." && word != ".." && !strings.Contains(word, "/") {
+		return false
+	}
+	info, err := os.Stat(word)
+	return err == nil && info.IsDir()
 }
 
 func version() string {

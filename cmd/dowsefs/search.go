@@ -30,7 +30,7 @@ var searchCommand = command{
 	},
 }
 
-// flagsFirst makes -draft a term: after PATH, only --long flags and -0 are flags.
+// flagsFirst makes -draft a term: only --long flags, -0 and a first -h are flags.
 func flagsFirst(flags *pflag.FlagSet, args []string) []string {
 	var front, operands []string
 	for i := 0; i < len(args); i++ {
@@ -47,7 +47,7 @@ func flagsFirst(flags *pflag.FlagSet, args []string) []string {
 				}
 				front = append(front, args[i])
 			}
-		case arg == "-0" || len(operands) == 0 && !slices.Contains(args, "--all") && len(arg) > 1 && arg[0] == '-':
+		case arg == "-0" || arg == "-h" && len(operands) == 0 && !slices.Contains(args, "--all"):
 			front = append(front, arg)
 		default:
 			operands = append(operands, arg)
@@ -104,6 +104,11 @@ func searchBelow(in *invocation, request query.Request) (query.Result, error) {
 
 // search asks as this user, and joins the path of each hit to top.
 func (t target) search(request query.Request, top string) (query.Result, error) {
+	if request.Lines {
+		if err := t.checkRelease(); err != nil {
+			return query.Result{}, err
+		}
+	}
 	request.Scope, request.Caller, request.Patience = t.Scope, me(), control.ShortWait
 	result, err := control.ResultOf(ask(t, control.Search, request))
 	for i := range result.Hits {

@@ -67,6 +67,7 @@ func (s *service) start(config supervisor.Config, shared bool) {
 		control.Status.By(s.status),
 		control.Promote.By(s.promote),
 		control.Set.By(s.set),
+		control.Greet.By(func(_ context.Context, nothing control.Nothing) (control.Nothing, error) { return nothing, nil }),
 	)}, shared)
 }
 

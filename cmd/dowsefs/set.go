@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +28,11 @@ var setCommand = command{
 			if change.Adds && len(change.Given) == 0 {
 				return errors.New("--add goes with another flag, as in --add --exclude '*.log'")
 			}
-			if err := change.Check(); err != nil {
+			if t.Scope != "" && index.Mode(change.Mode) == index.Shallow {
+				return errors.New("--mode shallow drops the content of the whole index, and not of this folder alone; " +
+					"to do that, give the top of the mount or of the source")
+			}
+			if err := cmp.Or(change.Check(), t.checkRelease()); err != nil {
 				return err
 			}
 			settings, err := set(t, change)
@@ -54,21 +59,39 @@ func set(t target, change setting.Change) (settings index.Settings, err error) {
 	switch {
 	case err != nil:
 	case client != nil:
-		settings, err = control.Set.Do(context.Background(), client, change)
+		settings, err = setRunning(client, change)
 	case len(change.Given) > 0:
 		err = t.takeUpSettings(claimed)
-	}
-	if errors.Is(err, control.ErrGone) {
-		err = fmt.Errorf("%w, or is a mount of an earlier release; mount it again", err)
 	}
 	return settings, err
 }
 
+func setRunning(client *control.Client, change setting.Change) (index.Settings, error) {
+	settings, err := control.Set.Do(context.Background(), client, change)
+	if errors.Is(err, control.ErrGone) {
+		return settings, fmt.Errorf("%w; run dowsefs set without flags to see whether the change is stored", err)
+	}
+	status, _ := control.Status.Do(context.Background(), client, me()) // only for a hint
+	if err == nil && len(change.Given) > 0 && status.State == "paused" {
+		warn("the index takes up the change when it goes on: " + status.Reason)
+	}
+	return settings, err
+}
+
+// loadSettings refuses those that are damaged, or a change would put the defaults in their place.
+func loadSettings(dir string) (index.Settings, error) {
+	settings, err := index.LoadSettings(dir)
+	if err != nil {
+		return settings, fmt.Errorf("nothing is changed, since %w to dowsefs mount or dowsefs index", err)
+	}
+	return settings, nil
+}
+
 // changeStored is for an index folder in which no indexer runs.
 func changeStored(dir string, change setting.Change) (index.Settings, error) {
-	settings, unreadable := index.LoadSettings(dir)
-	if len(change.Given) == 0 {
-		return settings, unreadable
+	settings, err := loadSettings(dir)
+	if err != nil || len(change.Given) == 0 {
+		return settings, err
 	}
 	if err := change.Apply(&settings); err != nil {
 		return settings, err
@@ -93,9 +116,9 @@ func (t target) takeUpSettings(claimed *os.File) error {
 func (s *service) set(ctx context.Context, change setting.Change) (index.Settings, error) {
 	s.promoting.Lock()
 	defer s.promoting.Unlock()
-	before, unreadable := s.settings()
-	if len(change.Given) == 0 {
-		return before, unreadable
+	before, err := s.settings()
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return before, err
 	}
 	after := before
 	if err := change.Apply(&after); err != nil {
@@ -104,7 +127,7 @@ func (s *service) set(ctx context.Context, change setting.Change) (index.Setting
 	switch {
 	case s.folder.Load() == nil && after.Mode != index.Shallow:
 		return before, errors.New("an ephemeral index has names alone; dowsefs promote gives it another mode")
-	case unreadable == nil && reflect.DeepEqual(after, before):
+	case reflect.DeepEqual(after, before):
 		return before, nil
 	}
 	return after, s.Replace(ctx, func() (err error) {
@@ -119,7 +142,7 @@ func (s *service) set(ctx context.Context, change setting.Change) (index.Setting
 
 func (s *service) settings() (index.Settings, error) {
 	if folder := s.folder.Load(); folder != nil {
-		return index.LoadSettings(walker.ProcPath(int(folder.Fd())))
+		return loadSettings(walker.ProcPath(int(folder.Fd())))
 	}
 	return *s.ephemeral, nil
 }

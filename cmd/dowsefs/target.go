@@ -215,6 +215,23 @@ func (t target) acquire() (*control.Client, *os.File, error) {
 	return nil, claimed, err
 }
 
+// checkRelease refuses a mount of the first release, which would pass over what is new in a request.
+func (t target) checkRelease() error {
+	client := t.mount
+	if client == nil {
+		holder := home.HolderOf(t.Index)
+		if holder == nil {
+			return nil
+		}
+		defer holder.Close()
+		client = holder.Client
+	}
+	if _, err := control.Greet.Do(context.Background(), client, control.Nothing{}); err != nil {
+		return errors.New("the mount runs an earlier release of dowsefs, or has just ended; mount it again")
+	}
+	return nil
+}
+
 // request is about the target, as this user sees it.
 func (t target) request() query.Request {
 	return query.Request{Scope: t.Scope, Caller: me(), Patience: control.ShortWait}

@@ -53,6 +53,9 @@ func leadsTo(path string) string {
 func why(chosenIndex, path string) (string, error) {
 	in := invocation{operands: []string{path}, chosenIndex: chosenIndex}
 	t, err := in.target(mayBeGone)
+	if err != nil && isServed(path) { // a hit, whose folder has no place in the source
+		t, err = locate(chosenIndex, path, "")
+	}
 	if err != nil {
 		return "", err
 	}

@@ -9,8 +9,12 @@ import (
 func (f *Folder) NoteCurrent() {
 	const grain = 10 * time.Minute
 	last, _ := f.LastCurrent()
-	if f.Dir() != "" && time.Since(last).Abs() > grain {
-		_ = os.WriteFile(f.Path(currentFile), nil, 0o600) // or else the index seems older than it is
+	if f.Dir() == "" || time.Since(last).Abs() < grain {
+		return
+	}
+	// After an error the index only seems older than it is.
+	if file, err := os.OpenFile(f.Path(currentFile), os.O_RDONLY|os.O_CREATE, 0o600); err == nil {
+		_, _ = os.Chtimes(file.Name(), time.Time{}, time.Now()), file.Close()
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 // The paths in an index folder of all that dowsefs, Badger, Bleve and wazero make there.
 var (
 	madeFiles = regexp.MustCompile(`^(` +
-		`(format|source|settings\.toml|root|engine\.toml|moved)(\.new)?|lock|current|control|log(\.old)?` +
+		`(format|source|settings\.toml|root|engine\.toml)(\.new)?|control|log(\.old)?` +
 		`|catalog(\.damaged)?/(\d+\.(sst|vlog|mem)|MANIFEST(-REWRITE)?|(REWRITE-)?KEYREGISTRY|DISCARD|LOCK)` +
 		`|words/([0-9a-f]+\.zap(\.terms\.zap)?|root\.bolt)` +
 		`|text/\d+\.pack` +
@@ -24,8 +24,8 @@ var (
 		`|cache/waz(ero|y)-[^/]+/[0-9a-f]{64}[^/]*` +
 		`|parts/(\d+-\d+|scratch\d+)` +
 		`)$`)
-	madeSearches = regexp.MustCompile(`^(saved|searches)/\d+/[^/]+$`)
-	madeFolders  = regexp.MustCompile(`^(catalog(\.damaged)?|words|text|thumbnails(/[0-9a-f]{2})?|cache(/waz(ero|y)-[^/]+)?|parts|(saved|searches)(/\d+)?)$`)
+	madeEmptyFiles = regexp.MustCompile(`^(lock|current|moved(\.new)?|(saved|searches)/\d+/[^/]+)$`)
+	madeFolders    = regexp.MustCompile(`^(catalog(\.damaged)?|words|text|thumbnails(/[0-9a-f]{2})?|cache(/waz(ero|y)-[^/]+)?|parts|(saved|searches)(/\d+)?)$`)
 )
 
 // Remove deletes the index in a folder that [Claim] has locked, and returns the paths of what else the
@@ -73,13 +73,12 @@ func removeMade(root *os.Root, folder string) (foreign []string, _ error) {
 	return foreign, nil
 }
 
-// isMadeFile knows a saved search, which may have any name, by being empty.
 func isMadeFile(name string, entry fs.DirEntry) bool {
 	info, err := entry.Info()
 	if err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	return madeFiles.MatchString(name) || madeSearches.MatchString(name) && info.Size() == 0
+	return madeFiles.MatchString(name) || madeEmptyFiles.MatchString(name) && info.Size() == 0
 }
 
 // LeaveCluster deletes what the index in a folder that [Claim] has locked has on a cluster, if anything.

@@ -1,12 +1,16 @@
 package search
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"io"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/zeebo/blake3"
 	"golang.org/x/sync/errgroup"
 
 	"dowsefs/index/internal/model"
@@ -17,13 +21,21 @@ import (
 )
 
 // People delete what is=copy finds. So it takes nothing on the index's word alone, and where it is in
-// doubt, a file is no copy.
+// doubt, a file is no copy. The index and a look at each file tell the likely copies. Those that the whole
+// query finds are then read, since times can be put back, and a share's client answers a look from its cache.
+
+const doubtfulCopies = "Some duplicates have changed since they were read, or are out of reach, and so count as no copies."
+
+// likelyCopy is a file, and the oldest of its set.
+type likelyCopy struct{ file, kept *witness }
 
 // witness is a twin that the disk shows as it was when it was hashed.
 type witness struct {
 	twin
 	stat      walker.Stat
 	hasServer bool
+	// hash reads the file once, and gives nil if that fails.
+	hash func() []byte
 }
 
 // awaitRechecks waits for the files that were read just after a write, and are to be read once more.
@@ -55,7 +67,7 @@ func (s *search) findCopies() error {
 		kept := slices.MinFunc(set, byAge)
 		for _, w := range set {
 			if !mayBeOneFile(kept, w) {
-				s.copies[w.id] = w.entry.Doc
+				s.copies[w.id] = likelyCopy{w, kept}
 			}
 		}
 	}
@@ -64,24 +76,15 @@ func (s *search) findCopies() error {
 
 // witnesses looks at each twin that may be a copy, or have one.
 func (s *search) witnesses(twins []twin) []*witness {
-	const atOnce = 16
 	sizes := map[bytesKey]int{}
 	for _, t := range twins {
 		sizes[t.bytes]++
 	}
 	twins = slices.DeleteFunc(twins, func(t twin) bool { return sizes[t.bytes] == 1 })
 	all := make([]*witness, len(twins))
-	var group errgroup.Group
-	group.SetLimit(atOnce)
-	for i, t := range twins {
-		group.Go(func() error {
-			all[i] = s.witness(t)
-			return nil
-		})
-	}
-	_ = group.Wait() // none fails
+	eachAtOnce(len(twins), func(i int) { all[i] = s.witness(twins[i]) })
 	if slices.Contains(all, nil) {
-		s.gap("Some duplicates have changed since they were read, or are out of reach, and so count as no copies.")
+		s.gap(doubtfulCopies)
 	}
 	return slices.DeleteFunc(all, func(w *witness) bool { return w == nil })
 }
@@ -96,7 +99,56 @@ func (s *search) witness(t twin) *witness {
 	if !isThere || !model.SameObject(t.entry, seen.Stat) || model.MayBeRewritten(t.entry, seen.Stat) {
 		return nil
 	}
-	return &witness{t, seen.Stat, s.Volumes.HasServer(t.path)}
+	return &witness{t, seen.Stat, s.Volumes.HasServer(t.path), sync.OnceValue(func() []byte { return s.hashOf(t) })}
+}
+
+func (s *search) hashOf(t twin) []byte {
+	file, before, err := s.Volumes.Open(s.ctx, t.path)
+	if err != nil {
+		return nil
+	}
+	hash := blake3.New()
+	_, readErr := io.CopyBuffer(hash, file.Section(0, t.bytes.size+1), make([]byte, min(t.bytes.size+1, 1<<20)))
+	after, err := file.Close()
+	if readErr != nil || err != nil || after.Size != t.bytes.size || after.Modified != before.Modified {
+		return nil
+	}
+	return hash.Sum(nil)
+}
+
+// confirmCopies drops the hits that seem to be copies, but do not have the bytes of the file that is kept.
+func (s *search) confirmCopies(order []ranked) (confirmed []ranked) {
+	if s.copies == nil {
+		return order
+	}
+	isDoubtful := make([]bool, len(order))
+	eachAtOnce(len(order), func(i int) {
+		if c, isLikely := s.copies[order[i].id]; isLikely {
+			isDoubtful[i] = c.kept.hash() == nil || !bytes.Equal(c.kept.hash(), c.file.hash())
+		}
+	})
+	for i, hit := range order {
+		if isDoubtful[i] {
+			s.gap(doubtfulCopies)
+		} else {
+			confirmed = append(confirmed, hit)
+		}
+	}
+	return confirmed
+}
+
+// eachAtOnce is for work that waits for the source, and so takes none of the user's turns.
+func eachAtOnce(n int, work func(i int)) {
+	const most = 8
+	var group errgroup.Group
+	group.SetLimit(most)
+	for i := range n {
+		group.Go(func() error {
+			work(i)
+			return nil
+		})
+	}
+	_ = group.Wait() // none fails
 }
 
 // byAge takes the shorter path for the older, as that of a copy tends to have something added.

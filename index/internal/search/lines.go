@@ -75,6 +75,8 @@ type lineWindow struct {
 
 	text   []byte
 	offset int64
+	// startsInLine is set if the start of a long line has been dropped.
+	startsInLine bool
 	// newlines counts those from the start of the outline's run up to counted.
 	counted  int64
 	newlines int
@@ -83,36 +85,61 @@ type lineWindow struct {
 	isInShownLine bool
 }
 
+// overlap is how far a match may reach from one round into the next.
+const overlap = 1 << 10
+
 // feed takes more of the text, and returns the matching lines that it completes.
 func (w *lineWindow) feed(more []byte, last bool) (lines []query.Line) {
-	// overlap stays for the next round, in which a phrase may go on from an earlier line.
-	const overlap = 1 << 10
 	w.text = append(w.text, more...)
 	if w.isInShownLine {
 		w.passShownLine()
 	}
-	end := bytes.LastIndexByte(w.text, '\n') + 1
+	wholeLines := bytes.LastIndexByte(w.text, '\n') + 1
 	switch {
 	case last:
-		end = len(w.text)
-	case len(w.text)-end > longestLine:
-		end = edge(w.text, len(w.text)-1, -overlap)
-	case end <= len(w.text)-len(more):
-		return nil
+		return w.search(w.text, len(w.text))
+	case len(w.text)-wholeLines > longestLine:
+		// The text goes on past where the window ends, so a match near there is left to the next round.
+		settled := edge(w.text, len(w.text)-1, -overlap)
+		lines = w.search(w.text, settled)
+		w.moveTo(edge(w.text, settled-1, -overlap))
+	case wholeLines > len(w.text)-len(more):
+		lines = w.search(w.text[:wholeLines], wholeLines)
+		w.moveTo(w.startOfOverlap(wholeLines))
 	}
-	whole := w.text[:end]
-	for _, match := range w.matchesIn(whole) {
-		lines = w.appendLines(lines, whole, match)
-	}
-	kept := bytes.LastIndexByte(whole[:max(end-overlap, 0)], '\n') + 1
-	if endsLine := bytes.HasSuffix(whole, []byte("\n")); end-kept > longestLine && endsLine {
-		kept = end
-	} else if end-kept > longestLine/2 && !endsLine {
-		kept = edge(whole, end-1, -overlap)
-	}
-	w.countTo(w.offset + int64(kept))
-	w.offset, w.text = w.offset+int64(kept), w.text[:copy(w.text, w.text[kept:])]
 	return lines
+}
+
+// search returns the lines of the matches that start before an offset in the window.
+func (w *lineWindow) search(text []byte, before int) (lines []query.Line) {
+	for _, match := range w.matchesIn(text) {
+		// What starts at a cut has been seen with the text before it.
+		isFragment := w.startsInLine && match.Start == 0
+		if match.Start < before && !isFragment {
+			lines = w.appendLines(lines, text, match)
+		}
+	}
+	return lines
+}
+
+// startOfOverlap keeps the last of some whole lines, from which a phrase may go on.
+func (w *lineWindow) startOfOverlap(end int) int {
+	from := max(end-overlap, 0)
+	start := bytes.LastIndexByte(w.text[:from], '\n') + 1
+	if end-start > longestLine {
+		return edge(w.text, end-1, -overlap)
+	}
+	return start
+}
+
+// moveTo drops the text before an offset in the window.
+func (w *lineWindow) moveTo(start int) {
+	if start == 0 {
+		return
+	}
+	w.countTo(w.offset + int64(start))
+	w.startsInLine = w.text[start-1] != '\n'
+	w.offset, w.text = w.offset+int64(start), w.text[:copy(w.text, w.text[start:])]
 }
 
 // passShownLine moves shown on, up to the end of a long line.

@@ -70,8 +70,9 @@ type search struct {
 	rejected Rejections
 	owners   map[query.Owner]uint32
 	hashes   map[query.Hash]*roaring.Bitmap
-	// duplicates and copies have the document of each, and are nil unless the query asks for them.
-	duplicates, copies map[tree.ID]uint32
+	// duplicates has the document of each. Like copies, it is nil unless the query asks for them.
+	duplicates map[tree.ID]uint32
+	copies     map[tree.ID]likelyCopy
 	// totals has those of the folders as a guest may know them, by path. They are only measured
 	// once the search has shown that it wants them.
 	totals      map[string]tree.Totals
@@ -157,7 +158,7 @@ func (r *Searcher) searchOnce(ctx context.Context, request query.Request) (query
 	if request.Page.Size > 0 {
 		result.Overview, order = s.overviewOf(matches), onPage(order, request.Page)
 	}
-	result.Hits, err = s.finish(ctx, order, request, s.describe)
+	result.Hits, err = s.finish(ctx, s.confirmCopies(order), request, s.describe)
 	s.reportLostText()
 	s.reportDoubts(doubts)
 	s.reportUnreadScans()
@@ -198,7 +199,7 @@ func (s *search) surveyState(state query.Is) {
 	case query.Duplicate:
 		s.duplicates, s.needsHashes = map[tree.ID]uint32{}, true
 	case query.Copy:
-		s.copies, s.needsHashes = map[tree.ID]uint32{}, true
+		s.copies, s.needsHashes = map[tree.ID]likelyCopy{}, true
 	}
 }
 

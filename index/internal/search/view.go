@@ -95,10 +95,6 @@ func (v *view) Test(node query.Node) func(tree.ID) bool {
 }
 
 func (v *view) testOfState(state query.Is) func(tree.ID) bool {
-	// An id may have been given to another file since the set was made.
-	among := func(docs map[tree.ID]uint32) func(tree.ID) bool {
-		return func(id tree.ID) bool { return v.Doc(id) != 0 && docs[id] == v.Doc(id) }
-	}
 	switch state {
 	case query.Empty:
 		return v.IsEmpty
@@ -107,9 +103,13 @@ func (v *view) testOfState(state query.Is) func(tree.ID) bool {
 	case query.Problem:
 		return v.hasProblem
 	case query.Copy:
-		return among(v.search.copies)
+		return func(id tree.ID) bool {
+			c, isLikely := v.search.copies[id]
+			return isLikely && c.file.entry == v.Get(id)
+		}
 	}
-	return among(v.search.duplicates)
+	// The id may have been given to another file since.
+	return func(id tree.ID) bool { return v.Doc(id) != 0 && v.search.duplicates[id] == v.Doc(id) }
 }
 
 func (v *view) hasProblem(id tree.ID) bool {

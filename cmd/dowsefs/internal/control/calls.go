@@ -69,6 +69,8 @@ var (
 	Pause    = Call[bool, Nothing]{name: "Index.Pause", Limit: time.Minute}
 	Forget   = Call[string, Nothing]{name: "Index.Forget", Flush: true}
 	Promote  = Call[Promotion, Nothing]{name: "Index.Promote", Flush: true, OutlastsStall: true}
+	// Greet does nothing, but a mount of the first release lacks it.
+	Greet = Call[Nothing, Nothing]{name: "Index.Greet", harmless: func(Nothing) bool { return true }}
 	// Set returns the settings after the change, which may be none.
 	Set = Call[setting.Change, index.Settings]{name: "Index.Set"}
 )

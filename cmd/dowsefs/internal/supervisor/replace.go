@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"dowsefs/cmd/dowsefs/internal/control"
@@ -21,11 +22,14 @@ func (s *Supervisor) Replace(ctx context.Context, change func() error) error {
 	case <-s.life.Done():
 		return control.ErrGone
 	case err := <-outcome:
-		if err == nil {
-			_, err = s.awaitIndexer(ctx, time.Time{})
+		if err != nil {
+			return err
 		}
-		return err
 	}
+	if _, err := s.awaitIndexer(ctx, time.Time{}); err != nil {
+		return fmt.Errorf("the change is made, but the index does not open: %w", err)
+	}
+	return nil
 }
 
 // endForInterlude hangs up on an indexer as soon as an interlude waits.
