@@ -91,8 +91,15 @@ func (b *bench) discardUntarred() {
 func longListing(b *bench) {
 	files := b.scaled(10_000)
 	t, m := b.mountTree(files, files)
-	times := b.race(min(b.runs, sharedWords), userGap,
-		func(run int) float64 { return b.listing("-l", m.folder(sharedWord(run)), files) },
-		func(int) float64 { return b.listing("-l", filepath.Join(t.dir, firstFolder), files) })
+	listFolder := func(top string) trial {
+		return func(int) float64 { return b.listing("-l", filepath.Join(top, firstFolder), files) }
+	}
+	var throughPeer trial
+	if installed("bindfs") {
+		throughPeer = listFolder(b.mirror("bindfs", "listing-bindfs", t.dir).dir)
+	}
+	listHits := func(run int) float64 { return b.listing("-l", m.folder(sharedWord(run)), files) }
+	times := b.race(min(b.runs, sharedWords), userGap, listHits, listFolder(t.dir), throughPeer)
 	b.report(result{fmt.Sprintf("ls -l of %d hits", files), inSeconds, times[0], times[1], "real folder", atMost(4)})
+	b.report(result{"The same", inSeconds, times[0], times[2], "that folder through bindfs", target{}})
 }
