@@ -22,13 +22,22 @@ func TestAnIndexOfEveryReleasedFormatOpensWhole(t *testing.T) {
 			f := newFixture(t, nil)
 			archive, err := filepath.Abs(archive)
 			check(t, err)
-			f.shell(`tar --xattrs --no-same-owner -xzf '` + archive + `'; mv index/saved/* saved; mv saved index/saved/$UID`)
+			f.shell(`tar --xattrs --no-same-owner -xzf '` + archive + `'
+				for list in index/{saved,searches}; do [ ! -d $list ] || { mv $list/* mine; mv mine $list/$UID; }; done`)
 			// With its source gone, all comes from the index.
 			f.wantReleasedAnswers(releasedSource)
 			wantMention(t, f.ok("search", "--index=index", "--snippets", releasedSource, "{annual report}"), "the **annual report** of")
 			infoAt(t, recordsIn(t, f.ok("search", "--index=index", "--json", releasedSource, "type=image"))[0].Thumbnail)
 
-			f.mount("--index=index", "--moved-from", releasedSource)
+			isFirst := filepath.Base(archive) == "format-1.tar.gz"
+			if !isFirst {
+				needPrograms(t, "tesseract")
+				f.forbidOCR()
+			}
+			f.mount("--index=index", "--moved-from", releasedSource, "--searches-folder=Searches")
+			if !isFirst {
+				f.wantAllOfFormat2()
+			}
 			f.wantReleasedAnswers(f.mnt)
 			wantList(t, f.problems(), "broken.docx")
 			wantList(t, names(t, f.in(".search/@saved")), "tag=todo", "{annual report} ext=txt")
@@ -73,16 +82,24 @@ func (f *fixture) wantReleasedAnswers(top string) {
 	}
 }
 
+// wantAllOfFormat2 checks what that format added: parts, fields, places, the text of scans, languages, and
+// the searches of the searches folder.
+func (f *fixture) wantAllOfFormat2() {
+	f.t.Helper()
+	f.expect("from=ann slates view=parts", "offer.txt", "Roof.eml")
+	f.expect("vertrags match=loose", "Inbox")
+	wantContent(f.t, f.in(".search/name=offer view=parts/offer.txt"), "slates")
+	wantMention(f.t, f.ok("search", "--lines", f.mnt, "walrus"), "scan.pdf:page 1:We have found the walrus")
+	wantList(f.t, names(f.t, f.in("Searches/walrus")), "scan.pdf")
+}
+
 // DOWSEFS_KEEP_FORMAT=2 adds the archive of a new format.
 func TestTheCurrentFormatHasAnArchive(t *testing.T) {
 	t.Parallel()
-	const report = "the annual report of the budget: parseHTTPHeader 防火墙"
-	f := mounted(t, files{
-		"reports/2025.txt": report, "copy.txt": report, "plan.docx": docxOf(t, "plat", "ypus"), "broken.docx": "no document",
-		"caf\xe9.csv": "caf\xe9", "photos/dot.png": pictureOf(t, 20, 20), "void/": "", "skipped.log": "excluded",
-	}, "--index=index", "--rules=none", "--exclude=*.log", "--encoding=*.csv=windows-1252")
+	f := newFixture(t, nil)
+	f.ok("index", "--index=empty", f.source)
 	var format int
-	_, err := fmt.Sscanf(textAt(t, f.dir+"/index/format"), "dowsefs index format %d", &format)
+	_, err := fmt.Sscanf(textAt(t, f.dir+"/empty/format"), "dowsefs index format %d", &format)
 	check(t, err)
 	archive, err := filepath.Abs(fmt.Sprintf("testdata/format-%d.tar.gz", format))
 	check(t, err)
@@ -92,9 +109,18 @@ func TestTheCurrentFormatHasAnArchive(t *testing.T) {
 	if os.Getenv("DOWSEFS_KEEP_FORMAT") != fmt.Sprint(format) {
 		t.Fatalf("there is no %s; make it with DOWSEFS_KEEP_FORMAT=%d", archive, format)
 	}
+	const report = "the annual report of the budget: parseHTTPHeader 防火墙"
+	files{
+		"reports/2025.txt": report, "copy.txt": report, "plan.docx": docxOf(t, "plat", "ypus"), "broken.docx": "no document",
+		"caf\xe9.csv": "caf\xe9", "photos/dot.png": pictureOf(t, 20, 20), "void/": "", "skipped.log": "excluded",
+		"scan.pdf": scannedPDF(t, "walrus"), "Inbox": mailboxOf(note("Law", "Vertrag"), note("Roof", "slates", "offer.txt", "slates")),
+	}.write(t, f.source)
+	f.mount("--index=index", "--rules=none", "--exclude=*.log", "--encoding=*.csv=windows-1252", "--ocr=eng", "--language=de",
+		"--searches-folder=Searches")
 	f.shell(`cd mnt; ln -s copy.txt link; setfattr -n user.xdg.tags -v todo plan.docx; "$DOWSEFS" promote --mode deep photos
-		mkdir .search/@saved/{tag=todo,'{annual report} ext=txt'}; "$DOWSEFS" wait .`)
+		mkdir .search/@saved/{tag=todo,'{annual report} ext=txt'} Searches/walrus; "$DOWSEFS" wait .`)
 	files{"ids": f.idsAndHashes(f.mnt)}.write(t, f.dir)
 	f.unmount()
-	f.shell(`echo ` + releasedSource + ` > index/source; tar --xattrs --format=posix --owner=0 --group=0 -czf '` + archive + `' index source ids`)
+	f.shell(`echo ` + releasedSource + ` > index/source; rm -r index/cache
+		tar --xattrs --format=posix --owner=0 --group=0 -czf '` + archive + `' index source ids`)
 }
