@@ -23,6 +23,7 @@ linters:
         - (*net.conn).Close
         - (*dowsefs/cmd/dowsefs/internal/control.Client).Close
         - (github.com/blevesearch/bleve_index_api.IndexReader).Close
+        - (*os.Root).Close
         - golang.org/x/sys/unix.Close
     gocritic:
       disabled-checks:

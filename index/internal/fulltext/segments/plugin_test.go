@@ -20,7 +20,7 @@ func TestAnotherIndexOfTheProgramKeepsItsFieldsThroughAMerge(t *testing.T) {
 	other, err := scorch.NewScorch(scorch.Name, map[string]any{"path": t.TempDir()}, workers)
 	must(err)
 	must(other.Open())
-	defer other.Close()
+	defer func() { must(other.Close()) }()
 	for _, id := range []string{"a", "b"} {
 		document := bleve.NewDocument(id)
 		document.AddField(bleve.NewTextField("title", nil, []byte("otter")))
@@ -33,7 +33,7 @@ func TestAnotherIndexOfTheProgramKeepsItsFieldsThroughAMerge(t *testing.T) {
 	defer reader.Close()
 	hits, err := reader.TermFieldReader(t.Context(), []byte("otter"), "title", false, false, false)
 	must(err)
-	defer hits.Close()
+	defer func() { must(hits.Close()) }()
 	if hits.Count() != 2 {
 		t.Errorf("the merged index has %d hits, want 2", hits.Count())
 	}
