@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -33,10 +34,12 @@ var (
 // Mount serves source at mountpoint, an absolute path. It sets the umask of the
 // process to 0, since each caller's own is applied instead.
 func Mount(source *walker.Source, mountpoint string, index Index, options Options) (*Server, error) {
+	syncsAll := slices.Contains(options.Generic, "sync")
 	m, err := mirror.New(source, index, mirror.Options{
 		Address: options.Address, AllowOther: options.AllowOther,
 		SearchDir: options.SearchDir, ShowSearch: options.ShowSearch, SearchesFolder: options.SearchesFolder,
 		NoPassthrough: options.NoPassthrough, NoWatch: options.NoWatch,
+		SyncsData: syncsAll, SyncsNames: syncsAll || slices.Contains(options.Generic, "dirsync"),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("opening %s: %w; dowsefs needs Linux 5.8 or later", options.Name, err)

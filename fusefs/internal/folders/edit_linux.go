@@ -114,7 +114,7 @@ func (e edit) lookUp(name string, out *fuse.EntryOut) (isSettled bool, _ error) 
 		return false, nil
 	}
 	k, _ := e.kin(name)
-	if e.isReachable(k) {
+	if e.isReachable(k) && !e.source.IsPlanted(k.path) {
 		return true, e.offerReal(k.path, out)
 	}
 	return b.aside.isFresh() || e.mayMake(name), unix.ENOENT

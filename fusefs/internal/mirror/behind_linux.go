@@ -96,7 +96,7 @@ func (m *Mirror) checkAttributes(n *Node, st *stat) {
 	m.mu.Unlock()
 	switch {
 	case changed && writing:
-		m.server.InodeNotify(n.id, attributesOnly, 0) // the pages are the writer's own
+		m.dropWritersAttributes(n) // the pages are the writer's own
 	case changed || open && !writing:
 		m.server.InodeNotify(n.id, 0, 0)
 	}

@@ -66,3 +66,14 @@ func (m *Mirror) asSelf(work func()) {
 	}
 	work()
 }
+
+// withRoomOf runs a write with the rights of this process, but under a guest's quota and without the blocks
+// that a disk keeps for root. A server sees to that itself.
+func (m *Mirror) withRoomOf(caller fuse.Caller, n *Node, write func() error) error {
+	if m.self.UID != 0 || caller.Uid == 0 || n.volume.traits().HasServer {
+		return write()
+	}
+	c := m.self
+	c.UID, c.Capabilities = caller.Uid, c.Capabilities&^(1<<unix.CAP_SYS_RESOURCE)
+	return c.Do(write)
+}

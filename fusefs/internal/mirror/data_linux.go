@@ -42,7 +42,7 @@ func (m *Mirror) Writev(_ <-chan struct{}, in *fuse.WriteIn, data [][]byte) (uin
 		return 0, calls.Status(err)
 	}
 	written, offset := 0, int64(in.Offset)
-	err = uninterrupted(func() error {
+	write := func() error {
 		for len(data) > 0 {
 			n, err := unix.Pwrite(h.fd, data[0], offset+int64(written))
 			if err != nil {
@@ -53,13 +53,32 @@ func (m *Mirror) Writev(_ <-chan struct{}, in *fuse.WriteIn, data [][]byte) (uin
 			}
 		}
 		return nil
-	})
+	}
+	err = m.withRoomOf(in.Caller, h.node, func() error { return uninterrupted(write) })
+	if h.isUncached && written > 0 {
+		return uint32(written), calls.Status(m.finishUncached(h, in))
+	}
 	// A program takes a short count as it is, but the kernel would take a page that
 	// was written in part for saved.
 	if written > 0 && in.WriteFlags&fuse.WRITE_CACHE == 0 {
 		err = nil
 	}
 	return uint32(written), calls.Status(err)
+}
+
+// finishUncached does for a write what the kernel's pages would have: it shows the bytes to those who
+// read the file, which Linux before 6.6 leaves out, and syncs them if that was asked for.
+func (m *Mirror) finishUncached(h *handle, in *fuse.WriteIn) error {
+	m.mu.Lock()
+	isShared := len(h.node.handles) > 1
+	m.mu.Unlock()
+	if isShared {
+		m.server.InodeNotify(h.node.id, int64(in.Offset), 0)
+	}
+	if in.Flags&unix.O_DSYNC != 0 {
+		return uninterrupted(func() error { return unix.Fdatasync(h.fd) })
+	}
+	return nil
 }
 
 // appending sets or clears O_APPEND, and keeps it so until unlock is called.

@@ -24,6 +24,8 @@ type locks struct {
 	// holders has the handles that locks were taken through, and when each was
 	// last closed.
 	holders map[*handle]time.Time
+	// granted is when a lock was last taken.
+	granted time.Time
 }
 
 // lockKey has a handle only where locks belong to one.
@@ -117,6 +119,9 @@ func (m *Mirror) lock(cancel <-chan struct{}, in *fuse.LkIn, wait bool) fuse.Sta
 			leaving, err = h.node.locks.try(h, in)
 			return err
 		})
+		if err == nil && in.Lk.Typ != unix.F_UNLCK {
+			m.refreshForLock(h.node)
+		}
 		if !h.isHeldByAnother(err) || !wait && !leaving {
 			return calls.Status(err)
 		}
@@ -128,6 +133,26 @@ func (m *Mirror) lock(cancel <-chan struct{}, in *fuse.LkIn, wait bool) fuse.Sta
 			return fuse.EINTR
 		case <-time.After(pause):
 		}
+	}
+}
+
+// refreshForLock drops what the kernel has of a file, as NFS does at each lock. The last holder may have
+// written behind the mount, of which the watcher would tell too late.
+func (m *Mirror) refreshForLock(n *Node) {
+	n.locks.mu.Lock()
+	defer n.locks.mu.Unlock()
+	n.locks.granted = time.Now()
+	m.server.InodeNotify(n.id, 0, 0)
+}
+
+// dropWritersAttributes is for a file that is open for writing, whose attributes last for CacheTime. It
+// does nothing just after a lock: the kernel discards an answer that such a notice overtakes, and would
+// give the lock's holder the old size.
+func (m *Mirror) dropWritersAttributes(n *Node) {
+	n.locks.mu.Lock()
+	defer n.locks.mu.Unlock()
+	if time.Since(n.locks.granted) > CacheTime {
+		m.server.InodeNotify(n.id, attributesOnly, 0)
 	}
 }
 

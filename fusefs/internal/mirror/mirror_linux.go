@@ -44,6 +44,8 @@ type Options struct {
 	SearchDir, SearchesFolder          string
 	ShowSearch                         bool
 	AllowOther, NoPassthrough, NoWatch bool
+	// SyncsData and SyncsNames have each such change on the disk before its call returns.
+	SyncsData, SyncsNames bool
 }
 
 // Mirror serves the source as it is. Its locks are taken in the order a made file's rights, a node's

@@ -18,6 +18,8 @@ type handle struct {
 	node     *Node
 	fd       int
 	writable bool
+	// isUncached is set if its writes go past the kernel's pages.
+	isUncached bool
 	// borrowers are operations on the node that use fd in place of a name.
 	borrowers sync.WaitGroup
 
@@ -51,7 +53,7 @@ func (m *Mirror) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fus
 		return m.useNode(in.Caller, n, func(h *held) error {
 			fd, err := m.reopen(in, n, h.fd)
 			if err == nil {
-				opened := m.register(n, fd, in.Flags, out)
+				opened := m.register(in.Caller, n, fd, in.Flags, out)
 				m.freshen(n, fd, out)
 				m.noteOpened(in.Caller, n, opened.writable)
 			}
@@ -159,7 +161,7 @@ func (m *Mirror) create(in *fuse.CreateIn, name string, out *fuse.CreateOut, ope
 			at.noteName(n.id)
 			m.mu.Unlock()
 		}
-		h := m.register(n, fd, in.Flags, &out.OpenOut)
+		h := m.register(in.Caller, n, fd, in.Flags, &out.OpenOut)
 		if !h.writable {
 			m.changed(n, false)
 		}
@@ -167,12 +169,12 @@ func (m *Mirror) create(in *fuse.CreateIn, name string, out *fuse.CreateOut, ope
 	})
 }
 
-func (m *Mirror) register(n *Node, fd int, flags uint32, out *fuse.OpenOut) *handle {
+func (m *Mirror) register(who fuse.Caller, n *Node, fd int, flags uint32, out *fuse.OpenOut) *handle {
 	h := &handle{node: n, fd: fd, writable: flags&unix.O_ACCMODE != unix.O_RDONLY, appends: flags&unix.O_APPEND != 0}
 	m.mu.Lock()
 	// The kernel refuses an inode that is open both ways, so the first open decides.
 	if len(n.handles) == 0 {
-		m.offerBacking(n, fd)
+		m.offerBacking(who, n, fd)
 	}
 	m.lastHandle++
 	h.id, m.handles[m.lastHandle] = m.lastHandle, h
@@ -181,6 +183,9 @@ func (m *Mirror) register(n *Node, fd int, flags uint32, out *fuse.OpenOut) *han
 	out.Fh = h.id
 	if n.backing != 0 {
 		out.BackingID, out.OpenFlags = n.backing, fuse.FOPEN_PASSTHROUGH
+	} else if h.appends && flags&unix.O_ACCMODE == unix.O_WRONLY {
+		// Through its pages the kernel may cut a write in two, and another's append would come between.
+		h.isUncached, out.OpenFlags = true, out.OpenFlags|fuse.FOPEN_DIRECT_IO
 	}
 	m.mu.Unlock()
 	if h.writable {
@@ -229,7 +234,7 @@ func (m *Mirror) release(h *handle) {
 	n := h.node
 	if h.writable {
 		m.writers.remove(h)
-		m.changed(n, true) // a mapping may have been written since the close
+		m.changed(n, true) // without passthrough, a mapping may have been written since the close
 	}
 	m.mu.Lock()
 	delete(m.handles, h.id)

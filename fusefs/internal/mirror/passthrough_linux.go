@@ -16,6 +16,7 @@ import (
 // The reasons why this process serves a file's data, in words for the status.
 var (
 	errTurnedOff   = errors.New("it is turned off by --no-passthrough")
+	errSynchronous = errors.New("the kernel would not heed the option sync")
 	errOldKernel   = errors.New("it needs Linux 6.9 or later, built with CONFIG_FUSE_PASSTHROUGH")
 	errNoPrivilege = errors.New("it needs root's rights (CAP_SYS_ADMIN), outside any user namespace")
 	errStacked     = errors.New("the files lie on too many stacked file systems")
@@ -26,6 +27,8 @@ var (
 // probePassthrough returns why the mount can have no passthrough at all, or nil.
 func (m *Mirror) probePassthrough() error {
 	switch {
+	case m.options.SyncsData:
+		return errSynchronous
 	case m.options.NoPassthrough:
 		return errTurnedOff
 	case m.server.KernelSettings().Flags64()&fuse.CAP_PASSTHROUGH == 0:
@@ -51,12 +54,12 @@ func (m *Mirror) unfitness(traits *walker.Traits) error {
 }
 
 // offerBacking has the kernel read and write a file by itself, if it can. It needs mu.
-func (m *Mirror) offerBacking(n *Node, fd int) {
+func (m *Mirror) offerBacking(who fuse.Caller, n *Node, fd int) {
 	v := n.volume
 	if n.kind != unix.S_IFREG || cmp.Or(m.noPassthrough(), v.refusal, m.unfitness(v.traits())) != nil {
 		return
 	}
-	m.asSelf(func() {
+	register := func() error {
 		switch id, errno := m.server.RegisterBackingFd(&fuse.BackingMap{Fd: int32(fd)}); errno {
 		case 0:
 			n.backing = id
@@ -65,7 +68,10 @@ func (m *Mirror) offerBacking(n *Node, fd int) {
 		default:
 			v.refusal = fmt.Errorf("the kernel refuses it: %w", errno)
 		}
-	})
+		return nil
+	}
+	// The kernel writes with the credentials that the file is registered with. Without any, this process does.
+	m.asSelf(func() { _ = m.withRoomOf(who, n, register) })
 }
 
 // DataPath says why the file system at a path has no passthrough. Reason is empty if it has.

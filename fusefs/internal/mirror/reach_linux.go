@@ -2,11 +2,13 @@ package mirror
 
 import (
 	"errors"
+	"log/slog"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
 	"dowsefs/fusefs/internal/calls"
+	"dowsefs/internal/durable"
 	"dowsefs/walker"
 )
 
@@ -196,6 +198,17 @@ func (m *Mirror) changeName(in *fuse.InHeader, name string, change func(at place
 				return unix.EROFS
 			}
 		}
-		return change(at, folderFD)
+		err := change(at, folderFD)
+		if err == nil && m.options.SyncsNames {
+			syncFolder(folderFD)
+		}
+		return err
 	})
+}
+
+// syncFolder can only log a failure, as the change has been made.
+func syncFolder(fd int) {
+	if err := durable.Sync(walker.ProcPath(fd)); err != nil {
+		slog.Warn("a folder could not be synced", "error", err)
+	}
 }

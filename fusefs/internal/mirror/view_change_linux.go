@@ -88,11 +88,36 @@ func (v View) Rename(from, to string, replaces bool) error {
 				return rename(0)
 			}
 			err := rename(unix.RENAME_NOREPLACE)
-			if errors.Is(err, unix.EINVAL) { // NFS lacks the flag, but the kernel has found the name free by then
-				return rename(0)
+			if errors.Is(err, unix.EINVAL) {
+				return v.withPlaceholder(to, func() error { return rename(0) })
 			}
 			return err
 		})
+	})
+}
+
+// withPlaceholder takes a free name with an empty file, for a rename to replace. NFS lacks RENAME_NOREPLACE,
+// and its client may remember a name as free that another has taken.
+func (v View) withPlaceholder(path string, rename func() error) error {
+	return v.goTo(path, func(at place, folderFD int) error {
+		err := v.m.as(v.who, func() error {
+			fd, err := unix.Openat(folderFD, at.name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o400)
+			if err != nil {
+				return err
+			}
+			return unix.Close(fd)
+		})
+		if err != nil {
+			return err
+		}
+		if err = rename(); err == nil {
+			return nil
+		}
+		// A rename whose answer was lost may have worked, and then the name is the file's.
+		if st, statErr := statAt(folderFD, at.name); statErr == nil && st.Size == 0 && st.Mode == unix.S_IFREG|0o400 {
+			_ = v.m.as(v.who, func() error { return unix.Unlinkat(folderFD, at.name, 0) })
+		}
+		return err
 	})
 }
 

@@ -94,6 +94,18 @@ func (v View) LookUp(path string, out *fuse.EntryOut) error {
 	})
 }
 
+// IsPlanted reports whether an entry is another user's, in a sticky folder that anybody may write to. The
+// kernel keeps a program from saving into such a file or through such a link, but only by its real path.
+func (v View) IsPlanted(path string) (isPlanted bool) {
+	const open = unix.S_ISVTX | unix.S_IWOTH
+	_ = v.LookAt(path, func(e *Entry) error { // what cannot be looked at cannot be looked up
+		folder, err := statAt(e.folderFD, "")
+		isPlanted = err != nil || folder.Mode&open == open && e.st.Uid != v.who.Uid && e.st.Uid != folder.Uid
+		return nil
+	})
+	return isPlanted
+}
+
 // OpenContent opens a regular file for reading, with the caller's rights.
 func (v View) OpenContent(path string) (file *os.File, err error) {
 	scope, err := v.m.PathOf(v.scope)

@@ -38,7 +38,7 @@ func (w *writers) add(m *Mirror, h *handle) {
 		switch {
 		case err == nil && (st.Size != seen.Size || st.Mtime != seen.Mtime || st.Ctime != seen.Ctime):
 			seen, moved = st.Statx_t, time.Now()
-			m.server.InodeNotify(h.node.id, attributesOnly, 0)
+			m.dropWritersAttributes(h.node)
 			m.changed(h.node, true)
 		case !moved.IsZero() && time.Since(moved) > writebackTime:
 			moved = time.Time{}

@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	accessACL    = posixacl.Access
-	defaultACL   = posixacl.Default
-	selinuxLabel = "security.selinux"
+	accessACL        = posixacl.Access
+	defaultACL       = posixacl.Default
+	fileCapabilities = "security.capability"
+	selinuxLabel     = "security.selinux"
 )
 
 var hasSELinux = sync.OnceValue(func() bool { return unix.Access("/sys/fs/selinux/enforce", unix.F_OK) == nil })
@@ -83,7 +84,18 @@ func (m *Mirror) setXAttr(in *fuse.SetXAttrIn, name string, value []byte) fuse.S
 }
 
 func (m *Mirror) removeXAttr(in *fuse.InHeader, name string) fuse.Status {
-	return m.changeXAttr(in, func(path string) error { return unix.Removexattr(path, name) })
+	remove := func(path string) error { return unix.Removexattr(path, name) }
+	if name != fileCapabilities {
+		return m.changeXAttr(in, remove)
+	}
+	// The kernel removes these before anybody's write, and has checked the rights of who else does.
+	return m.changeXAttr(in, func(path string) (err error) {
+		m.asSelf(func() { err = remove(path) })
+		if errors.Is(err, unix.EPERM) && m.self.UID != 0 && in.Uid != 0 {
+			return nil // the source does it on the write itself
+		}
+		return err
+	})
 }
 
 func (m *Mirror) changeXAttr(in *fuse.InHeader, call func(path string) error) fuse.Status {
