@@ -52,7 +52,7 @@ func TestToolsThatWalkTheMountSeeEachFileOnce(t *testing.T) {
 
 func TestProbesRunNoSearch(t *testing.T) {
 	t.Parallel()
-	f := mounted(t, files{"Thumbs.db": "fox"})
+	f := mounted(t, files{"autorun.inf": "fox"})
 	for _, probe := range []string{".Trash-1000", "desktop.ini", ".hidden", ".DS_Store", "Thumbs.db", "autorun.inf"} {
 		wantAbsent(t, f.in(".search/"+probe))
 		wantAbsent(t, f.in(".search/fox/"+probe))
@@ -64,8 +64,8 @@ func TestProbesRunNoSearch(t *testing.T) {
 	}
 	wantList(t, names(t, f.in(".search")),
 		"@duplicates", "@error.txt", "@help.txt", "@problems.txt", "@results", "@saved", "@search.html", "@status.txt", "@tags")
-	f.expect("fox", "Thumbs.db")
-	wantContent(t, f.in(".search/fox/Thumbs.db"), "fox")
+	f.expect("fox", "autorun.inf")
+	wantContent(t, f.in(".search/fox/autorun.inf"), "fox")
 }
 
 func TestALongListingRunsOneSearch(t *testing.T) {

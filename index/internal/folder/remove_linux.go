@@ -18,7 +18,7 @@ var (
 	madeFiles = regexp.MustCompile(`^(` +
 		`(format|source|settings\.toml|root|engine\.toml)(\.new)?|control|log(\.old)?` +
 		`|catalog(\.damaged)?/(\d+\.(sst|vlog|mem)|MANIFEST(-REWRITE)?|(REWRITE-)?KEYREGISTRY|DISCARD|LOCK)` +
-		`|words/([0-9a-f]+\.zap(\.terms\.zap)?|root\.bolt)` +
+		`|words/([0-9a-f]+\.zap(\.terms)?|root\.bolt)` +
 		`|text/\d+\.pack` +
 		`|thumbnails/[0-9a-f]{2}/([0-9a-f]{30}-[0-9a-f]{8}\.png|dowsefs-\d+)` +
 		`|cache/waz(ero|y)-[^/]+/[0-9a-f]{64}[^/]*` +

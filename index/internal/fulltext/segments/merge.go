@@ -36,8 +36,8 @@ func (p *plugin) MergeUsing(
 }
 
 func writeUnion(file *os.File, u *union) (size uint64, _ error) {
-	// If a kill leaves it behind, Bleve deletes it as a segment that is not in use.
-	scratch, err := os.OpenFile(file.Name()+".terms.zap", os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
+	// Under a name that ends in .zap, Bleve would try to delete it as a segment that is not in use.
+	scratch, err := os.OpenFile(file.Name()+".terms", os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return 0, err
 	}
