@@ -60,18 +60,23 @@ func (m *Mirror) offerBacking(who fuse.Caller, n *Node, fd int) {
 		return
 	}
 	register := func() error {
-		switch id, errno := m.server.RegisterBackingFd(&fuse.BackingMap{Fd: int32(fd)}); errno {
-		case 0:
-			n.backing = id
-		case unix.ELOOP:
-			v.refusal = errStacked
-		default:
-			v.refusal = fmt.Errorf("the kernel refuses it: %w", errno)
+		id, errno := m.server.RegisterBackingFd(&fuse.BackingMap{Fd: int32(fd)})
+		if errno != 0 {
+			v.refusal = refusalOf(errno)
+			return errno
 		}
+		n.backing = id
 		return nil
 	}
-	// The kernel writes with the credentials that the file is registered with. Without any, this process does.
+	// The kernel writes with the credentials that the file is registered with. If it is not, this process writes.
 	m.asSelf(func() { _ = m.withRoomOf(who, n, register) })
+}
+
+func refusalOf(errno unix.Errno) error {
+	if errors.Is(errno, unix.ELOOP) {
+		return errStacked
+	}
+	return fmt.Errorf("the kernel refuses it: %w", errno)
 }
 
 // DataPath says why the file system at a path has no passthrough. Reason is empty if it has.

@@ -100,8 +100,9 @@ func (v View) IsPlanted(path string) (isPlanted bool) {
 	const open = unix.S_ISVTX | unix.S_IWOTH
 	_ = v.LookAt(path, func(e *Entry) error { // what cannot be looked at cannot be looked up
 		folder, err := statAt(e.folderFD, "")
-		isPlanted = err != nil || folder.Mode&open == open && e.st.Uid != v.who.Uid && e.st.Uid != folder.Uid
-		return nil
+		isAnothers := e.st.Uid != v.who.Uid && e.st.Uid != folder.Uid
+		isPlanted = err != nil || folder.Mode&open == open && isAnothers
+		return err
 	})
 	return isPlanted
 }
