@@ -16,6 +16,7 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
+	"golang.org/x/sys/unix"
 )
 
 // engine is PDFium, compiled to machine code by wazero. Its pool is nil before Start.
@@ -71,11 +72,18 @@ func removeAll(dir string, names []string) {
 
 // compileCached replaces a cache that is damaged, which wazero only refuses.
 func compileCached(dir string) (pdfium.Pool, error) {
-	entries := cached(dir, "wazero-*/*")
 	cache, err := wazero.NewCompilationCacheWithDir(dir)
 	if err != nil {
 		return nil, err
 	}
+	turn, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer turn.Close()
+	// The parsers start together, and all but the first find the engine compiled. Without locks, each compiles it.
+	_ = unix.Flock(int(turn.Fd()), unix.LOCK_EX)
+	entries := cached(dir, "wazero-*/*")
 	pool, err := compile(cache)
 	if err == nil || len(entries) == 0 {
 		return pool, err

@@ -1,10 +1,14 @@
 package pdf
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 )
 
 func TestTidyingKeepsOnlyTheCacheInUse(t *testing.T) {
@@ -25,35 +29,50 @@ func TestTidyingKeepsOnlyTheCacheInUse(t *testing.T) {
 	}
 }
 
-func TestADamagedCacheIsReplaced(t *testing.T) {
+// compileIn returns the one file that a cache holds once the engine has been compiled there.
+func compileIn(dir string) (path string, info os.FileInfo, err error) {
+	pool, err := compileCached(dir)
+	if err != nil {
+		return "", nil, err
+	}
+	defer pool.Close() //nolint:errcheck // it has no instance
+	entries := cached(dir, "*/*")
+	if len(entries) != 1 {
+		return "", nil, fmt.Errorf("the cache holds %q", entries)
+	}
+	path = filepath.Join(dir, entries[0])
+	info, err = os.Stat(path)
+	return path, info, err
+}
+
+func TestParsersThatStartTogetherCompileOnceAndReplaceADamagedCache(t *testing.T) {
 	if testing.Short() {
 		t.Skip("under the race detector, compiling the engine takes a minute")
 	}
 	dir := t.TempDir()
-	compileOnce := func() (path string, size int64) {
-		pool, err := compileCached(dir)
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer pool.Close() //nolint:errcheck // it has no instance
-		entries := cached(dir, "*/*")
-		if len(entries) != 1 {
-			t.Fatalf("the cache holds %q", entries)
-		}
-		path = filepath.Join(dir, entries[0])
-		info, err := os.Stat(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return path, info.Size()
+	var other errgroup.Group
+	var others os.FileInfo
+	other.Go(func() (err error) {
+		_, others, err = compileIn(dir)
+		return err
+	})
+	path, ours, err := compileIn(dir)
+	if err := errors.Join(err, other.Wait()); err != nil {
+		t.Fatal(err)
 	}
-	path, size := compileOnce()
-	damaged := size / 2
+	if !os.SameFile(ours, others) {
+		t.Error("each has written an engine of its own")
+	}
+
+	damaged := ours.Size() / 2
 	if err := os.Truncate(path, damaged); err != nil {
 		t.Fatal(err)
 	}
-	_, size = compileOnce()
-	if size <= damaged {
-		t.Errorf("the cache still has %d bytes", size)
+	_, mended, err := compileIn(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if mended.Size() <= damaged {
+		t.Errorf("the cache still has %d bytes", mended.Size())
 	}
 }
