@@ -178,6 +178,41 @@ func TestAnIdOutlivesEveryWayOfSaving(t *testing.T) {
 	}
 }
 
+func TestAnIdStaysWithADocumentWhoseBackupIsKept(t *testing.T) {
+	b := newBench(t, map[string]string{"n.txt": "draft"})
+	_, want := b.find("*")
+	document, backup := filepath.Join(b.top, "n.txt"), filepath.Join(b.top, "n.txt~")
+	random := rand.New(rand.NewPCG(1, 1))
+	var unseen []walker.Change
+	// The index may look at each name at once, or only when later steps are done.
+	did := func(changes ...walker.Change) {
+		unseen = append(unseen, changes...)
+		seen := random.IntN(len(unseen) + 1)
+		b.Apply(unseen[:seen])
+		unseen = unseen[seen:]
+	}
+	for save := range 500 {
+		b.write("tmp", fmt.Sprint("saved ", save))
+		check(t, os.RemoveAll(backup))
+		did(walker.Change{Path: "n.txt~"}, walker.Change{Path: "tmp", Written: true})
+		if random.IntN(2) == 0 { // as GIO does, and else as Emacs does
+			check(t, os.Link(document, backup))
+			did(walker.Change{Path: "n.txt~"})
+		} else {
+			did(b.rename("n.txt", "n.txt~"))
+		}
+		did(b.rename("tmp", "n.txt"))
+		if random.IntN(2) == 0 {
+			continue
+		}
+		b.Apply(unseen)
+		unseen = nil
+		if _, got := b.find("saved name=n.txt ext=txt"); !maps.Equal(got, want) {
+			t.Fatalf("after save %d the ids are %v, want %v", save, got, want)
+		}
+	}
+}
+
 func TestAPhraseIsFoundWhereverItFallsInALargeFile(t *testing.T) {
 	files := map[string]string{}
 	for _, before := range []int{8<<10 - 7, 128<<10 - 2, 256<<10 - 7, 1<<20 - 3, 3<<20 - 8} {

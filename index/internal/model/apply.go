@@ -94,6 +94,7 @@ func (tx *Tx) add(f Finding, cause schedule.Cause) tree.ID {
 		e.Flags |= tree.Unread
 	}
 	id := tx.insert(f.Folder, f.Path, e)
+	tx.takeBackID(f.Path)
 	if e.Flags&tree.Unread != 0 {
 		tx.m.schedule.Read(id, f.Path, cause.Sized(e.Size))
 	}
@@ -114,7 +115,7 @@ func (tx *Tx) insert(folder tree.ID, path string, e tree.Entry) tree.ID {
 
 func (tx *Tx) move(s *Sight, f Finding, cause schedule.Cause) {
 	id, from, wasLive := f.Origin, tx.LastPath(f.Origin), tx.Live(f.Origin)
-	e := tx.movedEntry(f)
+	e := tx.movedEntry(f, from)
 	tx.edit().Move(id, f.Folder, f.Seen.Name)
 	tx.setInTree(id, e)
 	tx.m.observers.noteArrival(id)
@@ -124,13 +125,14 @@ func (tx *Tx) move(s *Sight, f Finding, cause schedule.Cause) {
 	if wasLive {
 		tx.m.observers.lapseSights(s, from, true)
 		tx.m.catalog.Move(from, f.Path, tx.stored(id), e.Kind == query.Folder)
-		tx.m.removed.noteBackup(id, from, f.Path)
 	} else {
 		for below := range tx.Walk(id) {
 			tx.m.catalog.Put(tx.PathOf(below), tx.stored(below))
 		}
 	}
 	if e.Kind != query.Folder {
+		tx.m.removed.noteBackup(id, from, f.Path)
+		tx.takeBackID(f.Path)
 		tx.QueueUnread(id, cause)
 		return
 	}
@@ -144,7 +146,7 @@ func (tx *Tx) move(s *Sight, f Finding, cause schedule.Cause) {
 	}
 }
 
-func (tx *Tx) movedEntry(f Finding) tree.Entry {
+func (tx *Tx) movedEntry(f Finding, from string) tree.Entry {
 	old, st := tx.Get(f.Origin), f.Seen.Stat
 	e := Stamped(old, st)
 	e.Tags = tx.edit().TagsID(f.Seen.Tags)
@@ -155,7 +157,8 @@ func (tx *Tx) movedEntry(f Finding) tree.Entry {
 			e.Flags |= tree.Unread
 		}
 		// Saving by rename: the id belongs to the document, not to the scratch file.
-		if before.Serial != 0 {
+		isKeptBackup := f.Path == from+keptSuffix
+		if before.Serial != 0 && !isKeptBackup {
 			e.Serial = before.Serial
 		}
 		if before.Serial != 0 && e.Doc == 0 {

@@ -15,7 +15,7 @@ import (
 // removed keeps track of the tree's buried entries, in case they turn up moved or saved anew.
 type removed struct {
 	byPath map[string]tree.ID // the last one that each path had
-	paths  map[tree.ID]string // of the folders
+	paths  map[tree.ID]string // the last one of each
 	// backups has the former path of live files that look set aside by an editor.
 	backups     map[tree.ID]string
 	first, last time.Time // of the additions since the last purge
@@ -29,6 +29,11 @@ func (r *removed) touch() {
 	}
 }
 
+func (r *removed) note(id tree.ID, path string) {
+	r.touch()
+	r.byPath[path], r.paths[id] = id, path
+}
+
 // noteBackup remembers a rename such as that of notes.txt to notes.txt~.
 func (r *removed) noteBackup(id tree.ID, from, to string) {
 	fromFolder, fromName := walker.Split(from)
@@ -40,7 +45,7 @@ func (r *removed) noteBackup(id tree.ID, from, to string) {
 	}
 }
 
-// LastPath returns the path of a live entry, or the one that a removed folder had.
+// LastPath returns the path that a live entry has, or that a removed one had.
 func (v *View) LastPath(id tree.ID) string {
 	top := id
 	for v.Parent(top) != 0 {
@@ -80,15 +85,11 @@ func (tx *Tx) displace(id tree.ID, path string) {
 }
 
 func (tx *Tx) bury(id tree.ID, path string) {
-	r, isFolder := &tx.m.removed, tx.Kind(id) == query.Folder
 	t := tx.edit()
-	r.touch()
+	tx.m.removed.note(id, path)
 	tx.handBackID(id)
 	t.Bury(id)
-	r.byPath[path], tx.changed = id, true
-	if isFolder {
-		r.paths[id] = path
-	}
+	tx.changed = true
 }
 
 // handBackID completes a save that set the old file aside, wrote a new one and now deletes the
@@ -101,7 +102,7 @@ func (tx *Tx) handBackID(backup tree.ID) {
 	delete(tx.m.removed.backups, backup)
 	heir := tx.Find(path)
 	if heir == 0 {
-		tx.m.removed.byPath[path] = backup // the new file has yet to be seen, and will inherit
+		tx.m.removed.note(backup, path) // the new file has yet to be seen, and will inherit
 		return
 	}
 	old, saved := tx.Get(backup), tx.Get(heir)
@@ -113,13 +114,29 @@ func (tx *Tx) handBackID(backup tree.ID) {
 	tx.set(heir, saved)
 }
 
+// keptSuffix ends the name under which editors leave the old file after a save. Other names are those of
+// passing backups or of rotated logs, so what is moved there keeps its id for as long as it stays.
+const keptSuffix = "~"
+
+// takeBackID completes a save that has kept the old file as a backup: the new one at path gets its id.
+func (tx *Tx) takeBackID(path string) {
+	if len(tx.m.removed.backups) == 0 {
+		return
+	}
+	backup := tx.Find(path + keptSuffix)
+	if tx.m.removed.backups[backup] == path {
+		tx.handBackID(backup)
+	}
+}
+
 // inherit returns the entry of this kind that was last at a path, if it is still buried, and takes
 // its id from it. Otherwise it returns the zero entry.
 func (tx *Tx) inherit(path string, kind query.Kind, heir tree.ID) tree.Entry {
 	id := tx.m.removed.byPath[path]
 	delete(tx.m.removed.byPath, path)
 	hasMovedOn := tx.Parent(id) != 0 // though perhaps into a folder that is buried
-	if id == 0 || id == heir || hasMovedOn || kind == query.Folder {
+	wasBuriedElsewhere := tx.m.removed.paths[id] != path
+	if id == 0 || id == heir || hasMovedOn || wasBuriedElsewhere || kind == query.Folder {
 		return tree.Entry{}
 	}
 	before := tx.Get(id)
