@@ -228,3 +228,16 @@ func TestOnASourceOfEachKindAHitIsSavedAndRenamed(t *testing.T) {
 	wantContent(t, f.share.onServer("b/note"), "owl")
 	f.wantTrueIndex()
 }
+
+func TestAHitThatIsPutBackIsNotReplacedByAFileOfItsPassingName(t *testing.T) {
+	t.Parallel()
+	f := mounted(t, files{"a": "fox"})
+	in := f.in(".search/fox/")
+	check(t, os.Rename(in+"a", in+"a.tmp"))
+	check(t, os.Rename(in+"a.tmp", in+"a"))
+	check(t, os.WriteFile(in+"a.tmp", []byte("a draft"), 0o644))
+	wantErrno(t, "removing the hit", os.Remove(in+"a"), syscall.EROFS)
+	check(t, os.Remove(in+"a.tmp"))
+	f.wantFiles("a")
+	wantContent(t, f.behind("a"), "fox")
+}

@@ -35,6 +35,8 @@ type destination struct {
 	becomes binding
 	// displaces is the made file that has the name so far, if it has a node.
 	displaces madeFile
+	// goesBack is set for a hit that takes the name which it was renamed from.
+	goesBack bool
 }
 
 // destination returns where a made file goes under a new name.
@@ -144,6 +146,9 @@ func (e edit) renameHit(hit binding, oldName, newName string, mayReplace bool) e
 	}
 	e.bind(e.shown(newName), binding{path: to.path, id: hit.id, kind: query.File, isGiven: true})
 	hit.aside = &aside{shown: e.shown(newName), file: file, backup: e.backupOf(hit.path), by: e.process(), at: time.Now()}
+	if to.goesBack {
+		hit.aside = nil // or the next file of the old name would pass for its heir, and it could be removed
+	}
 	e.bind(e.shown(oldName), hit)
 	return nil
 }
@@ -156,8 +161,8 @@ func (e edit) hitDestination(hit binding, oldName, newName string) (destination,
 	}
 	to := destination{path: beside(hit.path, newName)}
 	k, isKin := kinOf(newName, namedHit{oldName, hit.path})
-	goesBack := b.aside != nil && b.aside.shown == e.shown(oldName) && beside(b.path, "") == beside(hit.path, "")
-	if goesBack {
+	to.goesBack = b.aside != nil && b.aside.shown == e.shown(oldName) && beside(b.path, "") == beside(hit.path, "")
+	if to.goesBack {
 		to.path = b.path
 	} else if isKin {
 		to.path = k.path
@@ -168,7 +173,7 @@ func (e edit) hitDestination(hit binding, oldName, newName string) (destination,
 		to.replaces = true
 	case roleOf(to.path) != sibling.Other:
 		return destination{}, unix.EROFS // as a lock or as another's backup, it could be removed or replaced
-	case backup == mirror.InodeKey{} || to.path+"~" == hit.path || goesBack && backup == b.aside.backup:
+	case backup == mirror.InodeKey{} || to.path+"~" == hit.path || to.goesBack && backup == b.aside.backup:
 	default:
 		return destination{}, unix.EEXIST // a stranger would become its backup, and could be replaced
 	}
