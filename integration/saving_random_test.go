@@ -29,7 +29,8 @@ type ledger struct {
 	heirs    map[string]string
 }
 
-var lockName = regexp.MustCompile(`/(\.~lock\.|~\$|\.#|\..*\.swp$)`)
+// disposableName matches those of locks and backups. What is saved under one may be removed.
+var disposableName = regexp.MustCompile(`/(\.~lock\.|~\$|\.#|\..*\.swp$)|~$`)
 
 func (l *ledger) look() (paths, byPath map[string]string) {
 	paths, byPath = map[string]string{}, map[string]string{}
@@ -51,7 +52,9 @@ func (l *ledger) audit() (lost string) {
 		for _, place := range []string{l.paths[content], l.left[content]} {
 			other, isTaken := byPath[place]
 			isNewThere := isTaken && other != content && l.paths[other] != place
-			if isNewThere && (!l.precious[other] || l.heirs[other] != "") {
+			// Once a save has replaced it, the old state is its saver's to overwrite and remove.
+			hasHeir := paths[l.heirs[content]] != ""
+			if isNewThere && !hasHeir && (!l.precious[other] || l.heirs[other] != "") {
 				l.heirs[content] = other
 			}
 		}
@@ -61,13 +64,17 @@ func (l *ledger) audit() (lost string) {
 			return content + " from " + l.paths[content]
 		case now == "":
 			delete(l.precious, content)
-			if strings.HasPrefix(heir, "fox") && paths[heir] != "" && !lockName.MatchString(paths[heir]) {
+			if strings.HasPrefix(heir, "fox") && paths[heir] != "" && !disposableName.MatchString(paths[heir]) {
 				l.precious[heir] = true
 			}
 		}
 	}
 	for content, before := range l.paths {
-		if paths[content] != before {
+		switch paths[content] {
+		case before:
+		case l.left[content]: // it is put back, and no longer aside
+			delete(l.left, content)
+		default:
 			l.left[content] = before
 		}
 	}
