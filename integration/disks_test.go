@@ -136,11 +136,15 @@ func TestOnAnAutomountPointEnteringMountsAndExpiryIsNoFault(t *testing.T) {
 	if h := f.healthOf(f.mnt); len(h.Offline) > 0 || h.Problems > 0 || h.Files != 1 {
 		t.Errorf("after the expiry: %+v", h)
 	}
+	f.wantFilesRead(1)
 	wantContent(t, f.in("auto/d/b"), "another fox")
 	f.comesToList("fox", "a", "b")
+	f.ok("wait", f.mnt)
+	read := f.status().FilesRead // a scan that meets a file amid its reading starts that again
 	awaitExpiry()
 	wantContent(t, f.in(".search/fox/a"), "fox")
-	f.wantFilesRead(2)
+	f.ok("wait", "--rescan", f.mnt)
+	f.wantFilesRead(read)
 }
 
 func TestOnASourceOfEachKindTheStatusSaysWhatItIsTrustedFor(t *testing.T) {
