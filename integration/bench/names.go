@@ -28,7 +28,7 @@ func manyNames(b *bench) {
 	s := m.status()
 	expect(s.Files == t.files, "the index has %d files, not %d", s.Files, t.files)
 	b.report(result{work: fmt.Sprintf("First index of %d names", t.files), unit: inSeconds, ours: first})
-	b.report(result{work: "Its peak memory", unit: inBytes, ours: memory(s.IndexerPID, "VmHWM")})
+	b.report(result{work: "Their peak memory", unit: inBytes, ours: memory(s.IndexerPID, "VmHWM")})
 	b.report(result{"Anonymous memory for each, when idle", inBytes, m.idleMemory() / float64(t.files), treeShare, "limit", atMost(1)})
 	check(m.unmount())
 
