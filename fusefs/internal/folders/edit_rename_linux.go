@@ -145,9 +145,10 @@ func (e edit) renameHit(hit binding, oldName, newName string, mayReplace bool) e
 		e.layer.forgetMade(e.result, e.shown(newName), to.displaces)
 	}
 	e.bind(e.shown(newName), binding{path: to.path, id: hit.id, kind: query.File, isGiven: true})
-	hit.aside = &aside{shown: e.shown(newName), file: file, backup: e.backupOf(hit.path), by: e.process(), at: time.Now()}
 	if to.goesBack {
 		hit.aside = nil // or the next file of the old name would pass for its heir, and it could be removed
+	} else {
+		hit.aside = &aside{shown: e.shown(newName), file: file, backup: e.backupOf(hit.path), by: e.process(), at: time.Now()}
 	}
 	e.bind(e.shown(oldName), hit)
 	return nil
